@@ -1,0 +1,214 @@
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#
+#   make            build/lndtrace and liblnd
+#   make demo       the whole loop, on a real kernel in QEMU
+#   make unit       the cmocka suites
+#   make test       those under sanitizers too, then the command and lab tests
+#   make lint       clang-format, clang-tidy and shellcheck
+#
+# Also: format, fuzz, mutants, coverage, bench, interop, install, uninstall, deb, clean.
+# Each target installs the packages that it lacks, and says so first.
+
+VERSION := $(shell sed -n 's/.*LND_VERSION "\(.*\)"/\1/p' lnd-core/include/lnd/base.h)
+SONAME := liblnd.so.$(firstword $(subst ., ,$(VERSION)))
+JOBS ?= $(shell nproc)
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(JOBS)
+endif
+MAKEFLAGS += --no-print-directory --no-builtin-rules
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+ifeq ($(V),)
+Q := @
+endif
+say = @printf '  %-6s %s\n' $(1) $@; mkdir -p $(@D)
+
+# A flavour is the same tree built another way, under build/FLAVOUR.
+B := build$(if $(FLAVOUR),/$(FLAVOUR))
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FLAGS_asan := -O1 $(SANITIZE)
+FLAGS_tsan := -O1 -fsanitize=thread
+FLAGS_fuzz := -O1 $(SANITIZE) -fsanitize=fuzzer-no-link
+FLAGS_coverage := -O0 --coverage
+ifneq ($(filter fuzz tsan,$(FLAVOUR)),)
+override CC := $(CLANG)
+endif
+
+INCLUDES := -std=gnu11 -D_GNU_SOURCE -I. -Ilnd-core/include -isystem build/bpf
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wno-format-nonliteral $(WERROR)
+COMPILE = $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(FLAVOUR)) -pthread -MMD -MP
+LINK = $(CC) $(CFLAGS) $(FLAGS_$(FLAVOUR)) $(LDFLAGS) -pthread -Wl,--as-needed
+BPF_ARCH := $(shell uname -m | sed 's/x86_64/x86/; s/aarch64/arm64/; s/ppc64.*/powerpc/')
+BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -I. -Ilnd-core/include \
+	-idirafter /usr/include/$(shell uname -m)-linux-gnu
+
+# libfabric is loaded at run time, so that only its users need it.
+LIB_LIBS := -lrdmacm -libverbs -ldl
+TOOL_LIBS := -lbpf -lelf -lz -lyaml -ljson-c -lpcap -lmicrohttpd -lncursesw -ltinfo -lsmartcols \
+	-lmnl -lm $(LIB_LIBS)
+
+find = $(sort $(shell find $(wildcard $(1)) /dev/null -name node_modules -prune -o -name '$(2)' -print))
+objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
+programs = $(patsubst %.c,$(B)/%,$(1))
+
+LIB_SRC := $(call find,lnd-core/src lnd-core/transport,*.c)
+KMOD_SRC := $(wildcard inject/kmod/*.c)
+PRELOAD_SRC := $(wildcard inject/preload/*.c)
+TOOL_SRC := $(filter-out $(KMOD_SRC) $(PRELOAD_SRC),$(call find,util loader inject service,*.c))
+CLI_SRC := $(wildcard cli/*.c)
+BPF_SRC := $(wildcard bpf/*.bpf.c)
+SUPPORT_SRC := $(call find,tests/support,*.c)
+SKELETONS := $(patsubst bpf/%.bpf.c,build/bpf/%.skel.h,$(BPF_SRC))
+PRELOAD := $(if $(PRELOAD_SRC),$(B)/liblnd-preload.so)
+EXAMPLES := $(call programs,$(wildcard lnd-core/examples/*.c))
+UNIT := $(call programs,$(wildcard tests/unit/*.c))
+THREADED := $(call programs,$(wildcard tests/threads/*.c))
+FUZZERS := $(call programs,$(wildcard tests/fuzz/*.c))
+TEST_PROGRAMS := $(call programs,$(wildcard tests/programs/*.c))
+BENCHMARKS := $(call programs,$(wildcard tests/bench/*.c))
+ARCHIVES := $(B)/libtool.a $(B)/liblnd.a
+in_flavour = $(patsubst build/%,build/$(1)/%,$(2))
+
+.PHONY: all
+all: $(B)/lndtrace $(B)/liblnd.a $(B)/$(SONAME) $(PRELOAD)
+
+.PHONY: need-build need-lab need-test need-lint need-bench need-deb
+need-build need-lab need-test need-lint need-bench need-deb:
+	@tools/install-packages $(@:need-%=%)
+
+$(B)/obj/lnd-core/%.o: lnd-core/%.c | need-build
+	$(call say,CC)
+	$(Q)$(COMPILE) $(WARNINGS) -fPIC -fvisibility=hidden -c $< -o $@
+
+$(B)/obj/tests/%.o: tests/%.c | need-build
+	$(call say,CC)
+	$(Q)$(COMPILE) -Wall -c $< -o $@
+
+$(B)/obj/%.o: %.c | need-build $(SKELETONS)
+	$(call say,CC)
+	$(Q)$(COMPILE) $(WARNINGS) -fPIC -c $< -o $@
+
+# A skeleton is a system header, to keep warnings out of it, so -MMD does not see it.
+$(call objects,$(shell grep -ls '\.skel\.h' $(TOOL_SRC) /dev/null)): $(SKELETONS)
+
+build/bpf/%.bpf.o: bpf/%.bpf.c | need-build
+	$(call say,BPF)
+	$(Q)$(CLANG) $(BPF_FLAGS) -O2 -g -Wall $(WERROR) -MMD -MP -MT $@ -c $< -o $(@:.o=.full.o)
+	$(Q)$(BPFTOOL) gen object $@ $(@:.o=.full.o)
+
+build/bpf/%.skel.h: build/bpf/%.bpf.o
+	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf >$@
+
+$(B)/liblnd.a: $(call objects,$(LIB_SRC))
+$(B)/libtool.a: $(call objects,$(TOOL_SRC))
+$(B)/libsupport.a: $(call objects,$(SUPPORT_SRC))
+$(ARCHIVES) $(B)/libsupport.a:
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(B)/$(SONAME): $(call objects,$(LIB_SRC)) lnd-core/liblnd.map
+	$(call say,LINK)
+	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,lnd-core/liblnd.map \
+		$(filter %.o,$^) $(LIB_LIBS) -o $@
+
+$(B)/liblnd-preload.so: $(call objects,$(PRELOAD_SRC))
+	$(call say,LINK)
+	$(Q)$(LINK) -shared $^ -ldl -o $@
+
+$(B)/lndtrace: $(call objects,$(CLI_SRC)) $(ARCHIVES)
+	$(call say,LINK)
+	$(Q)$(LINK) $^ $(TOOL_LIBS) -o $@
+
+$(B)/lnd-core/examples/%: $(B)/obj/lnd-core/examples/%.o $(B)/liblnd.a
+	$(call say,LINK)
+	$(Q)$(LINK) $^ $(LIB_LIBS) -o $@
+
+$(FUZZERS): LDFLAGS += -fsanitize=fuzzer
+$(B)/tests/%: $(B)/obj/tests/%.o $(B)/libsupport.a $(ARCHIVES)
+	$(call say,LINK)
+	$(Q)$(LINK) $^ -lcmocka $(TOOL_LIBS) -o $@
+
+.PHONY: lab demo
+lab: need-lab
+	@tests/lab/prepare
+
+demo: all lab
+	@tests/lab/demo
+
+.PHONY: unit test test-programs asan-programs tsan-programs fuzz-programs
+unit: $(UNIT)
+	@tests/run $(UNIT)
+
+test-programs: all $(UNIT) $(EXAMPLES) $(TEST_PROGRAMS) $(BENCHMARKS)
+
+asan-programs: need-test $(SKELETONS)
+	@$(MAKE) FLAVOUR=asan build/asan/lndtrace $(call in_flavour,asan,$(UNIT))
+
+tsan-programs: need-test $(SKELETONS)
+	@$(MAKE) FLAVOUR=tsan need-build $(call in_flavour,tsan,$(THREADED))
+
+fuzz-programs: need-test $(SKELETONS)
+	@$(MAKE) FLAVOUR=fuzz need-build $(call in_flavour,fuzz,$(FUZZERS))
+
+# Where the lab cannot be set up, its tests say why and skip.
+test: test-programs asan-programs tsan-programs fuzz-programs
+	-@$(MAKE) lab
+	@tests/run $(UNIT) $(call in_flavour,asan,$(UNIT)) $(call in_flavour,tsan,$(THREADED)) \
+		$(wildcard tests/commands/*.sh) $(wildcard tests/lab/cases/*.sh)
+
+.PHONY: fuzz mutants coverage bench interop
+fuzz: fuzz-programs
+	@tests/fuzz/run $(FUZZ_SECONDS)
+
+mutants: all
+	@tests/mutants/run
+
+coverage: need-test $(SKELETONS)
+	@$(MAKE) FLAVOUR=coverage build/coverage/lndtrace $(call in_flavour,coverage,$(UNIT))
+	@tests/coverage
+
+bench: all lab need-bench $(BENCHMARKS) $(TEST_PROGRAMS)
+	@LUSTRE='$(LUSTRE)' tests/bench/run $(BENCH)
+
+interop: all lab need-test $(TEST_PROGRAMS)
+	@LUSTRE='$(LUSTRE)' tests/interop/run
+
+C_FILES := $(call find,lnd-core util loader inject service cli bpf tests tools,*.[ch])
+SCRIPTS = $(shell grep -rlIE --exclude-dir=node_modules '^(#!.*sh$$|# shellcheck shell=)' \
+	$(wildcard .ci tools tests inject packaging))
+TIDIED := $(patsubst %,build/lint/%.ok,$(filter-out $(KMOD_SRC),$(filter %.c,$(C_FILES))))
+
+.PHONY: lint format
+lint: $(TIDIED) | need-lint
+	@clang-format --dry-run -Werror $(C_FILES)
+	@shellcheck -x $(SCRIPTS)
+
+build/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | need-lint need-build $(SKELETONS)
+	$(call say,TIDY)
+	$(Q)clang-tidy --quiet $< -- $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(INCLUDES)) >$@.log 2>&1 || \
+		{ cat $@.log; false; }
+	@touch $@
+
+format: need-lint
+	@clang-format -i $(C_FILES)
+
+PREFIX ?= /usr/local
+
+.PHONY: install uninstall deb clean
+install: all
+install uninstall:
+	@PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' LIBDIR='$(LIBDIR)' packaging/install $@
+
+deb: need-deb need-build
+	@packaging/build-deb
+
+clean:
+	rm -rf build
+
+-include $(call find,$(B)/obj build/bpf,*.d)

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "cli/command.h"
+
+#include "util/text.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void __attribute__((format(printf, 1, 0))) warn(const char *format, va_list args)
+{
+	char text[4096];
+
+	vsnprintf(text, sizeof(text), format, args);
+	fflush(stdout);
+	fprintf(stderr, "%s: ", program_invocation_name);
+	text_print_lines(stderr, text);
+	fputc('\n', stderr);
+}
+
+void command_warn(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	warn(format, args);
+	va_end(args);
+}
+
+int command_fail(enum status status, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	warn(format, args);
+	va_end(args);
+	return status;
+}
+
+/* Whether @guess's word abbreviates a long option; each option is offered to it on the way. */
+static bool knows_flag(const struct argp *argp, struct guess *guess)
+{
+	for (const struct argp_option *o = argp->options; o && (o->name || o->key || o->doc); o++) {
+		if (!o->name)
+			continue;
+		if (!strncmp(o->name, guess->word, strlen(guess->word)))
+			return true;
+		guess_offer(guess, o->name);
+	}
+	for (const struct argp_child *child = argp->children; child && child->argp; child++)
+		if (knows_flag(child->argp, guess))
+			return true;
+	return false;
+}
+
+static void refuse_mistyped_flag(const struct argp *argp, const char *arg)
+{
+	static const struct argp_option builtin[] = {
+		{ .name = "help" }, { .name = "usage" }, { .name = "version" }, { 0 }
+	};
+	const struct argp_child own[] = { { .argp = argp }, { 0 } };
+	const struct argp all = { .options = builtin, .children = own };
+	char flag[64];
+	struct guess guess = { .word = flag };
+
+	snprintf(flag, sizeof(flag), "%.*s", (int)strcspn(arg, "="), arg);
+	if (knows_flag(&all, &guess))
+		return;
+	if (guess.best)
+		exit(command_fail(STATUS_USAGE, "unknown flag --%s; did you mean --%s?", flag,
+				  guess.best));
+	exit(command_fail(STATUS_USAGE, "unknown flag --%s; see '%s --help'", flag,
+			  program_invocation_name));
+}
+
+void command_parse(const struct argp *argp, int argc, char **argv, void *input)
+{
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+		if (!strncmp(argv[i], "--", 2))
+			refuse_mistyped_flag(argp, argv[i] + 2);
+	if (argp_parse(argp, argc, argv, 0, NULL, input))
+		exit(STATUS_USAGE);
+}
+
+static void require(int err, const char *flag, const struct lnd_error *why)
+{
+	if (err)
+		exit(command_fail(STATUS_USAGE, "%s: %s", flag, why->text));
+}
+
+uint64_t option_duration(const char *flag, const char *text)
+{
+	struct lnd_error why;
+	uint64_t ns = 0;
+
+	require(parse_duration(text, &ns, &why), flag, &why);
+	return ns;
+}
+
+uint64_t option_size(const char *flag, const char *text)
+{
+	struct lnd_error why;
+	uint64_t bytes = 0;
+
+	require(parse_size(text, &bytes, &why), flag, &why);
+	return bytes;
+}
+
+uint64_t option_number(const char *flag, const char *text, uint64_t least, uint64_t most)
+{
+	struct lnd_error why;
+	uint64_t number = 0;
+
+	require(parse_number(text, least, most, &number, &why), flag, &why);
+	return number;
+}
+
+lnd_nid_t option_nid(const char *flag, const char *text)
+{
+	struct lnd_error why;
+	lnd_nid_t nid = 0;
+
+	require(lnd_nid_parse(text, &nid, &why), flag, &why);
+	return nid;
+}

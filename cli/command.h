@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What every command shares: registration, exit statuses, options and errors. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <argp.h>
+#include <lnd/base.h>
+
+enum status {
+	STATUS_OK,
+	STATUS_PROBLEM, /* a check, drill or diagnosis found one */
+	STATUS_USAGE,	/* bad usage or input */
+	STATUS_UNABLE,	/* this machine cannot do it */
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const struct argp *argp;	   /* its doc ends with an example */
+	int (*run)(int argc, char **argv); /* argv[0] is "lndtrace NAME" */
+};
+
+/* Each command's file ends with one of these; the linker collects them. */
+#define COMMAND(id, summary_text, parser, function)                                                \
+	static const struct command command_##id = { #id, summary_text, parser, function };        \
+	static const struct command *const entry_##id __attribute__((used, section("commands"))) = \
+		&command_##id
+
+/* argp_parse(), with the likely spelling of a mistyped flag. Exits on bad usage. */
+void command_parse(const struct argp *argp, int argc, char **argv, void *input);
+
+/* Print to stderr after the command's name, with control characters made visible. */
+void command_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same, returning @status. */
+int command_fail(enum status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* An option's value, or an exit with STATUS_USAGE that names @flag. */
+uint64_t option_duration(const char *flag, const char *text);
+uint64_t option_size(const char *flag, const char *text);
+uint64_t option_number(const char *flag, const char *text, uint64_t least, uint64_t most);
+lnd_nid_t option_nid(const char *flag, const char *text);
+
+#endif
