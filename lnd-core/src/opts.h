@@ -3,7 +3,7 @@
 #ifndef LND_OPTS_H
 #define LND_OPTS_H
 
-#include <lnd/base.h>
+#include <lnd/tunables.h>
 
 /*
  * Copy the caller's @opts, which may be NULL, into our @size bytes at @out;
@@ -13,5 +13,9 @@ int opts_read(void *out, size_t size, const void *opts, struct lnd_error *why);
 
 /* Copy our @size bytes at @info to as much as the caller's @out holds. */
 void opts_write(void *out, const void *info, size_t size);
+
+/* As opts_read(), but what @given lacks has its default. */
+int tunables_read(struct lnd_tunables *out, const struct lnd_tunables *given,
+		  struct lnd_error *why);
 
 #endif
