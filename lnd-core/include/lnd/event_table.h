@@ -9,20 +9,20 @@
 
 /* clang-format off */
 
-/* VALUE(key, type, C type, meaning) and TEXT(key, type, size, meaning) */
-#define LND_EVENT_FIELDS(VALUE, TEXT) \
+/* VALUE(key, type, C type, meaning) and CHARS(key, type, size, meaning) */
+#define LND_EVENT_FIELDS(VALUE, CHARS) \
 	VALUE(time, TIME, uint64_t, "when it happened") \
-	TEXT(host, TEXT, 72, "the node's name") \
+	CHARS(host, TEXT, 72, "the node's name") \
 	VALUE(source, SOURCE, uint32_t, "kernel, core, log, capture or injector") \
 	VALUE(uptime_ns, NUMBER, uint64_t, "time since boot, where a log gives no date") \
-	TEXT(device, TEXT, 64, "RDMA device") \
+	CHARS(device, TEXT, 64, "RDMA device") \
 	VALUE(port, NUMBER, uint32_t, "port of the device") \
-	TEXT(netdev, TEXT, 16, "network interface") \
+	CHARS(netdev, TEXT, 16, "network interface") \
 	VALUE(nid, NID, uint64_t, "local NID") \
-	TEXT(nids, LIST, 128, "every local NID affected, where there are several") \
+	CHARS(nids, LIST, 128, "every local NID affected, where there are several") \
 	VALUE(peer, NID, uint64_t, "remote NID") \
-	TEXT(addr, TEXT, 56, "local address and port") \
-	TEXT(peer_addr, TEXT, 56, "remote address and port") \
+	CHARS(addr, TEXT, 56, "local address and port") \
+	CHARS(peer_addr, TEXT, 56, "remote address and port") \
 	VALUE(conn, NUMBER, uint64_t, "identifies a connection within its source") \
 	VALUE(direction, DIRECTION, uint32_t, "sent or received; on conn-up, what this end did with the request") \
 	VALUE(reason, REASON, uint32_t, "why a connection was rejected") \
@@ -35,24 +35,24 @@
 	VALUE(incarnation, NUMBER, uint64_t, "the sender's start stamp") \
 	VALUE(retry, FLAG, bool, "whether the dialler tries again") \
 	VALUE(attempts, NUMBER, uint32_t, "tries made, this one included") \
-	TEXT(cause, TEXT, 32, "why, as a short fixed name") \
+	CHARS(cause, TEXT, 32, "why, as a short fixed name") \
 	VALUE(error, ERRNO, int32_t, "errno name, such as ETIMEDOUT") \
-	TEXT(blame, TEXT, 8, "whose health it lowers: local, peer or both") \
+	CHARS(blame, TEXT, 8, "whose health it lowers: local, peer or both") \
 	VALUE(code, NUMBER, uint32_t, "the raw number of an event or reason") \
 	VALUE(qp, NUMBER, uint32_t, "queue pair number") \
 	VALUE(duration_ns, NUMBER, uint64_t, "how long it took, lasted or will last") \
 	VALUE(to_nid, NID, uint64_t, "local NID that took over") \
 	VALUE(to_peer, NID, uint64_t, "remote NID that took over") \
-	TEXT(state, TEXT, 16, "up or down") \
+	CHARS(state, TEXT, 16, "up or down") \
 	VALUE(health, NUMBER, uint32_t, "LNet health value, 0 to 1000") \
 	VALUE(credits, NUMBER, uint32_t, "send credits left") \
 	VALUE(owed, NUMBER, uint32_t, "credits owed to the peer") \
 	VALUE(reserved, NUMBER, uint32_t, "reserved credits left") \
 	VALUE(hiw, NUMBER, uint32_t, "credits owed at which a NOOP returns them") \
-	TEXT(op, TEXT, 16, "put or get; or an o2ib message type") \
+	CHARS(op, TEXT, 16, "put or get; or an o2ib message type") \
 	VALUE(bytes, NUMBER, uint64_t, "payload size") \
 	VALUE(count, NUMBER, uint64_t, "how many this event stands for") \
-	TEXT(name, TEXT, 48, "the pool, hook, handler or module concerned") \
+	CHARS(name, TEXT, 48, "the pool, hook, handler or module concerned") \
 	VALUE(size, NUMBER, uint32_t, "objects in a pool; entries asked of a queue") \
 	VALUE(in_use, NUMBER, uint32_t, "objects of a pool in use") \
 	VALUE(limit, NUMBER, uint32_t, "the bound that applies") \
@@ -62,11 +62,11 @@
 	VALUE(received_bytes, NUMBER, uint64_t, "running total of payload") \
 	VALUE(stalls, NUMBER, uint64_t, "running total of waits for a credit") \
 	VALUE(stall_ns, NUMBER, uint64_t, "running total of time waiting for credits") \
-	TEXT(fault, TEXT, 24, "name of an injected fault") \
+	CHARS(fault, TEXT, 24, "name of an injected fault") \
 	VALUE(injected, FLAG, bool, "true where we caused it") \
 	VALUE(pid, NUMBER, uint32_t, "process that links liblnd") \
-	TEXT(data, TEXT, 304, "raw private data in hex, without trailing zeros") \
-	TEXT(detail, TEXT, 160, "free text for people")
+	CHARS(data, TEXT, 304, "raw private data in hex, without trailing zeros") \
+	CHARS(detail, TEXT, 160, "free text for people")
 
 /* KIND(number, CONSTANT, probe, name, usual fields, meaning) */
 #define LND_EVENT_KINDS(KIND) \
