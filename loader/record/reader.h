@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Reads a recording, or the output of --json, from lines that the caller supplies. */
+#ifndef LOADER_RECORD_READER_H
+#define LOADER_RECORD_READER_H
+
+#include <lnd/event.h>
+
+#define RECORDING_FORMAT  "lndtrace"
+#define RECORDING_VERSION 1
+
+/* How every recording starts. */
+#define RECORDING_MAGIC "{\"format\":\"" RECORDING_FORMAT "\""
+
+/* Whether a file that starts with these @len bytes (give 4 KiB if it has them) is one. */
+bool recording_recognise(const char *start, size_t len);
+
+struct recording_reader;
+
+/* NULL if there is no memory. */
+struct recording_reader *recording_reader_new(void);
+void recording_reader_free(struct recording_reader *reader);
+
+/*
+ * Take the next line, with or without its newline; give a last, partial one too. Returns 1 with
+ * @ev filled in, 0 for a line that holds no event, or -EPROTONOSUPPORT for a newer format.
+ */
+int recording_read_line(struct recording_reader *reader, const char *line, size_t len,
+			struct lnd_event *ev, struct lnd_error *why);
+
+/* After the last line: whether anything was cut, damaged or passed over, in one @warning. */
+bool recording_warning(struct recording_reader *reader, struct lnd_error *warning);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Commands' results as JSON, over json-c. Text from outside is made valid UTF-8 on the way in. */
+#ifndef UTIL_JSON_H
+#define UTIL_JSON_H
+
+#include <json-c/json.h>
+#include <lnd/base.h>
+#include <stdio.h>
+
+/* Room for json_quote() of a text of @len bytes. */
+#define JSON_QUOTED_CHARS(len) (6 * (len) + 2)
+
+/*
+ * Write @text at @out as a JSON string, unterminated, and return its end. Whatever could steer
+ * a terminal is escaped, and a malformed byte becomes U+FFFD.
+ */
+char *json_quote(char *out, const char *text);
+
+/* A string value that prints as json_quote() does. */
+struct json_object *json_text(const char *text);
+
+/* Add a key to @object. A NULL @text leaves it out, and so does a @real that is not finite. */
+void json_put_text(struct json_object *object, const char *key, const char *text);
+void json_put_number(struct json_object *object, const char *key, uint64_t number);
+void json_put_real(struct json_object *object, const char *key, double real);
+void json_put_flag(struct json_object *object, const char *key, bool flag);
+void json_put_nid(struct json_object *object, const char *key, lnd_nid_t nid);
+
+/* An identifier, as a decimal string: jq and JavaScript round numbers above 2^53. */
+void json_put_id(struct json_object *object, const char *key, uint64_t id);
+
+/* Add an empty array or object, which @object owns, and return it. */
+struct json_object *json_put_array(struct json_object *object, const char *key);
+struct json_object *json_put_object(struct json_object *object, const char *key);
+
+/* Print @object on one line, and free it. */
+void json_print_line(FILE *out, struct json_object *object);
+
+#endif
