@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* The transport over libibverbs and librdmacm, which talks to Lustre's ko2iblnd. */
+#ifndef LND_VERBS_H
+#define LND_VERBS_H
+
+#include <lnd/transport.h>
+
+struct lnd_verbs_opts {
+	size_t sz;
+	size_t no_windows; /* nonzero: register each sink, even where there are memory windows */
+};
+
+/*
+ * Create a transport for one node; free it with lnd_transport_free(). @opts may
+ * be NULL. Transports of one process share each device's context and protection
+ * domain, and the thread that reads device events, which blocks all signals.
+ * Returns 0, -ENODEV on a machine without RDMA, -EACCES, -ENOMEM or -E2BIG.
+ */
+LND_API int lnd_verbs_new(const struct lnd_verbs_opts *opts, struct lnd_transport **out,
+			  struct lnd_error *why);
+
+#endif
