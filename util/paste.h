@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What text picks up on its way through terminals, mail and word processors. */
+#ifndef UTIL_PASTE_H
+#define UTIL_PASTE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/*
+ * Turn typographic spaces, quotes and dashes back into plain ones, and drop blanks from the end.
+ * Bytes that are not UTF-8 are taken for Windows-1252, and any other of those becomes '?'.
+ * Returns the new length, which is never greater.
+ */
+size_t paste_tidy(char *line);
+
+/* Whether @line is a shell's prompt, with or without a command, or a Markdown or Jira fence. */
+bool paste_is_decoration(const char *line);
+
+#endif
