@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* A drill in memory, and reading one from YAML. docs/drills.md has the format. */
+#ifndef INJECT_DRILL_DRILL_H
+#define INJECT_DRILL_DRILL_H
+
+#include <lnd/fault.h>
+#include <lnd/node.h>
+
+#define DRILL_MAX_BYTES	   (1U << 20) /* of a file */
+#define DRILL_MAX_ITEMS	   1024	      /* in each of nodes, traffic, steps and expect */
+#define DRILL_MAX_MEMBERS  100000     /* nodes, with every count */
+#define DRILL_MAX_FLOWS	   400000     /* traffic entries, with every count */
+#define DRILL_MAX_INFLIGHT 65536
+#define DRILL_MAX_BUFFERS  (2ULL << 30) /* bytes that all traffic may have in flight */
+#define DRILL_MAX_TIME	   (86400 * LND_SEC)
+#define DRILL_MAX_TERMS	   16 /* keys of one event pattern */
+#define DRILL_NAME_CHARS   64
+
+enum drill_node_kind {
+	DRILL_NODE_LOCAL,    /* liblnd, in this process */
+	DRILL_NODE_EXTERNAL, /* lndtrace serve, or a kernel LNet elsewhere */
+	DRILL_NODE_KERNEL,   /* this host's LNet */
+};
+
+/* With a count, it stands for that many members. Member i's addresses are these plus i. */
+struct drill_node {
+	char name[DRILL_NAME_CHARS];
+	enum drill_node_kind kind;
+	uint32_t count;
+	uint32_t first_member; /* among all of the drill's */
+	lnd_nid_t nids[LND_MAX_NIS];
+	uint8_t device_of[LND_MAX_NIS]; /* the index of the first NID on the same device */
+	size_t nid_count;
+	uint64_t start;
+	bool listens;
+	bool knows_peers; /* is given every NID of its peers, rather than discovering them */
+	struct lnd_tunables tunables;
+};
+
+enum drill_op { DRILL_PUT, DRILL_GET, DRILL_PING };
+enum drill_buffer { DRILL_REGION, DRILL_PLAIN, DRILL_SCATTERED };
+
+struct drill_traffic {
+	char name[DRILL_NAME_CHARS]; /* may be empty */
+	const struct drill_node *from, *to;
+	enum drill_op op;
+	enum drill_buffer buffer;
+	uint32_t least_size, most_size;
+	uint32_t inflight;
+	uint64_t interval; /* between operations; 0 is flat out */
+	uint64_t start, stop;
+	uint64_t count; /* of each sender's operations; 0 is no limit */
+	uint64_t timeout;
+	bool ack, exact;
+};
+
+enum drill_way {
+	DRILL_VIA_BEST,
+	DRILL_VIA_PROCESS,
+	DRILL_VIA_MODULE,
+	DRILL_VIA_REAL, /* on the simulator, done to its links and devices */
+};
+
+struct drill_step {
+	uint32_t line;
+	uint64_t at;
+	const char *name; /* of the fault */
+	const struct drill_node *node;
+	uint32_t first, count; /* the node's members that it hits */
+	enum drill_way via;
+	/* Its nid is 0 for a whole node. Its kind is LND_FAULT_NONE for loss, which is only real.
+	 */
+	struct lnd_fault fault;
+	char value[32], upon[32];
+	double share; /* of packets that loss drops */
+};
+
+/* Both ends are included. */
+struct drill_range {
+	uint64_t least, most;
+};
+
+struct drill_term {
+	enum lnd_field field;
+	bool numeric;
+	struct drill_range range; /* if numeric */
+	char text[DRILL_NAME_CHARS + 8];
+};
+
+struct drill_pattern {
+	enum lnd_event_kind kind;
+	struct drill_term terms[DRILL_MAX_TERMS];
+	size_t term_count;
+	uint64_t within; /* of the pattern before it; LND_NEVER is no limit */
+};
+
+enum drill_count {
+	DRILL_SENT,
+	DRILL_DELIVERED,
+	DRILL_FAILED, /* the sender was told */
+	DRILL_LOST,   /* it was not */
+	DRILL_DUPLICATED,
+	DRILL_CORRUPT,
+	DRILL_RESENT,
+	DRILL_MAX_STALL, /* the longest that one operation took */
+	DRILL_COUNTS,
+};
+
+extern const char *const drill_count_names[DRILL_COUNTS + 1];
+
+enum drill_phase { DRILL_BEFORE, DRILL_DURING, DRILL_AFTER, DRILL_PHASES };
+enum drill_load { DRILL_ANY_LOAD, DRILL_BUSY, DRILL_IDLE, DRILL_LIGHT };
+
+enum drill_expect_kind {
+	DRILL_EXPECT_EVENT,
+	DRILL_EXPECT_ORDER,
+	DRILL_EXPECT_RAIL,
+	DRILL_EXPECT_COUNTS,
+	DRILL_EXPECT_NI,
+};
+
+struct drill_expect {
+	enum drill_expect_kind kind;
+	uint32_t line;
+	char *text;	       /* as it was written, on one line */
+	uint64_t since, until; /* only events, or operations begun, in this time count */
+
+	/* EVENT has one pattern, and ORDER several. */
+	struct drill_pattern *patterns;
+	size_t pattern_count;
+	struct drill_range times;
+	uint64_t by; /* LND_NEVER is no limit */
+
+	/* RAIL and NI. For NI, 0 is every NI of the local nodes. */
+	lnd_nid_t nid;
+	enum drill_load loads[DRILL_PHASES];
+	uint64_t at; /* LND_NEVER is the end */
+	bool up;
+	struct drill_range health;
+
+	/* COUNTS */
+	const struct drill_traffic *traffic; /* NULL is all of it */
+	uint32_t bounded;		     /* a bit for each enum drill_count */
+	struct drill_range bounds[DRILL_COUNTS];
+};
+
+struct drill {
+	char name[DRILL_NAME_CHARS];
+	char description[256];
+	uint64_t seed;
+	uint64_t duration;
+	uint64_t bits_per_sec, latency, disorder; /* of the simulator; 0 is its default */
+	struct drill_node *nodes;
+	struct drill_traffic *traffic;
+	struct drill_step *steps;
+	struct drill_expect *expects;
+	size_t node_count, traffic_count, step_count, expect_count;
+	uint32_t member_count;
+};
+
+/*
+ * Read a drill from @len bytes of @text. Errors start with "@file:LINE: ", and
+ * @file also names a drill that has no name. Returns 0, -EINVAL or -ENOMEM.
+ */
+int drill_parse(const char *text, size_t len, const char *file, struct drill **out,
+		struct lnd_error *why);
+
+/* The same, from the file at @path. */
+int drill_load(const char *path, struct drill **out, struct lnd_error *why);
+
+/* NULL is fine. */
+void drill_free(struct drill *drill);
+
+/* The node that has @nid, or NULL. Sets which member has it, and which of its NIDs it is. */
+const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
+					 size_t *rail);
+
+#endif
