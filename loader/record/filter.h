@@ -9,6 +9,7 @@
 
 #define FILTER_MAX_DEVICES 16
 #define FILTER_MAX_KINDS   256
+#define EVENT_MAX_NIDS	   16
 
 /* All zeros passes everything. An event must pass each part that is set. */
 struct event_filter {
@@ -33,5 +34,8 @@ bool filter_passes_kind(const struct event_filter *filter, enum lnd_event_kind k
 bool filter_passes(const struct event_filter *filter, const struct lnd_event *ev);
 
 void filter_free(struct event_filter *filter);
+
+/* The local NIDs that @ev concerns: its "nid", and the others in its "nids". */
+size_t event_local_nids(const struct lnd_event *ev, lnd_nid_t nids[EVENT_MAX_NIDS]);
 
 #endif

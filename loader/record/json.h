@@ -10,6 +10,9 @@
 
 struct json_object;
 
+/* Whether JSON holds this number as a string, because jq would round it. */
+bool field_is_identifier(enum lnd_field field);
+
 /* Write @ev and a newline, terminated, without allocating. Returns the length. */
 size_t event_to_json(const struct lnd_event *ev, char line[EVENT_JSON_CHARS]);
 

@@ -22,13 +22,18 @@ struct storyteller {
 	} rejects[STORY_REJECTS];
 };
 
-/* Where it happened: "mlx5_0/1 (ib0) 192.0.2.1@o2ib", or "192.0.2.1@o2ib -> 192.0.2.2@o2ib". */
+/* Where it happened: "mlx5_0:1 (ib0) 192.0.2.1@o2ib", or "192.0.2.1@o2ib -> 192.0.2.2@o2ib". */
 void event_place(const struct lnd_event *ev, struct story_text *out);
 
 /* What happened: "queue depth 32 over 8, retried, up at 8". @teller may be NULL. */
 void event_story(struct storyteller *teller, const struct lnd_event *ev, struct story_text *out);
 
 enum event_tone event_tone(const struct lnd_event *ev);
+
+static inline bool event_is_injected(const struct lnd_event *ev)
+{
+	return LND_EVENT_HAS(ev, injected) && ev->injected;
+}
 
 /* Whether a reject is a step of a healthy handshake, after which the dialler gets through. */
 bool reject_is_harmless(const struct lnd_event *ev);

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "loader/record/json.h"
+
+#include "util/json.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* A list's worst case, a control character and a comma by turns, is below that of plain text. */
+#define VALUE_ROOM(key, ...)		+sizeof(",\"" #key "\":") + LND_NID_CHARS + 2
+#define TEXT_ROOM(key, type, size, ...) +sizeof(",\"" #key "\":[]") + JSON_QUOTED_CHARS(size)
+_Static_assert(64 LND_EVENT_FIELDS(VALUE_ROOM, TEXT_ROOM) <= EVENT_JSON_CHARS, "any event fits");
+
+bool field_is_identifier(enum lnd_field field)
+{
+	return field == LND_FIELD_conn || field == LND_FIELD_incarnation;
+}
+
+static char *write_list(char *out, char *items)
+{
+	*out++ = '[';
+	while (items) {
+		out = json_quote(out, strsep(&items, ","));
+		*out++ = items ? ',' : ']';
+	}
+	return out;
+}
+
+static char *write_field(char *out, const struct lnd_event *ev, enum lnd_field field)
+{
+	const struct lnd_field_info *info = lnd_field_at(field);
+	char text[LND_FIELD_CHARS];
+
+	if (lnd_event_format(ev, field, text) < 0)
+		return out;
+	*out++ = '"';
+	out = stpcpy(stpcpy(out, info->key), "\":");
+	if (info->type == LND_TYPE_LIST)
+		out = write_list(out, text);
+	else if (info->type == LND_TYPE_FLAG ||
+		 (info->type == LND_TYPE_NUMBER && !field_is_identifier(field)))
+		out = stpcpy(out, text);
+	else
+		out = json_quote(out, text);
+	*out++ = ',';
+	return out;
+}
+
+static char *write_fields(char *out, const struct lnd_event *ev, uint64_t present, int first)
+{
+	for (; present; present &= present - 1)
+		out = write_field(out, ev, first + __builtin_ctzll(present));
+	return out;
+}
+
+size_t event_to_json(const struct lnd_event *ev, char line[EVENT_JSON_CHARS])
+{
+	const uint64_t before_kind = (2ULL << LND_FIELD_source) - 1;
+	const char *kind = lnd_kind_name(ev->kind);
+	char *out = line;
+
+	*out++ = '{';
+	out = write_fields(out, ev, ev->present[0] & before_kind, 0);
+	out = stpcpy(stpcpy(stpcpy(out, "\"event\":\""), kind ? kind : "unknown-event"), "\",");
+	out = write_fields(out, ev, ev->present[0] & ~before_kind, 0);
+	out = write_fields(out, ev, ev->present[1], 64);
+	return (size_t)(stpcpy(out - 1, "}\n") - line);
+}
+
+struct json_object *event_to_json_object(const struct lnd_event *ev)
+{
+	char line[EVENT_JSON_CHARS];
+	struct json_object *object;
+
+	line[event_to_json(ev, line) - 1] = '\0';
+	object = json_tokener_parse(line);
+	if (!object)
+		return NULL;
+	json_object_object_foreach(object, key, value) {
+		if (json_object_is_type(value, json_type_string))
+			json_put_text(object, key, json_object_get_string(value));
+	}
+	return object;
+}
+
+static bool is_scalar(struct json_object *value)
+{
+	return !json_object_is_type(value, json_type_array) &&
+	       !json_object_is_type(value, json_type_object);
+}
+
+/* Items that do not fit are dropped whole, since half a NID may be another NID. */
+static int read_list(struct json_object *array, struct lnd_event *ev,
+		     const struct lnd_field_info *info)
+{
+	char text[LND_FIELD_CHARS] = "";
+	size_t len = 0;
+
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		struct json_object *item = json_object_array_get_idx(array, i);
+
+		if (!json_object_is_type(item, json_type_string))
+			return -EINVAL;
+		if (len + 1 + (size_t)json_object_get_string_len(item) >= info->size + !i)
+			break;
+		len += (size_t)sprintf(text + len, "%s%s", i ? "," : "",
+				       json_object_get_string(item));
+	}
+	return lnd_event_parse(ev, info->field, text, NULL);
+}
+
+static int read_field(struct json_object *value, struct lnd_event *ev,
+		      const struct lnd_field_info *info)
+{
+	int err;
+
+	if (info->type == LND_TYPE_LIST && json_object_is_type(value, json_type_array))
+		return read_list(value, ev, info);
+	if (!is_scalar(value))
+		return -EINVAL;
+	err = lnd_event_parse(ev, info->field, json_object_get_string(value), NULL);
+	/* A later version may have named a reason that this one has not. */
+	if (err && info->field == LND_FIELD_reason)
+		LND_EVENT_SET(ev, reason, LND_REASON_UNKNOWN);
+	return err;
+}
+
+int event_from_json(struct json_object *object, struct lnd_event *ev)
+{
+	struct json_object *name = json_object_object_get(object, "event");
+	int left_out = 0;
+
+	if (!json_object_is_type(name, json_type_string))
+		return -EINVAL;
+	lnd_event_init(ev, lnd_kind_named(json_object_get_string(name)));
+	if (ev->kind == LND_EV_NONE)
+		return -ENOENT;
+	json_object_object_foreach(object, key, value) {
+		const struct lnd_field_info *info = lnd_field_named(key);
+
+		if (info && value && read_field(value, ev, info))
+			left_out++;
+	}
+	return left_out;
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "util/json.h"
+
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <json-c/printbuf.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REPLACEMENT_CHARACTER 0xfffd
+
+/* Read what text_printable_len() refused: a control character, or else one malformed byte. */
+static size_t read_unprintable(const unsigned char *bytes, unsigned int *code)
+{
+	if (bytes[0] < 0x80) {
+		*code = bytes[0];
+		return 1;
+	}
+	if (bytes[0] == 0xc2 && (bytes[1] & 0xc0) == 0x80) {
+		*code = bytes[1];
+		return 2;
+	}
+	if (bytes[0] == 0xe2 && (bytes[1] & 0xc0) == 0x80 && (bytes[2] & 0xc0) == 0x80) {
+		*code = 0x2000 | (bytes[1] & 0x3f) << 6 | (bytes[2] & 0x3f);
+		return 3;
+	}
+	*code = REPLACEMENT_CHARACTER;
+	return 1;
+}
+
+char *json_quote(char *out, const char *text)
+{
+	*out++ = '"';
+	while (*text) {
+		unsigned int code;
+		size_t len;
+
+		if (*text >= ' ' && *text <= '~') {
+			if (*text == '"' || *text == '\\')
+				*out++ = '\\';
+			*out++ = *text++;
+			continue;
+		}
+		len = text_printable_len(text);
+		if (len) {
+			out = mempcpy(out, text, len);
+			text += len;
+		} else {
+			text += read_unprintable((const unsigned char *)text, &code);
+			out += sprintf(out, "\\u%04x", code);
+		}
+	}
+	*out++ = '"';
+	return out;
+}
+
+static int serialize_text(struct json_object *value, struct printbuf *buffer, int level, int flags)
+{
+	const char *text = json_object_get_string(value);
+	char *quoted = malloc(JSON_QUOTED_CHARS(strlen(text)));
+	int err;
+
+	(void)level;
+	(void)flags;
+	if (!quoted)
+		return -1;
+	err = printbuf_memappend(buffer, quoted, (int)(json_quote(quoted, text) - quoted));
+	free(quoted);
+	return err;
+}
+
+struct json_object *json_text(const char *text)
+{
+	struct json_object *value = json_object_new_string(text);
+
+	if (value)
+		json_object_set_serializer(value, serialize_text, NULL, NULL);
+	return value;
+}
+
+static struct json_object *put(struct json_object *object, const char *key,
+			       struct json_object *value)
+{
+	json_object_object_add(object, key, value);
+	return value;
+}
+
+void json_put_text(struct json_object *object, const char *key, const char *text)
+{
+	if (text)
+		put(object, key, json_text(text));
+}
+
+void json_put_number(struct json_object *object, const char *key, uint64_t number)
+{
+	put(object, key, json_object_new_uint64(number));
+}
+
+void json_put_real(struct json_object *object, const char *key, double real)
+{
+	char text[32];
+
+	if (!isfinite(real))
+		return;
+	snprintf(text, sizeof(text), "%.12g", real);
+	put(object, key, json_object_new_double_s(real, text));
+}
+
+void json_put_flag(struct json_object *object, const char *key, bool flag)
+{
+	put(object, key, json_object_new_boolean(flag));
+}
+
+void json_put_nid(struct json_object *object, const char *key, lnd_nid_t nid)
+{
+	json_put_text(object, key, lnd_nid_str(nid).text);
+}
+
+void json_put_id(struct json_object *object, const char *key, uint64_t id)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, id);
+	json_put_text(object, key, text);
+}
+
+struct json_object *json_put_array(struct json_object *object, const char *key)
+{
+	return put(object, key, json_object_new_array());
+}
+
+struct json_object *json_put_object(struct json_object *object, const char *key)
+{
+	return put(object, key, json_object_new_object());
+}
+
+void json_print_line(FILE *out, struct json_object *object)
+{
+	const char *line = json_object_to_json_string_ext(
+		object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	if (line)
+		fprintf(out, "%s\n", line);
+	json_object_put(object);
+}
