@@ -41,7 +41,7 @@ struct lnd_sim_port_opts {
 	const char *device;    /* copied; NULL names it after its first address: "sim-192.0.2.1" */
 	lnd_nid_t beside;      /* nonzero: be the next port of this NID's device */
 	uint64_t bits_per_sec; /* 0 means the fabric's */
-	uint32_t max_slots;    /* in a send or receive queue; 0 means no limit */
+	uint32_t max_slots;    /* in a send or receive queue; 0 means 1,048,576 */
 	uint32_t cq_entries;   /* unpolled completions that overrun an endpoint; 0 means never */
 };
 
@@ -104,6 +104,9 @@ LND_API int lnd_sim_counters(struct lnd_sim *sim, lnd_nid_t nid, struct lnd_sim_
  * @tp is from lnd_sim_transport_new().
  */
 LND_API void lnd_sim_returned(struct lnd_transport *tp, const void *addr, size_t len);
+
+/* Let @tp play a misbehaving peer: nothing that it does or provokes is a violation. */
+LND_API void lnd_sim_excuse(struct lnd_transport *tp);
 
 /*
  * How often a node has broken the transport's rules; @first, which may be NULL,
