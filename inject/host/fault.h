@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/*
+ * Faults that hit the whole host: events faked by the kernel module, and real faults. Each is
+ * undone on time whatever becomes of the caller. All of this takes root.
+ *
+ * Errors: -EINVAL or -ENOENT for what was asked; -EBUSY for what is refused as unsafe; anything
+ * else means that this machine cannot do it.
+ */
+#ifndef INJECT_HOST_FAULT_H
+#define INJECT_HOST_FAULT_H
+
+#include <lnd/event.h>
+#include <lnd/fault.h>
+#include <sys/types.h>
+
+#define HOST_FAULT_MAX_NS (600 * LND_SEC)
+
+enum host_way {
+	HOST_BY_MODULE = 1 << 0,
+	HOST_BY_PRELOAD = 1 << 1,
+	HOST_FOR_REAL = 1 << 2,
+};
+
+/* The ways in that have @kind, as a mask. None has both the module and the real one. */
+unsigned int host_fault_ways(enum lnd_fault_kind kind);
+
+const char *host_fault_name(enum lnd_fault_kind kind);
+
+/* Whether it has a duration, during which it takes a rail away. The others are one event. */
+bool host_fault_lasts(enum lnd_fault_kind kind);
+
+enum host_phase { HOST_FAULT_PENDING, HOST_FAULT_ACTIVE, HOST_FAULT_OVER };
+
+/* Set the first four and leave the rest zero. Times are on CLOCK_MONOTONIC. */
+struct host_fault {
+	enum lnd_fault_kind kind;
+	uint64_t duration_ns;
+	uint64_t period_ns; /* between the events of a flap; 0 means 100 ms */
+	double loss;	    /* the share of packets that blackhole drops; 0 means all */
+
+	char device[64];
+	uint32_t port; /* 0 if the whole device is hit */
+	char netdev[16];
+	lnd_nid_t nid; /* if the target was given as one */
+
+	enum host_phase phase;
+	uint64_t id; /* the module's, or the watchdog's process */
+	uint64_t start_ns;
+	uint64_t end_ns;
+	int watchdog; /* a socket to it, while a real fault of this process is not over */
+};
+
+/* Check @fault's times, and aim it at "DEVICE", "DEVICE/PORT", a local NID or an interface. */
+int host_fault_aim(struct host_fault *fault, const char *target, struct lnd_error *why);
+
+/* Check the rights, and load the module if @fault needs it: ahead of time, as that is slow. */
+int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why);
+
+/*
+ * Start @fault without waiting. It refuses what is never safe; whether to hit others is for the
+ * caller to decide first, with impact.h. A faked fault is active on return, or over if it is one
+ * event. A real one is pending until its watchdog, which is this program run again as
+ * "inject --watchdog", has applied it. A removal stays pending until the caller closes the device.
+ */
+int host_fault_start(struct host_fault *fault, struct lnd_error *why);
+
+/* Bring @fault's phase and times up to date, without waiting. After an error it is over. */
+int host_fault_poll(struct host_fault *fault, struct lnd_error *why);
+
+/* Undo @fault now, whoever started it, and wait for that. Harmless if it is over. */
+int host_fault_end(struct host_fault *fault, struct lnd_error *why);
+
+/* Every active fault on the host. Returns how many, in an array to free(), or -errno. */
+int host_faults_list(struct host_fault **faults, struct lnd_error *why);
+
+/* Whether @fault is on this port. */
+bool host_fault_covers(const struct host_fault *fault, const char *device, uint32_t port);
+
+struct host_target_text {
+	char text[80];
+};
+
+/* "rxe0/1", or "rxe0" for the whole device. */
+struct host_target_text host_fault_target(const struct host_fault *fault);
+
+/* Make @ev an event of the injector's about @fault, at @time_ns: fault-start or fault-end, say. */
+void host_fault_event(const struct host_fault *fault, enum lnd_event_kind kind, uint64_t time_ns,
+		      struct lnd_event *ev);
+
+#endif

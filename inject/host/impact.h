@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Who a host-wide fault would hit, and whether a rail would be left. */
+#ifndef INJECT_HOST_IMPACT_H
+#define INJECT_HOST_IMPACT_H
+
+#include "inject/host/fault.h"
+#include "inject/host/holders.h"
+
+#define IMPACT_NIS 64
+
+struct impact {
+	lnd_nid_t nis[IMPACT_NIS]; /* of the kernel's LNet */
+	size_t ni_count;
+	struct holders holders;
+
+	bool last_rail;		     /* no healthy one would be left, counting active faults */
+	bool nis_unknown;	     /* LNet is loaded, but its state cannot be read */
+	struct lnd_error nis_error; /* why not */
+};
+
+/* Returns 0, with @impact to be freed, or -errno. */
+int impact_read(const struct host_fault *fault, struct impact *impact, struct lnd_error *why);
+void impact_free(struct impact *impact);
+
+/* Whether it hits anything but this process and its descendants, and so needs consent. */
+bool impact_hits_anyone(const struct impact *impact);
+
+/* Returns -EBUSY, and the reason, if it takes --force to go ahead. */
+int impact_check(const struct host_fault *fault, const struct impact *impact,
+		 struct lnd_error *why);
+
+/*
+ * Take the host's lock, so that two injectors cannot each leave the last rail to the other. Hold it
+ * from impact_read() until the fault has started. Returns a descriptor to close, or -errno.
+ */
+int impact_lock(struct lnd_error *why);
+
+#endif

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/*
+ * For the lab's tests of the tracer, and never shipped: fires any event, any number of times,
+ * with no undo. The write returns once all are dispatched.
+ *
+ *   echo DEVICE PORT CODE COUNT [MARKED] >/sys/module/lndtrace_fire/parameters/fire
+ */
+#include "fake_event.h"
+
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+
+/* Consumers would take such an event's element for a pointer. */
+static bool is_about_a_queue(unsigned int code)
+{
+	return code < IB_EVENT_DEVICE_FATAL || code == IB_EVENT_WQ_FATAL ||
+	       (code >= IB_EVENT_SRQ_ERR && code <= IB_EVENT_QP_LAST_WQE_REACHED);
+}
+
+static int fire(const char *text, const struct kernel_param *parameter)
+{
+	unsigned int port, code, count, marked = 1;
+	struct ib_device *device;
+	char name[64];
+
+	if (sscanf(text, "%63s %u %u %u %u", name, &port, &code, &count, &marked) < 4 ||
+	    is_about_a_queue(code))
+		return -EINVAL;
+	device = ib_device_get_by_name(name, RDMA_DRIVER_UNKNOWN);
+	if (!device)
+		return -ENODEV;
+	for (; count && !fatal_signal_pending(current); count--) {
+		fake_event(device, code, port, marked ? LNDTRACE_INJECT_MARK : 0);
+		cond_resched();
+	}
+	ib_device_put(device);
+	return count ? -EINTR : 0;
+}
+
+static const struct kernel_param_ops operations = { .set = fire };
+
+module_param_cb(fire, &operations, NULL, 0200);
+MODULE_DESCRIPTION("Fire RDMA device events, for tests");
+MODULE_LICENSE("Dual BSD/GPL");
