@@ -95,10 +95,25 @@ static void come_up(struct fault *fault)
 			fake_event(device, IB_EVENT_PORT_ACTIVE, port, LNDTRACE_INJECT_MARK);
 }
 
+/* A running tracer reads these two messages, so their wording is an interface. */
+static void log_start(const struct lndtrace_fault *asked)
+{
+	const struct kind *kind = &kinds[asked->kind];
+
+	pr_notice("injected %s on %s port %u for %u ms (fault %llu, pid %d)\n", kind->name,
+		  asked->device, asked->port, kind->lasts ? asked->duration_ms : 0, asked->id,
+		  task_tgid_nr(current));
+}
+
+static void log_end(const struct lndtrace_fault *asked, const char *cause)
+{
+	pr_notice("ended %s on %s port %u (fault %llu): %s\n", kinds[asked->kind].name,
+		  asked->device, asked->port, asked->id, cause);
+}
+
 static void forget(struct fault *fault, const char *cause)
 {
-	pr_notice("ended %s on %s (fault %llu): %s\n", kinds[fault->asked.kind].name,
-		  fault->device->name, fault->asked.id, cause);
+	log_end(&fault->asked, cause);
 	list_del(&fault->link);
 	fault_count--;
 	kfree(fault);
@@ -179,6 +194,7 @@ static int start_lasting(struct ib_device *device, const struct lndtrace_fault *
 		fault->turn_ns = asked->start_ns + (u64)asked->period_ms * NSEC_PER_MSEC;
 	list_add_tail(&fault->link, &faults);
 	fault_count++;
+	log_start(asked);
 	go_down(fault);
 	mod_delayed_work(system_highpri_wq, &ticker, 0);
 	return 0;
@@ -188,8 +204,6 @@ static int start(struct lndtrace_fault *asked)
 {
 	const struct kind *kind;
 	struct ib_device *device;
-	char port[16] = "";
-	int err = 0;
 
 	if (!makes_sense(asked))
 		return -EINVAL;
@@ -207,15 +221,10 @@ static int start(struct lndtrace_fault *asked)
 	asked->id = ++last_id;
 	asked->start_ns = ktime_get_ns();
 	if (kind->lasts)
-		err = start_lasting(device, asked);
-	else
-		fake_event(device, kind->event, asked->port, LNDTRACE_INJECT_MARK);
-	if (err)
-		return err;
-	if (asked->port)
-		snprintf(port, sizeof(port), "/%u", asked->port);
-	pr_notice("injected %s on %s%s for %u ms (fault %llu, pid %d)\n", kind->name, device->name,
-		  port, kind->lasts ? asked->duration_ms : 0, asked->id, task_tgid_nr(current));
+		return start_lasting(device, asked);
+	log_start(asked);
+	fake_event(device, kind->event, asked->port, LNDTRACE_INJECT_MARK);
+	log_end(asked, "it was one event");
 	return 0;
 }
 
