@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "service/station.h"
+
+#include "service/addresses.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_NET ((uint32_t)LND_NET_O2IB << 16)
+
+/* A station being opened. */
+struct opening {
+	struct station_plan *plan;
+	struct station *station;
+	size_t index;
+	lnd_nid_t peer; /* 0 for one that listens */
+	struct lnd_error *why;
+};
+
+bool nid_list_has(const struct nid_list *list, lnd_nid_t nid)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->at[i] == nid)
+			return true;
+	return false;
+}
+
+static bool has_net(const struct nid_list *list, uint32_t net)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (lnd_nid_net(list->at[i]) == net)
+			return true;
+	return false;
+}
+
+static bool is_allowed(void *ctx, lnd_nid_t peer)
+{
+	return nidset_has(ctx, peer);
+}
+
+static int add_ni(struct opening *opening, lnd_nid_t nid, struct lnd_error *why)
+{
+	const struct lnd_ni_opts opts = { .sz = sizeof(opts), .dial_only = opening->peer != 0 };
+	struct nid_list *taken = &opening->plan->taken;
+	struct nid_list *nids = &opening->station->nids;
+	int err;
+
+	if (taken->count == LND_MAX_NIS)
+		return lnd_fail(why, -EINVAL, "a command uses at most %d NIDs", LND_MAX_NIS);
+	err = lnd_ni_add(opening->station->node, nid, &opts, why);
+	if (err)
+		return err;
+	nids->at[nids->count++] = nid;
+	taken->at[taken->count++] = nid;
+	return 0;
+}
+
+static int add_named(struct opening *opening)
+{
+	const struct station_plan *plan = opening->plan;
+	size_t threads = plan->transport.threads ?: 1;
+	int err = 0;
+
+	if (plan->named.count < threads)
+		return lnd_fail(
+			opening->why, -EINVAL,
+			"each thread is a node with a NID of its own; name %zu with --nid, not %zu",
+			threads, plan->named.count);
+	if (nid_list_has(&plan->named, opening->peer))
+		return lnd_fail(opening->why, -EINVAL, "%s is the peer; --nid is the local NID",
+				lnd_nid_str(opening->peer).text);
+	for (size_t i = opening->index; !err && i < plan->named.count; i += threads)
+		err = add_ni(opening, plan->named.at[i], opening->why);
+	if (!err && opening->peer && !has_net(&opening->station->nids, lnd_nid_net(opening->peer)))
+		return lnd_fail(
+			opening->why, -EINVAL,
+			"%s cannot reach %s, because their nets differ; give --nid one on that net",
+			lnd_nid_str(opening->station->nids.at[0]).text,
+			lnd_nid_str(opening->peer).text);
+	return err;
+}
+
+static bool is_free(const struct opening *opening, lnd_nid_t nid)
+{
+	return nid != opening->peer && !nid_list_has(&opening->plan->taken, nid);
+}
+
+/* If none opens, the first that was more than no RDMA address explains why. */
+static int add_first_that_opens(struct opening *opening, const struct addresses *choices,
+				uint32_t net)
+{
+	int refusal = 0;
+
+	for (size_t i = 0; i < choices->count; i++) {
+		lnd_nid_t nid = lnd_nid_make(net, choices->at[i]);
+		int err;
+
+		if (!is_free(opening, nid))
+			continue;
+		err = add_ni(opening, nid, !refusal || refusal == -ENODEV ? opening->why : NULL);
+		if (!err)
+			return 0;
+		if (!refusal || refusal == -ENODEV)
+			refusal = err;
+	}
+	if (refusal)
+		return refusal;
+	if (!opening->peer)
+		return lnd_fail(opening->why, -EADDRNOTAVAIL,
+				"no interface is up with an IPv4 address; give one an address");
+	return lnd_fail(opening->why, -EADDRNOTAVAIL,
+			"this host has no %saddress that reaches %s; add one with "
+			"'ip address add ADDRESS/PREFIX dev INTERFACE', or name one with --nid",
+			opening->index ? "further " : "", lnd_nid_str(opening->peer).text);
+}
+
+static int add_picked(struct opening *opening)
+{
+	const struct station_plan *plan = opening->plan;
+	const struct nid_list *nids = &opening->station->nids;
+	uint32_t net = plan->wished.count ? lnd_nid_net(plan->wished.at[0]) : DEFAULT_NET;
+	/* Any interface would do for ofi, and none is opened to the network unasked. */
+	struct addresses choices = { .count = 1, .at = { INADDR_LOOPBACK } };
+
+	for (size_t i = 0; i < plan->wished.count; i++)
+		if (is_free(opening, plan->wished.at[i]))
+			add_ni(opening, plan->wished.at[i], NULL);
+	if (opening->peer ? has_net(nids, lnd_nid_net(opening->peer)) : nids->count > 0)
+		return 0;
+
+	if (opening->peer) {
+		net = lnd_nid_net(opening->peer);
+		addresses_to_dial_from(lnd_nid_addr(opening->peer), &choices);
+	} else if (!plan->transport.name || strcmp(plan->transport.name, "ofi") != 0) {
+		addresses_to_listen_on(&choices);
+	}
+	return add_first_that_opens(opening, &choices, net);
+}
+
+static int start_node(struct station_plan *plan, struct station *station, struct lnd_error *why)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+	const struct lnd_node_opts opts = { .sz = sizeof(opts),
+					    .tunables = &plan->tunables,
+					    .name = gethostname(host, HOST_NAME_MAX) ? NULL : host,
+					    .allow = plan->allowed ? is_allowed : NULL,
+					    .allow_ctx = plan->allowed };
+	const struct lnd_handler_opts handler = { .sz = sizeof(handler),
+						  .fn = plan->on_event,
+						  .ctx = plan->event_ctx };
+	int err = lnd_node_new(station->transport, &opts, &station->node, why);
+
+	if (err || !plan->on_event)
+		return err;
+	err = lnd_handler_add(station->node, &handler, NULL);
+	return err ? lnd_fail(why, err, "cannot follow the node's events: %s", strerror(-err)) : 0;
+}
+
+int station_dial(struct station_plan *plan, size_t index, lnd_nid_t peer, struct station *station,
+		 struct lnd_error *why)
+{
+	struct opening opening = { plan, station, index, peer, why };
+	int err;
+
+	*station = (struct station){ 0 };
+	err = transport_open(&plan->transport, &station->transport, why);
+	if (!err)
+		err = start_node(plan, station, why);
+	if (!err)
+		err = plan->named.count ? add_named(&opening) : add_picked(&opening);
+	if (err)
+		station_close(station);
+	return err;
+}
+
+int station_listen(struct station_plan *plan, struct station *station, struct lnd_error *why)
+{
+	return station_dial(plan, 0, 0, station, why);
+}
+
+void station_close(struct station *station)
+{
+	lnd_node_free(station->node);
+	lnd_transport_free(station->transport);
+	*station = (struct station){ 0 };
+}
