@@ -5,16 +5,23 @@
 
 #include <lnd/transport.h>
 
+/* How each sink gets a key of its own. A device without type 2 windows always registers. */
+enum lnd_sinks {
+	LND_SINKS_BEST,	      /* windows, except on Soft-RoCE, whose binds fail if it retransmits */
+	LND_SINKS_WINDOWS,    /* a type 2 memory window */
+	LND_SINKS_REGISTERED, /* a registration for that transfer */
+};
+
 struct lnd_verbs_opts {
 	size_t sz;
-	size_t no_windows; /* nonzero: register each sink, even where there are memory windows */
+	size_t sinks; /* enum lnd_sinks */
 };
 
 /*
  * Create a transport for one node; free it with lnd_transport_free(). @opts may
  * be NULL. Transports of one process share each device's context and protection
  * domain, and the thread that reads device events, which blocks all signals.
- * Returns 0, -ENODEV on a machine without RDMA, -EACCES, -ENOMEM or -E2BIG.
+ * Returns 0, -ENODEV on a machine without RDMA, -EACCES, -EINVAL, -ENOMEM or -E2BIG.
  */
 LND_API int lnd_verbs_new(const struct lnd_verbs_opts *opts, struct lnd_transport **out,
 			  struct lnd_error *why);
