@@ -5,6 +5,7 @@
 
 #include <lnd/fault.h>
 #include <lnd/node.h>
+#include <string.h>
 
 #define DRILL_MAX_BYTES	   (1U << 20) /* of a file */
 #define DRILL_MAX_ITEMS	   1024	      /* in each of nodes, traffic, steps and expect */
@@ -15,6 +16,8 @@
 #define DRILL_MAX_TIME	   (86400 * LND_SEC)
 #define DRILL_MAX_TERMS	   16 /* keys of one event pattern */
 #define DRILL_NAME_CHARS   64
+
+#define DRILL_LOSS "loss" /* the one fault that liblnd does not have */
 
 enum drill_node_kind {
 	DRILL_NODE_LOCAL,    /* liblnd, in this process */
@@ -61,6 +64,8 @@ enum drill_way {
 	DRILL_VIA_REAL, /* on the simulator, done to its links and devices */
 };
 
+extern const char *const drill_way_names[];
+
 struct drill_step {
 	uint32_t line;
 	uint64_t at;
@@ -68,6 +73,7 @@ struct drill_step {
 	const struct drill_node *node;
 	uint32_t first, count; /* the node's members that it hits */
 	enum drill_way via;
+	enum lnd_fault_shape shape;
 	/* Its nid is 0 for a whole node. Its kind is LND_FAULT_NONE for loss, which is only real.
 	 */
 	struct lnd_fault fault;
@@ -111,6 +117,8 @@ extern const char *const drill_count_names[DRILL_COUNTS + 1];
 enum drill_phase { DRILL_BEFORE, DRILL_DURING, DRILL_AFTER, DRILL_PHASES };
 enum drill_load { DRILL_ANY_LOAD, DRILL_BUSY, DRILL_IDLE, DRILL_LIGHT };
 
+extern const char *const drill_load_names[];
+
 enum drill_expect_kind {
 	DRILL_EXPECT_EVENT,
 	DRILL_EXPECT_ORDER,
@@ -135,7 +143,7 @@ struct drill_expect {
 	lnd_nid_t nid;
 	enum drill_load loads[DRILL_PHASES];
 	uint64_t at; /* LND_NEVER is the end */
-	bool up;
+	uint32_t up;
 	struct drill_range health;
 
 	/* COUNTS */
@@ -174,5 +182,39 @@ void drill_free(struct drill *drill);
 /* The node that has @nid, or NULL. Sets which member has it, and which of its NIDs it is. */
 const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
 					 size_t *rail);
+
+/* Whether @host is @name, or a member of it such as "client-17". */
+static inline bool drill_host_is_of(const char *host, const char *name)
+{
+	size_t len = strlen(name);
+
+	if (strncmp(host, name, len) != 0)
+		return false;
+	host += len;
+	return !*host || (*host == '-' && host[1] && !host[1 + strspn(host + 1, "0123456789")]);
+}
+
+/* Each member of the larger end takes part in one flow. */
+static inline uint32_t drill_flow_count(const struct drill_traffic *traffic)
+{
+	return traffic->from->count > traffic->to->count ? traffic->from->count :
+							   traffic->to->count;
+}
+
+/* Whether a step picks its moment or its victims, as only a fault in the process can. */
+static inline bool drill_step_is_aimed(const struct drill_step *step)
+{
+	return step->fault.peer || step->fault.upon || step->fault.count ||
+	       step->fault.probability > 0;
+}
+
+/* Whether a step's fault can be done to the link or device itself. */
+static inline bool drill_step_can_be_real(const struct drill_step *step)
+{
+	enum lnd_fault_kind kind = step->fault.kind;
+
+	return kind == LND_FAULT_NONE || kind == LND_FAULT_LINK_DOWN ||
+	       kind == LND_FAULT_BLACKHOLE || kind == LND_FAULT_REMOVE;
+}
 
 #endif

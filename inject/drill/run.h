@@ -10,9 +10,11 @@
 
 #include <signal.h>
 
+#define DRILL_MAX_REAL_NODES 256 /* in this process, off the simulator */
+
 enum drill_fabric { DRILL_ON_SIM, DRILL_ON_VERBS, DRILL_ON_OFI };
 
-struct drill_host;
+struct tracer;
 
 /* All zeros runs on the simulator, silently. */
 struct drill_run_opts {
@@ -22,9 +24,14 @@ struct drill_run_opts {
 	bool strict_timing; /* time limits decide the verdict off the simulator too */
 	lnd_event_fn event; /* gets every event, in order of time */
 	void *ctx;
-	const char *provider;	 /* of libfabric; may be NULL */
-	struct drill_host *host; /* on verbs: the kernel's events and faults; may be NULL */
+	bool stats;			   /* ni-stats and conn-stats too */
 	const volatile sig_atomic_t *stop; /* nonzero ends the run; may be NULL */
+	const char *provider;		   /* on ofi; may be NULL */
+
+	/* On verbs. */
+	struct tracer *tracer; /* adds the kernel's events; may be NULL */
+	bool hit_others;       /* allow host-wide faults on devices that others use */
+	bool force;	       /* allow them on the kernel LNet's last healthy rail */
 };
 
 enum drill_verdict { DRILL_MET, DRILL_MISSED, DRILL_LATE /* only a time limit, not enforced */ };
@@ -40,23 +47,33 @@ struct drill_check {
 	uint32_t line;	    /* of an expectation; else 0 */
 	const char *wanted; /* lasts as long as the drill */
 	char seen[640];
+	uint64_t counts[DRILL_COUNTS]; /* of the operations that a "counts" expectation covers */
 };
+
+static inline void drill_count_add(uint64_t *counts, enum drill_count count, uint64_t amount)
+{
+	if (count != DRILL_MAX_STALL)
+		counts[count] += amount;
+	else if (amount > counts[count])
+		counts[count] = amount;
+}
 
 struct drill_result {
 	bool passed;
 	uint64_t seed;
 	uint64_t counts[DRILL_COUNTS];
 	uint64_t messages;	    /* of o2ib, sent by all nodes */
-	uint64_t elapsed;	    /* on the drill's clock */
+	uint64_t elapsed;	    /* virtual on the simulator */
 	struct drill_check *checks; /* broken rules, and then each expectation */
 	size_t check_count;
 	const struct drill_check *failure; /* the first that was missed, or NULL */
+	enum drill_way *ways;		   /* how each step was done */
 };
 
 /*
  * Returns 0 with a verdict in @result, to be freed with drill_result_free().
  * Otherwise there is none: -EOPNOTSUPP if this fabric or machine cannot express
- * the drill, -EINTR if it was stopped, or another error.
+ * the drill, -EINTR if it was stopped, -EINVAL for bad @opts, or -ENOMEM.
  */
 int drill_run(const struct drill *drill, const struct drill_run_opts *opts,
 	      struct drill_result *result, struct lnd_error *why);

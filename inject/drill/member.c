@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* The life of each of a drill's nodes: starting, restarting and stopping. */
+#include "inject/drill/runner.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define START_RETRY_NS (50 * LND_MSEC)
+
+struct member_name member_name(const struct member *member)
+{
+	struct member_name name;
+
+	if (member->spec->count == 1)
+		snprintf(name.text, sizeof(name.text), "%s", member->spec->name);
+	else
+		snprintf(name.text, sizeof(name.text), "%s-%u", member->spec->name,
+			 member->index + 1);
+	return name;
+}
+
+static int make_transports(struct member *member)
+{
+	struct run *run = member->run;
+	struct lnd_fault_opts opts = { .sz = sizeof(opts), .seed = run_random(run) };
+	struct lnd_error why;
+	int err = run->fabric->transport(member, &member->inner);
+
+	if (err)
+		return err;
+	err = lnd_fault_transport_new(member->inner, &opts, &member->faulty, &why);
+	return err ? run_fail(run, err, "%s", why.text) : 0;
+}
+
+static void free_transports(struct member *member)
+{
+	lnd_transport_free(member->faulty);
+	lnd_transport_free(member->inner);
+	member->faulty = member->inner = NULL;
+}
+
+static void free_node(struct member *member)
+{
+	struct lnd_ni_info info = { .sz = sizeof(info) };
+
+	if (!member->node)
+		return;
+	for (size_t i = 0; !lnd_ni_inspect(member->node, i, &info); i++)
+		member->run->result->messages += info.sent_messages;
+	member->stopping = true;
+	lnd_node_free(member->node);
+	member->stopping = false;
+	member->node = NULL;
+	member->life++;
+	workload_member_stopped(member);
+}
+
+static void end_restart(void *ctx)
+{
+	struct member *member = ctx;
+	struct lnd_event ev;
+
+	if (!member->restarting)
+		return;
+	member->restarting = false;
+	steps_event(member, LND_EV_FAULT_END, "restart", &ev);
+	run_report(member->run, &ev);
+	member_start(member);
+}
+
+/* The new transports come at once, so that steps can put faults in the next node's way. */
+static void begin_restart(void *ctx)
+{
+	struct member *member = ctx;
+	struct run *run = member->run;
+	uint64_t back = run_now(run) + member->restart_ns;
+
+	free_node(member);
+	free_transports(member);
+	member->slow_starts = 0;
+	if (!make_transports(member))
+		run_at(run, back < run->drill->duration ? back : run->drill->duration, end_restart,
+		       member);
+}
+
+/* Act on the faults that the fault transport leaves to a node's owner. Returns whether to report.
+ */
+static bool own_fault(struct member *member, const struct lnd_event *ev)
+{
+	bool starts = ev->kind == LND_EV_FAULT_START;
+
+	if (!strcmp(ev->fault, "slow-start") && (starts || member->slow_starts)) {
+		member->slow_starts += starts ? 1 : -1;
+		lnd_node_set_ready(member->node, !member->slow_starts);
+	}
+	if (strcmp(ev->fault, "restart") != 0)
+		return true;
+	if (!starts || member->restarting || member->run->ended)
+		return false;
+	member->restarting = true;
+	member->restart_ns = ev->duration_ns;
+	run_at(member->run, run_now(member->run), begin_restart, member);
+	return true;
+}
+
+static void on_event(void *ctx, const struct lnd_event *ev)
+{
+	struct member *member = ctx;
+
+	/* What a node says while it is freed is no part of the drill. */
+	if (member->stopping)
+		return;
+	if ((ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) &&
+	    !own_fault(member, ev))
+		return;
+	run_report(member->run, ev);
+}
+
+static int add_nis(struct member *member, struct lnd_error *why)
+{
+	struct lnd_ni_opts opts = { .sz = sizeof(opts), .dial_only = !member->spec->listens };
+	int err = 0;
+
+	for (size_t rail = 0; !err && rail < member->spec->nid_count; rail++)
+		err = lnd_ni_add(member->node, run_wire_nid(member->run, member_nid(member, rail)),
+				 &opts, why);
+	return err;
+}
+
+static int make_node(struct member *member, struct lnd_error *why)
+{
+	struct run *run = member->run;
+	struct lnd_tunables tunables = member->spec->tunables;
+	struct member_name name = member_name(member);
+	struct lnd_node_opts opts = { .sz = sizeof(opts),
+				      .tunables = &tunables,
+				      .name = name.text };
+	struct lnd_handler_opts handler = {
+		.sz = sizeof(handler), .fn = on_event, .ctx = member, .stats = run->opts->stats
+	};
+	int err;
+
+	if (run->fabric->tune)
+		run->fabric->tune(run, &tunables);
+	err = lnd_node_new(member->faulty, &opts, &member->node, why);
+	if (err)
+		return err;
+	if (lnd_handler_add(member->node, &handler, NULL))
+		return lnd_fail(why, -ENOMEM, "out of memory");
+	err = add_nis(member, why);
+	if (!err && workload_member_started(member))
+		err = lnd_fail(why, -ENOMEM, "no room for its peers or buffers");
+	return err;
+}
+
+void member_start(void *ctx)
+{
+	struct member *member = ctx;
+	struct run *run = member->run;
+	struct lnd_error why;
+
+	if (member->node || member->restarting || run->error || !make_node(member, &why))
+		return;
+	free_node(member);
+	/* A fault may be in the way. */
+	if (run->struck && run_now(run) <= run->drill->duration + LND_SEC)
+		run_at(run, run_now(run) + START_RETRY_NS, member_start, member);
+	else
+		run_fail(run, -EOPNOTSUPP, "cannot start %s: %s", member_name(member).text,
+			 why.text);
+}
+
+int members_open(struct run *run)
+{
+	for (uint32_t i = 0; i < run->drill->member_count && !run_is_stopped(run); i++) {
+		struct member *member = &run->members[i];
+
+		if (member->spec->kind != DRILL_NODE_LOCAL || make_transports(member))
+			continue;
+		if (member->spec->start)
+			run_at(run, member->spec->start, member_start, member);
+		else
+			member_start(member);
+	}
+	return run->error;
+}
+
+void members_close(struct run *run)
+{
+	for (uint32_t i = 0; run->members && i < run->drill->member_count; i++) {
+		free_node(&run->members[i]);
+		free_transports(&run->members[i]);
+	}
+}

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What the parts of the runner share. Times are on the drill's clock unless they say otherwise. */
+#ifndef INJECT_DRILL_RUNNER_H
+#define INJECT_DRILL_RUNNER_H
+
+#include "inject/drill/run.h"
+
+#include <lnd/lnd.h>
+
+/* What holds in every run, whatever the drill expects. */
+enum rule {
+	RULE_VIOLATION,
+	RULE_AUDIT,
+	RULE_COMPLETION,
+	RULE_CORRUPT,
+	RULE_DUPLICATED,
+	RULE_LATE_WRITE,
+	RULE_LOST,
+	RULE_STUCK,
+	RULE_CREDITS,
+	RULES,
+};
+
+/* One node: a drill's node has as many as its count. */
+struct member {
+	struct run *run;
+	const struct drill_node *spec;
+	uint32_t index;
+	uint32_t life; /* rises whenever @node is freed */
+	struct lnd_transport *inner, *faulty;
+	struct lnd_node *node; /* NULL while it is down */
+	bool stopping;
+	bool restarting;
+	uint32_t slow_starts; /* in effect */
+	uint64_t restart_ns;  /* how long the restart that is due keeps it down */
+	bool is_target;
+	struct transfer *awaited; /* operations that it holds a match for */
+	struct flow *flows;	  /* that it sends */
+};
+
+/* A fault done outside the process, to one NID. */
+struct strike {
+	struct strike *next;
+	struct run *run;
+	const struct drill_step *step;
+	struct member *member;
+	lnd_nid_t nid;
+	bool active;
+};
+
+/* What differs between the simulator, verbs and ofi. NIDs here are the drill's. */
+struct fabric {
+	bool is_virtual;
+	int (*open)(struct run *run);
+	void (*close)(struct run *run); /* also after a failed open() */
+	uint64_t (*now)(struct run *run);
+	uint64_t (*stopwatch)(struct run *run); /* never held back, as the drill's clock can be */
+	uint64_t (*wall)(struct run *run);
+	int (*timer)(struct run *run, uint64_t when, void (*fn)(void *ctx), void *ctx);
+	/* Run the nodes and timers until that time, or until pause(). */
+	void (*advance)(struct run *run, uint64_t until);
+	void (*pause)(struct run *run);
+	int (*transport)(struct member *member, struct lnd_transport **out);
+	/* Bytes that have crossed the NID's rail, counted below the core. */
+	uint64_t (*rail_bytes)(struct run *run, lnd_nid_t nid);
+	/* The way that @step will be done, or a failure of the run. */
+	enum drill_way (*choose_way)(struct run *run, const struct drill_step *step);
+
+	/* The rest may be NULL. */
+	/* Start a fault that ends by itself, and tell strike_report() of both. */
+	void (*strike)(struct strike *strike);
+	void (*undo)(struct strike *strike); /* end an active one now */
+	size_t strike_size; /* of the fabric's struct that starts with a struct strike */
+	lnd_nid_t (*wire_nid)(const struct run *run, lnd_nid_t nid);
+	void (*tune)(const struct run *run, struct lnd_tunables *tunables);
+	/* Takes the place of run_publish(), for an event of a node or a strike. */
+	void (*event)(struct run *run, const struct lnd_event *ev);
+	void (*returned)(struct member *member, const void *addr, size_t len);
+};
+
+extern const struct fabric drill_sim_fabric, drill_verbs_fabric, drill_ofi_fabric;
+
+struct run {
+	const struct drill *drill;
+	const struct drill_run_opts *opts;
+	const struct fabric *fabric;
+	struct drill_result *result;
+	uint64_t random;
+	int error; /* ends the run with no verdict */
+	struct lnd_error why;
+	bool struck; /* a step has been taken */
+	bool ended;  /* the duration is over */
+	struct member *members;
+	struct drill_check broken[RULES];
+
+	/* Each belongs to one part. */
+	void *world; /* the fabric's */
+	struct workload *workload;
+	struct cue *cues;
+	struct strike *strikes;
+	struct judge *judge;
+	struct rail_watch *rails;
+};
+
+static inline uint64_t run_now(struct run *run)
+{
+	return run->fabric->now(run);
+}
+
+static inline lnd_nid_t run_wire_nid(const struct run *run, lnd_nid_t nid)
+{
+	return nid && run->fabric->wire_nid ? run->fabric->wire_nid(run, nid) : nid;
+}
+
+static inline lnd_nid_t member_nid(const struct member *member, size_t rail)
+{
+	return member->spec->nids[rail] + member->index;
+}
+
+static inline bool range_has(struct drill_range range, uint64_t value)
+{
+	return value >= range.least && value <= range.most;
+}
+
+/* run.c */
+
+/* End the run with no verdict, unless it has ended already. Returns @err. */
+int run_fail(struct run *run, int err, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Zeroed memory, or NULL and a failed run. */
+void *run_alloc(struct run *run, size_t count, size_t size);
+
+/* Call @fn at @when, outside every node. It cannot be cancelled. */
+void run_at(struct run *run, uint64_t when, void (*fn)(void *ctx), void *ctx);
+
+/* Fail the run if its owner has asked for that. Returns whether it has failed. */
+bool run_is_stopped(struct run *run);
+
+uint64_t run_random(struct run *run);
+
+/* The member that has @nid, which one must. */
+struct member *run_member_with(struct run *run, lnd_nid_t nid, size_t *rail);
+
+/* Give an event, which happened at @at, to the expectations and the run's owner. */
+void run_publish(struct run *run, const struct lnd_event *ev, uint64_t at);
+
+/* Report an event that has just happened. */
+void run_report(struct run *run, const struct lnd_event *ev);
+
+/* rules.c */
+
+/* Only the first breach of each rule is kept. */
+void rule_break(struct run *run, enum rule rule, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+void rules_audit(struct run *run);
+
+/* With traffic over and faults gone, wait for the nodes to fall quiet, and check what is left. */
+void rules_check_at_rest(struct run *run);
+
+/* member.c */
+
+struct member_name {
+	char text[DRILL_NAME_CHARS + 16];
+};
+
+struct member_name member_name(const struct member *member);
+int members_open(struct run *run);
+void members_close(struct run *run);
+
+/* Start @ctx, a member, unless it is running or restarting. */
+void member_start(void *ctx);
+
+/* steps.c */
+
+int steps_open(struct run *run);
+void steps_close(struct run *run);
+
+/* Set the steps' timers. */
+void steps_start(struct run *run);
+
+/* End every fault now. */
+void steps_end(struct run *run);
+
+/* Make @ev the start or end, now, of a fault that the runner does itself to @member. */
+void steps_event(struct member *member, enum lnd_event_kind kind, const char *fault,
+		 struct lnd_event *ev);
+
+/* Report that @strike started or ended at @time, since the epoch. */
+void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t time);
+
+/* workload.c */
+
+int workload_open(struct run *run);
+void workload_start(struct run *run);
+
+/* Whether every flow that starts with the drill has finished an operation. */
+bool workload_is_warm(const struct run *run);
+
+/* Wait for what is in flight, and count what never arrived. */
+void workload_finish(struct run *run);
+
+/* After the members. */
+void workload_close(struct run *run);
+
+/* @member has a new node. Returns 0 or a negative errno. */
+int workload_member_started(struct member *member);
+
+/* Its node has been freed. */
+void workload_member_stopped(struct member *member);
+
+/* Payload that @member has sent and received in operations that succeeded. */
+uint64_t workload_payload(const struct member *member);
+
+/* judge.c */
+
+int judge_open(struct run *run);
+void judge_close(struct run *run);
+void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at);
+
+/* Add @amount to a count, or for DRILL_MAX_STALL raise it, for an operation begun at @began. */
+void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t began,
+		 enum drill_count count, uint64_t amount);
+
+/* Look at the NIs whose state is expected at the end. */
+void judge_last_look(struct run *run);
+
+/* Fill in the result's checks and verdict. */
+void judge_verdict(struct run *run);
+
+/* Append to what @check has seen. */
+void check_say(struct drill_check *check, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* rails.c */
+
+int rails_open(struct run *run);
+void rails_close(struct run *run);
+void rails_event(struct run *run, const struct lnd_event *ev);
+
+/* Take the last sample. */
+void rails_end(struct run *run);
+void rails_judge(struct run *run, const struct drill_expect *expect, struct drill_check *check);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Taking a drill's steps: in the fault transport, or by a strike from outside it. */
+#include "inject/drill/runner.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct cue {
+	struct run *run;
+	const struct drill_step *step;
+};
+
+void steps_event(struct member *member, enum lnd_event_kind kind, const char *fault,
+		 struct lnd_event *ev)
+{
+	lnd_event_init(ev, kind);
+	LND_EVENT_SET(ev, time, member->run->fabric->wall(member->run));
+	LND_EVENT_SET_TEXT(ev, host, member_name(member).text);
+	LND_EVENT_SET(ev, source, LND_SOURCE_INJECTOR);
+	LND_EVENT_SET_TEXT(ev, fault, fault);
+	LND_EVENT_SET(ev, injected, true);
+}
+
+static enum drill_way way_of(const struct run *run, const struct drill_step *step)
+{
+	return run->result->ways[step - run->drill->steps];
+}
+
+void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t time)
+{
+	const struct drill_step *step = strike->step;
+	struct lnd_event ev;
+
+	steps_event(strike->member, kind, step->name, &ev);
+	LND_EVENT_SET(&ev, time, time);
+	LND_EVENT_SET(&ev, nid, run_wire_nid(strike->run, strike->nid));
+	LND_EVENT_SET_TEXT(&ev, cause, drill_way_names[way_of(strike->run, step)]);
+	if (kind == LND_EV_FAULT_START && step->shape != LND_SHAPE_ONCE)
+		LND_EVENT_SET(&ev, duration_ns, step->fault.duration_ns);
+	run_report(strike->run, &ev);
+}
+
+static void start_strike(struct member *member, const struct drill_step *step, lnd_nid_t nid)
+{
+	struct run *run = member->run;
+	struct strike *strike = run_alloc(run, 1, run->fabric->strike_size);
+
+	if (!strike)
+		return;
+	*strike = (struct strike){
+		.next = run->strikes, .run = run, .step = step, .member = member, .nid = nid
+	};
+	run->strikes = strike;
+	run->fabric->strike(strike);
+}
+
+static void add_fault(struct member *member, const struct drill_step *step)
+{
+	struct lnd_fault fault = step->fault;
+	struct lnd_error why;
+	int id;
+
+	fault.nid = run_wire_nid(member->run, fault.nid);
+	fault.peer = run_wire_nid(member->run, fault.peer);
+	id = lnd_fault_add(member->faulty, &fault, &why);
+	if (id < 0)
+		run_fail(member->run, id, "the step on line %u: %s", step->line, why.text);
+}
+
+static void take_step(void *ctx)
+{
+	const struct cue *cue = ctx;
+	const struct drill_step *step = cue->step;
+	struct run *run = cue->run;
+
+	if (run->ended)
+		return;
+	run->struck = true;
+	rules_audit(run);
+	for (uint32_t i = 0; i < step->count && !run->error; i++) {
+		struct member *member = &run->members[step->node->first_member + step->first + i];
+
+		if (way_of(run, step) == DRILL_VIA_PROCESS)
+			add_fault(member, step);
+		else if (step->fault.nid)
+			start_strike(member, step, step->fault.nid);
+		else
+			for (size_t rail = 0; rail < step->node->nid_count; rail++)
+				start_strike(member, step, member_nid(member, rail));
+	}
+}
+
+int steps_open(struct run *run)
+{
+	size_t count = run->drill->step_count;
+
+	run->cues = run_alloc(run, count, sizeof(*run->cues));
+	run->result->ways = run_alloc(run, count, sizeof(*run->result->ways));
+	for (size_t i = 0; i < count && !run->error; i++) {
+		const struct drill_step *step = &run->drill->steps[i];
+
+		run->cues[i] = (struct cue){ run, step };
+		run->result->ways[i] = run->fabric->choose_way(run, step);
+	}
+	return run->error;
+}
+
+void steps_start(struct run *run)
+{
+	for (size_t i = 0; i < run->drill->step_count; i++)
+		run_at(run, run->drill->steps[i].at, take_step, &run->cues[i]);
+}
+
+void steps_end(struct run *run)
+{
+	for (struct strike *strike = run->strikes; strike; strike = strike->next)
+		if (strike->active)
+			run->fabric->undo(strike);
+	for (uint32_t i = 0; i < run->drill->member_count; i++)
+		if (run->members[i].faulty)
+			lnd_fault_clear(run->members[i].faulty, 0);
+}
+
+void steps_close(struct run *run)
+{
+	while (run->strikes) {
+		struct strike *strike = run->strikes;
+
+		run->strikes = strike->next;
+		free(strike);
+	}
+	free(run->cues);
+}
