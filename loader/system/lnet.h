@@ -4,6 +4,7 @@
 #define LOADER_SYSTEM_LNET_H
 
 #include <lnd/base.h>
+#include <stdio.h>
 
 struct kernel_ni {
 	lnd_nid_t nid;
@@ -44,6 +45,9 @@ struct kernel_peers {
 };
 
 bool kernel_lnet_is_loaded(void);
+
+/* One of its files in debugfs, such as "printk"; NULL, with errno set, if it cannot be read. */
+FILE *kernel_lnet_open(const char *name);
 
 /*
  * Take a snapshot, which is empty if LNet is not loaded or not configured. With @details it runs

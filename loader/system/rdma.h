@@ -40,5 +40,6 @@ const struct rdma_port *rdma_port_of_addr(const struct rdma_ports *all, uint32_t
 const struct rdma_port *rdma_port_of_netdev(const struct rdma_ports *all, const char *netdev);
 
 bool rdma_port_has_addr(const struct rdma_port *port, uint32_t ipv4);
+bool rdma_port_has_netdev(const struct rdma_port *port, const char *netdev);
 
 #endif

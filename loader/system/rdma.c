@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "loader/system/rdma.h"
+
+#include "loader/system/sysfs.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <glob.h>
+#include <ifaddrs.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEVICES	     "/sys/class/infiniband"
+#define NETDEVS	     "/sys/class/net"
+#define STACK_HEIGHT 4 /* a VLAN on a bond on a partition, and one to spare */
+
+static const char *last_part(const char *path)
+{
+	return strrchr(path, '/') + 1;
+}
+
+/* IPoIB and iWARP: an interface of the same PCI function, with the port's number. */
+static void find_sibling_netdev(struct rdma_port *port)
+{
+	char pattern[PATH_MAX];
+	glob_t found;
+
+	snprintf(pattern, sizeof(pattern), DEVICES "/%s/device/net/*", port->device);
+	if (glob(pattern, 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc && !port->netdev[0]; i++) {
+		const char *path = found.gl_pathv[i];
+
+		if (sysfs_number(0, "%s/dev_port", path) + 1 == port->port &&
+		    !sysfs_exists("%s/parent", path))
+			snprintf(port->netdev, sizeof(port->netdev), "%s", last_part(path));
+	}
+	globfree(&found);
+}
+
+/* RoCE names it in its first GID, and Soft-RoCE also where there is no GID. */
+static void find_netdev(struct rdma_port *port, const char *path)
+{
+	if (sysfs_read(port->netdev, sizeof(port->netdev), "%s/gid_attrs/ndevs/0", path) &&
+	    sysfs_read(port->netdev, sizeof(port->netdev), DEVICES "/%s/parent", port->device))
+		find_sibling_netdev(port);
+}
+
+/* @path is DEVICES/NAME/ports/NUMBER. False if it has gone meanwhile. */
+static bool read_port(const char *path, struct rdma_port *port)
+{
+	const char *device = path + strlen(DEVICES "/");
+	char state[32];
+
+	*port = (struct rdma_port){ .port = (uint32_t)strtoul(last_part(path), NULL, 10) };
+	snprintf(port->device, sizeof(port->device), "%.*s", (int)strcspn(device, "/"), device);
+	if (sysfs_read(state, sizeof(state), "%s/state", path) && !sysfs_exists("%s", path))
+		return false;
+	if (sscanf(state, "%*[0-9]: %15s", port->state) != 1)
+		snprintf(port->state, sizeof(port->state), "UNKNOWN");
+	port->active = !strcmp(port->state, "ACTIVE");
+	sysfs_read(port->link_layer, sizeof(port->link_layer), "%s/link_layer", path);
+	find_netdev(port, path);
+	return true;
+}
+
+static void add_addr(struct rdma_ports *all, const char *base, const struct rdma_port_addr *addr)
+{
+	for (size_t i = 0; i < all->count; i++) {
+		struct rdma_port *port = &all->ports[i];
+
+		if (!strcmp(port->netdev, base) && port->addr_count < RDMA_PORT_ADDRS &&
+		    !rdma_port_has_addr(port, addr->ipv4))
+			port->addrs[port->addr_count++] = *addr;
+	}
+}
+
+/* Give @addr to the ports of @netdev, and of every interface below it. */
+static void spread_addr(struct rdma_ports *all, const char *netdev,
+			const struct rdma_port_addr *addr, int height)
+{
+	char text[PATH_MAX];
+	glob_t below;
+
+	add_addr(all, netdev, addr);
+	if (height == STACK_HEIGHT)
+		return;
+	if (sysfs_read(text, sizeof(text), NETDEVS "/%s/parent", netdev) == 0)
+		add_addr(all, text, addr);
+	snprintf(text, sizeof(text), NETDEVS "/%s/lower_*", netdev);
+	if (glob(text, 0, NULL, &below))
+		return;
+	for (size_t i = 0; i < below.gl_pathc; i++)
+		spread_addr(all, last_part(below.gl_pathv[i]) + strlen("lower_"), addr, height + 1);
+	globfree(&below);
+}
+
+static int read_addrs(struct rdma_ports *all, struct lnd_error *why)
+{
+	struct ifaddrs *list;
+
+	if (getifaddrs(&list))
+		return lnd_fail(why, -errno, "cannot list network addresses: %s", strerror(errno));
+	for (const struct ifaddrs *item = list; item; item = item->ifa_next) {
+		const struct sockaddr_in *inet = (const struct sockaddr_in *)item->ifa_addr;
+		struct rdma_port_addr addr;
+
+		if (!inet || inet->sin_family != AF_INET)
+			continue;
+		addr.ipv4 = ntohl(inet->sin_addr.s_addr);
+		/* An alias, such as ib0:1, is only a label. */
+		snprintf(addr.netdev, sizeof(addr.netdev), "%.*s",
+			 (int)strcspn(item->ifa_name, ":"), item->ifa_name);
+		spread_addr(all, addr.netdev, &addr, 0);
+	}
+	freeifaddrs(list);
+	return 0;
+}
+
+static int compare_ports(const void *left, const void *right)
+{
+	const struct rdma_port *a = left;
+	const struct rdma_port *b = right;
+	int order = strverscmp(a->device, b->device);
+
+	return order ? order : (a->port > b->port) - (a->port < b->port);
+}
+
+int rdma_ports_read(struct rdma_ports *out, struct lnd_error *why)
+{
+	glob_t found;
+	int err = glob(DEVICES "/*/ports/[0-9]*", GLOB_NOSORT, NULL, &found);
+
+	*out = (struct rdma_ports){ 0 };
+	if (err == GLOB_NOMATCH)
+		return 0;
+	out->ports = err ? NULL : calloc(found.gl_pathc, sizeof(*out->ports));
+	for (size_t i = 0; out->ports && i < found.gl_pathc; i++)
+		out->count += read_port(found.gl_pathv[i], &out->ports[out->count]);
+	globfree(&found);
+	if (!out->ports)
+		return lnd_fail(why, -ENOMEM, "out of memory for the list of RDMA ports");
+	qsort(out->ports, out->count, sizeof(*out->ports), compare_ports);
+	err = read_addrs(out, why);
+	if (err)
+		rdma_ports_free(out);
+	return err;
+}
+
+void rdma_ports_free(struct rdma_ports *all)
+{
+	free(all->ports);
+	*all = (struct rdma_ports){ 0 };
+}
+
+const struct rdma_port *rdma_port_named(const struct rdma_ports *all, const char *device,
+					uint32_t port)
+{
+	for (size_t i = 0; i < all->count; i++)
+		if (!strcmp(all->ports[i].device, device) && (!port || all->ports[i].port == port))
+			return &all->ports[i];
+	return NULL;
+}
+
+bool rdma_port_has_addr(const struct rdma_port *port, uint32_t ipv4)
+{
+	for (size_t i = 0; i < port->addr_count; i++)
+		if (port->addrs[i].ipv4 == ipv4)
+			return true;
+	return false;
+}
+
+/* A bond's address is on several ports: an active one is preferred. */
+const struct rdma_port *rdma_port_of_addr(const struct rdma_ports *all, uint32_t ipv4)
+{
+	const struct rdma_port *found = NULL;
+
+	for (size_t i = 0; i < all->count; i++)
+		if (rdma_port_has_addr(&all->ports[i], ipv4) &&
+		    (!found || (!found->active && all->ports[i].active)))
+			found = &all->ports[i];
+	return found;
+}
+
+bool rdma_port_has_netdev(const struct rdma_port *port, const char *netdev)
+{
+	for (size_t i = 0; i < port->addr_count; i++)
+		if (!strcmp(port->addrs[i].netdev, netdev))
+			return true;
+	return netdev[0] && !strcmp(port->netdev, netdev);
+}
+
+const struct rdma_port *rdma_port_of_netdev(const struct rdma_ports *all, const char *netdev)
+{
+	for (size_t i = 0; i < all->count; i++)
+		if (rdma_port_has_netdev(&all->ports[i], netdev))
+			return &all->ports[i];
+	return NULL;
+}
