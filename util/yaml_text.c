@@ -16,6 +16,7 @@
 static int copy_lines(struct input *in, size_t max_size, FILE *to, struct lnd_error *why)
 {
 	struct input_line line;
+	uint64_t written = 0;
 	size_t size = 0;
 	int got;
 
@@ -28,6 +29,9 @@ static int copy_lines(struct input *in, size_t max_size, FILE *to, struct lnd_er
 			return lnd_fail(why, -EILSEQ,
 					"%s:%" PRIu64 ": a NUL byte; this is not a text file",
 					input_name(in), line.number);
+		/* The caller may have read the first lines. */
+		while (++written < line.number)
+			fputc('\n', to);
 		paste_tidy(line.text);
 		fprintf(to, "%s\n", paste_is_decoration(line.text) ? "" : line.text);
 	}

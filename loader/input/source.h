@@ -20,9 +20,11 @@ struct source_options {
  */
 struct source_event {
 	struct lnd_event event;
-	uint64_t line;	  /* in a capture, the frame */
-	const char *text; /* the line as written, or a description of the frame */
-	bool repeats;	  /* it is a "Skipped" line, so its peer is that of the line before */
+	uint64_t line;	   /* in a capture, the frame */
+	const char *text;  /* the line as written, or a description of the frame */
+	bool repeats;	   /* it is a "Skipped" line, so its peer is that of the line before */
+	const void *bytes; /* from a capture: the o2ib message or reject as sent, if whole */
+	size_t size;
 };
 
 /* What has been read so far. */
@@ -56,6 +58,10 @@ const struct source_totals *source_totals(const struct source *source);
 
 /* "recording", "log", "capture" or "state". */
 const char *source_format_name(enum source_format format);
+
+/* For the readers: add a clause to the warning in @totals. */
+void source_warn(struct source_totals *totals, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 void source_close(struct source *source);
 
