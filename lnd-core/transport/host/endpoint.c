@@ -33,7 +33,8 @@ static bool ring_init(struct host_ring *ring, uint32_t slots)
 
 	while (size < slots)
 		size *= 2;
-	*ring = (struct host_ring){ .posts = malloc(size * sizeof(*ring->posts)), .mask = size - 1 };
+	*ring = (struct host_ring){ .posts = malloc(size * sizeof(*ring->posts)),
+				    .mask = size - 1 };
 	return ring->posts;
 }
 

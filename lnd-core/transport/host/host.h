@@ -118,8 +118,8 @@ int host_fd(struct lnd_transport *tp);
 int host_wait(struct lnd_transport *tp, uint64_t deadline);
 void host_wake(struct lnd_transport *tp);
 
-#define HOST_OPS                                                                     \
-	.sz = sizeof(struct lnd_transport_ops), .now = host_now, .wall = host_wall,  \
+#define HOST_OPS                                                                      \
+	.sz = sizeof(struct lnd_transport_ops), .now = host_now, .wall = host_wall,   \
 	.random = host_random, .alloc = host_alloc, .free = host_free, .fd = host_fd, \
 	.poll = host_poll, .wait = host_wait, .wake = host_wake
 

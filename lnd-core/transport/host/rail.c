@@ -179,7 +179,8 @@ bool host_rails_refresh(struct host *host)
 		continue;
 	if (getifaddrs(&all))
 		return true;
-	LIST_FOREACH(rail, &host->rails, link) {
+	LIST_FOREACH(rail, &host->rails, link)
+	{
 		if (host_room(host) < HOST_ROOM_AFTER_SETTLE / 2)
 			break;
 		refresh(rail, all);
@@ -199,8 +200,8 @@ struct host_rail *host_rail_twin(const struct host_rail *rail, bool listening)
 	struct host_rail *other;
 
 	LIST_FOREACH(other, &rail->host->rails, link)
-		if (are_twins(rail, other) && other->listening == listening)
-			break;
+	if (are_twins(rail, other) && other->listening == listening)
+		break;
 	return other;
 }
 
@@ -213,8 +214,8 @@ struct host_rail *host_rail_addressed(struct host_rail *listener, const void *da
 		return listener;
 	memcpy(&nid, (const char *)data + DESTINATION_AT, sizeof(nid));
 	LIST_FOREACH(other, &listener->host->rails, link)
-		if (are_twins(listener, other) && (other->nid == nid || other->nid == bswap_64(nid)))
-			return other;
+	if (are_twins(listener, other) && (other->nid == nid || other->nid == bswap_64(nid)))
+		return other;
 	return listener;
 }
 

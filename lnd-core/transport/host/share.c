@@ -7,7 +7,8 @@ static int find_or_open(struct share_list *list, const void *want, struct share 
 	struct share *share;
 	int err;
 
-	LIST_FOREACH(share, &list->shares, link) {
+	LIST_FOREACH(share, &list->shares, link)
+	{
 		int serves = share->retired ? 0 : list->ops->serves(share, want, why);
 
 		if (serves < 0)

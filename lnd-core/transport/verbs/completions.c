@@ -43,7 +43,8 @@ int verbs_cq_reserve(struct verbs_rail *rail, uint32_t entries, struct verbs_cq 
 
 	if (entries > most)
 		return -E2BIG;
-	TAILQ_FOREACH(cq, &rail->verbs->cqs, link) {
+	TAILQ_FOREACH(cq, &rail->verbs->cqs, link)
+	{
 		if (cq->rail != rail || cq->broken)
 			continue;
 		if (cq->reserved + cq->stale + entries <= (uint32_t)cq->cq->cqe)
@@ -176,7 +177,8 @@ bool verbs_harvest(struct host *host)
 	struct verbs_cq *cq;
 	bool quiet = true;
 
-	TAILQ_FOREACH(cq, &verbs->cqs, link) {
+	TAILQ_FOREACH(cq, &verbs->cqs, link)
+	{
 		if (host_room(host) < HOST_ROOM_AFTER_HARVEST + POLL_BATCH * VERBS_SIGNAL_EVERY) {
 			/* Take turns at going first. */
 			cq = TAILQ_FIRST(&verbs->cqs);
@@ -215,9 +217,10 @@ bool verbs_arm(struct lnd_transport *tp, uint64_t *deadline)
 	if (!host_may_sleep(host, deadline))
 		return false;
 	LIST_FOREACH(rail, &host->rails, link)
-		if (((struct verbs_rail *)rail)->completions.ready)
-			take_notification((struct verbs_rail *)rail);
-	TAILQ_FOREACH(cq, &verbs->cqs, link) {
+	if (((struct verbs_rail *)rail)->completions.ready)
+		take_notification((struct verbs_rail *)rail);
+	TAILQ_FOREACH(cq, &verbs->cqs, link)
+	{
 		if (!cq->armed && ibv_req_notify_cq(cq->cq, 0))
 			verbs_cq_failed(verbs, cq->serial);
 		cq->armed = true;

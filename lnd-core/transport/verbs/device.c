@@ -69,8 +69,8 @@ static struct verbs_inbox *inbox_of(struct verbs_device *device, const struct ib
 	struct verbs_inbox *inbox;
 
 	LIST_FOREACH(inbox, &device->inboxes, link)
-		if (cq && cq->channel == inbox->channel)
-			break;
+	if (cq && cq->channel == inbox->channel)
+		break;
 	return inbox;
 }
 
@@ -123,8 +123,8 @@ static int read_event(struct verbs_device *device)
 	pthread_mutex_lock(&device->lock);
 	only = describe(device, &ev, &notice);
 	LIST_FOREACH(inbox, &device->inboxes, link)
-		if (!only || inbox == only)
-			deliver(inbox, &notice);
+	if (!only || inbox == only)
+		deliver(inbox, &notice);
 	pthread_mutex_unlock(&device->lock);
 	ibv_ack_async_event(&ev);
 	return 0;

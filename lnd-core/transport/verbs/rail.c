@@ -144,7 +144,8 @@ int verbs_rail_open(struct lnd_transport *tp, const struct lnd_rail_req *req, bo
 	int err;
 
 	if (req->auth_key_len)
-		return lnd_fail(why, -EINVAL, "verbs has no authorization keys; only ofi takes one");
+		return lnd_fail(why, -EINVAL,
+				"verbs has no authorization keys; only ofi takes one");
 	rail = calloc(1, sizeof(*rail));
 	if (!rail)
 		return lnd_fail(why, -ENOMEM, "no memory for a rail");

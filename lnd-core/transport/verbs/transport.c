@@ -11,8 +11,8 @@ static bool manage(struct host *host)
 	struct host_rail *rail;
 
 	LIST_FOREACH(rail, &host->rails, link)
-		if (!verbs_rail_read_mail((struct verbs_rail *)rail))
-			return false;
+	if (!verbs_rail_read_mail((struct verbs_rail *)rail))
+		return false;
 	if (verbs->cm.ready && verbs_read_cm(verbs))
 		verbs->cm.ready = false;
 	return !verbs->cm.ready;
@@ -69,11 +69,12 @@ static int explain_no_channel(int err, struct lnd_error *why)
 	if (devices)
 		ibv_free_device_list(devices);
 	if (count == 0)
-		return lnd_fail(why, -ENODEV,
-				"this machine has no RDMA device that libibverbs can use; "
-				"load the adapter's driver and ib_uverbs and install "
-				"ibverbs-providers, or make a software one "
-				"('rdma link add rxe0 type rxe netdev eth0'), or do without (--on ofi)");
+		return lnd_fail(
+			why, -ENODEV,
+			"this machine has no RDMA device that libibverbs can use; "
+			"load the adapter's driver and ib_uverbs and install "
+			"ibverbs-providers, or make a software one "
+			"('rdma link add rxe0 type rxe netdev eth0'), or do without (--on ofi)");
 	if (err == -EACCES)
 		return lnd_fail(why, err,
 				"no permission to open /dev/infiniband/rdma_cm; "
