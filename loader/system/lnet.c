@@ -142,6 +142,17 @@ int kernel_nis_read(bool details, struct kernel_nis *out, struct lnd_error *why)
 	return err;
 }
 
+int kernel_nis_glance(struct kernel_nis *out)
+{
+	int err;
+
+	*out = (struct kernel_nis){ 0 };
+	err = kernel_lnet_is_loaded() ? read_debugfs_nis(out, NULL) : 0;
+	if (err)
+		kernel_nis_free(out);
+	return err;
+}
+
 void kernel_nis_free(struct kernel_nis *all)
 {
 	free(all->nis);

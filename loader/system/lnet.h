@@ -55,6 +55,10 @@ FILE *kernel_lnet_open(const char *name);
  * Returns 0, or -errno if LNet is loaded and neither can be read.
  */
 int kernel_nis_read(bool details, struct kernel_nis *out, struct lnd_error *why);
+
+/* The same from debugfs alone, for callers that cannot wait for a program. */
+int kernel_nis_glance(struct kernel_nis *out);
+
 void kernel_nis_free(struct kernel_nis *all);
 
 /* NULL if there is none. */

@@ -11,8 +11,13 @@
 #include <sys/types.h>
 
 #define TRACER_DEFAULT_BUFFER (4U << 20)
+#define TRACER_LEAST_BUFFER   (64U << 10)
+#define TRACER_MOST_BUFFER    (1U << 30)
 #define TRACER_MAX_PIDS	      64
 #define TRACER_MAX_FILES      16
+
+#define TRACER_NO_RDMA \
+	"this machine has no RDMA stack (ib_core is not loaded); load the adapter's driver, or make a software device with 'modprobe rdma_rxe; rdma link add rxe0 type rxe netdev eth0', or use --wait until a driver loads, or --pid for a program that links liblnd"
 
 /* All zeros traces the kernel, with the cheapest hooks, and no process. */
 struct tracer_opts {
@@ -20,7 +25,6 @@ struct tracer_opts {
 	bool no_pin;			   /* kprobes only, so that every module can unload */
 	bool no_kernel;			   /* processes only */
 	bool wait_for_modules;		   /* start even though no RDMA module is loaded yet */
-	bool no_module_btf;		   /* act as on a kernel whose modules have no BTF */
 	const char *btf_path;		   /* a file that describes the RDMA modules' types */
 	uint64_t buffer_bytes;		   /* 0 means TRACER_DEFAULT_BUFFER */
 
@@ -67,7 +71,7 @@ int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context);
 /* Events dropped so far for want of buffer. "lost" events tell of the same ones. */
 uint64_t tracer_lost(const struct tracer *tracer);
 
-/* Whether all that was asked for is @pids, and every one of them has ended. */
+/* Whether the only processes asked for are @pids, and every one of them has ended. */
 bool tracer_outlived_processes(const struct tracer *tracer);
 
 struct hook_status {
@@ -76,6 +80,7 @@ struct hook_status {
 	const char *purpose;   /* "port and device events" */
 	const char *mechanism; /* "fentry", "tracepoint", "kprobe", "usdt"; NULL if not attached */
 	const char *problem;   /* why it is not attached: "ko2iblnd is not loaded" */
+	bool missing;	       /* it is not attached, and so events go unseen */
 	bool pins;	       /* @module cannot be unloaded while it is attached */
 };
 

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* liblnd's USDT probes: events go to the ring, and operations into histograms. */
+#include "bpf/ring.h"
+
+#include <bpf/usdt.bpf.h>
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_OP_KEYS);
+	__type(key, struct op_key);
+	__type(value, struct op_totals);
+} lnd_ops SEC(".maps");
+
+static struct op_totals no_ops;
+
+/* The loader's cookie is the process's id as the user knows it, whatever the namespace. */
+static __always_inline __u32 traced_pid(struct pt_regs *ctx)
+{
+	__u32 pid = bpf_usdt_cookie(ctx);
+
+	return pid ? pid : bpf_get_current_pid_tgid() >> 32;
+}
+
+#define READ_USER(type, event, member)                                                         \
+	({                                                                                     \
+		type value;                                                                    \
+		bpf_probe_read_user(&value, sizeof(value),                                     \
+				    AT(event) + __builtin_offsetof(struct lnd_event, member)); \
+		value;                                                                         \
+	})
+
+#define NID_MAY_PASS(key)                    \
+	((present >> LND_FIELD_##key & 1) && \
+	 addr_may_pass(state, lnd_nid_addr(READ_USER(__u64, event, key))))
+
+static __always_inline bool nids_may_pass(const struct shared_state *state, __u64 event)
+{
+	__u64 present = READ_USER(__u64, event, present);
+
+	return (present >> LND_FIELD_nids & 1) || NID_MAY_PASS(nid) || NID_MAY_PASS(peer) ||
+	       NID_MAY_PASS(to_nid) || NID_MAY_PASS(to_peer);
+}
+
+SEC("usdt")
+int lnd_event(struct pt_regs *ctx)
+{
+	struct shared_state *state = shared_state();
+	struct process_record *record;
+	long event = 0;
+	__u64 size;
+	__u32 kind;
+
+	if (!state || bpf_usdt_arg(ctx, 0, &event))
+		return 0;
+	kind = READ_USER(__u32, event, kind);
+	if (kind < PROCESS_KIND_BITS && state->unwanted_kinds[kind])
+		return 0;
+	if (state->range_count && !nids_may_pass(state, event))
+		return 0;
+	record = reserve(state, HOOK_PROCESS_EVENT, sizeof(*record));
+	if (!record)
+		return 0;
+	record->head.pid = traced_pid(ctx);
+	/* An older library has a shorter event. */
+	size = READ_USER(__u32, event, sz);
+	if (size > sizeof(record->event))
+		size = sizeof(record->event);
+	if (size < __builtin_offsetof(struct lnd_event, time) ||
+	    bpf_probe_read_user(&record->event, size, AT(event))) {
+		bpf_ringbuf_discard(record, 0);
+		count_lost(state, HOOK_PROCESS_EVENT);
+		return 0;
+	}
+	record->event.sz = size;
+	return submit(record);
+}
+
+/* The least n with @value <= 2^n, without a branch for the verifier to follow. */
+static __always_inline __u64 bucket_of(__u64 value)
+{
+	__u64 bits = value - ((value | -value) >> 63);
+
+	bits |= bits >> 1;
+	bits |= bits >> 2;
+	bits |= bits >> 4;
+	bits |= bits >> 8;
+	bits |= bits >> 16;
+	bits |= bits >> 32;
+	return __builtin_popcountll(bits);
+}
+
+static __always_inline void add(struct op_totals *totals, enum op_measure measure, __u64 value)
+{
+	__u64 bucket = bucket_of(value);
+
+	asm volatile("" : "+r"(bucket));
+	if (bucket >= OP_BUCKETS)
+		bucket = OP_BUCKETS - 1;
+	__sync_fetch_and_add(&totals->buckets[measure][bucket], 1);
+	__sync_fetch_and_add(&totals->sums[measure], value);
+}
+
+static __always_inline __u64 probe_argument(struct pt_regs *ctx, __u64 index)
+{
+	long value = 0;
+
+	bpf_usdt_arg(ctx, index, &value);
+	return value;
+}
+
+enum { ARG_NID, ARG_PEER, ARG_IS_GET, ARG_BYTES, ARG_LATENCY, ARG_CREDIT_WAIT, ARG_STATUS };
+
+SEC("usdt")
+int lnd_op(struct pt_regs *ctx)
+{
+	struct op_key key = { .nid = probe_argument(ctx, ARG_NID),
+			      .pid = traced_pid(ctx),
+			      .is_get = probe_argument(ctx, ARG_IS_GET) != 0 };
+	struct op_totals *totals = bpf_map_lookup_elem(&lnd_ops, &key);
+
+	if (!totals) {
+		struct shared_state *state = shared_state();
+
+		bpf_map_update_elem(&lnd_ops, &key, &no_ops, BPF_NOEXIST);
+		totals = bpf_map_lookup_elem(&lnd_ops, &key);
+		if (!totals) {
+			if (state)
+				count_lost(state, HOOK_PROCESS_OP);
+			return 0;
+		}
+	}
+	if ((__s32)probe_argument(ctx, ARG_STATUS) < 0) {
+		__sync_fetch_and_add(&totals->failed, 1);
+		return 0;
+	}
+	add(totals, OP_LATENCY, probe_argument(ctx, ARG_LATENCY));
+	add(totals, OP_CREDIT_WAIT, probe_argument(ctx, ARG_CREDIT_WAIT));
+	add(totals, OP_SIZE, probe_argument(ctx, ARG_BYTES));
+	return 0;
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "loader/trace/hook_table.h"
+
+const char *const module_names[MODULES] = {
+	[IB_CORE] = "ib_core", [IB_UVERBS] = "ib_uverbs", [IB_CM] = "ib_cm",
+	[RDMA_CM] = "rdma_cm", [LNET] = "lnet",		  [KO2IBLND] = "ko2iblnd",
+};
+
+#define KINDS(...)                       \
+	(const enum lnd_event_kind[])    \
+	{                                \
+		__VA_ARGS__, LND_EV_NONE \
+	}
+
+/* Each event of a connection draws on the earlier ones, and a queue's on its connection. */
+static const enum lnd_event_kind connection_kinds[] = {
+	LND_EV_CONN_REQUEST, LND_EV_CONN_ACCEPT, LND_EV_REJECT,	    LND_EV_CONN_UP,
+	LND_EV_CONN_DOWN,    LND_EV_CONN_FAILED, LND_EV_ADDR_ERROR, LND_EV_ROUTE_ERROR,
+	LND_EV_UNREACHABLE,  LND_EV_ADDR_CHANGE, LND_EV_QP_EVENT,   LND_EV_CQ_ERROR,
+	LND_EV_NONE,
+};
+
+/* clang-format off */
+const struct hook hook_table[KERNEL_HOOKS] = {
+	[HOOK_DISPATCH] = { "ib_dispatch_event", IB_CORE, "port and device events",
+		KINDS(LND_EV_PORT_ERR, LND_EV_PORT_ACTIVE, LND_EV_DEVICE_FATAL, LND_EV_LID_CHANGE,
+		      LND_EV_PKEY_CHANGE, LND_EV_SM_CHANGE, LND_EV_GID_CHANGE,
+		      LND_EV_CLIENT_REREGISTER, LND_EV_UNKNOWN_EVENT) },
+	[HOOK_DISPATCH_CLIENTS] = { "ib_dispatch_event_clients", IB_CORE, "GID changes",
+		KINDS(LND_EV_GID_CHANGE) },
+	[HOOK_QP_EVENT] = { "__ib_qp_event_handler", IB_CORE, "QP events of every consumer",
+		KINDS(LND_EV_QP_EVENT), .optional = true },
+	[HOOK_USER_QP_EVENT] = { "ib_uverbs_qp_event_handler", IB_UVERBS, "QP events of programs",
+		KINDS(LND_EV_QP_EVENT), .covered_by_qp_hook = true },
+	[HOOK_USER_CQ_EVENT] = { "ib_uverbs_cq_event_handler", IB_UVERBS, "CQ errors of programs",
+		KINDS(LND_EV_CQ_ERROR) },
+	[HOOK_USER_SRQ_EVENT] = { "ib_uverbs_srq_event_handler", IB_UVERBS, "SRQ events of programs",
+		KINDS(LND_EV_QP_EVENT) },
+	[HOOK_USER_WQ_EVENT] = { "ib_uverbs_wq_event_handler", IB_UVERBS, "WQ events of programs",
+		KINDS(LND_EV_QP_EVENT) },
+	[HOOK_LUSTRE_QP_EVENT] = { "kiblnd_qp_event", KO2IBLND, "Lustre's QP events",
+		KINDS(LND_EV_QP_EVENT), .covered_by_qp_hook = true },
+	[HOOK_LUSTRE_CQ_EVENT] = { "kiblnd_cq_event", KO2IBLND, "Lustre's CQ errors",
+		KINDS(LND_EV_CQ_ERROR) },
+	[HOOK_DEVICE_ADD] = { "enable_device_and_get", IB_CORE, "new devices",
+		KINDS(LND_EV_DEVICE_ADDED) },
+	[HOOK_DEVICE_REMOVE] = { "__ib_unregister_device", IB_CORE, "device removal",
+		KINDS(LND_EV_DEVICE_REMOVED), .older_name = "ib_unregister_device" },
+	[HOOK_CM_EVENT] = { "cma_cm_event_handler", RDMA_CM, "requests, answers and rejects received",
+		connection_kinds, .tracepoint = "cm_event_handler" },
+	[HOOK_CONNECT] = { "rdma_connect_locked", RDMA_CM, "requests sent",
+		connection_kinds, .older_name = "rdma_connect" },
+	[HOOK_ACCEPT] = { "rdma_accept", RDMA_CM, "accepts sent",
+		connection_kinds, .older_name = "__rdma_accept" },
+	[HOOK_REJECT] = { "rdma_reject", RDMA_CM, "rejects sent by a consumer", connection_kinds },
+	[HOOK_DISCONNECT] = { "rdma_disconnect", RDMA_CM, "connections closed here",
+		connection_kinds },
+	[HOOK_DESTROY] = { "_destroy_id", RDMA_CM, "connections dropped without closing",
+		connection_kinds, .older_name = "rdma_destroy_id" },
+	[HOOK_MAD_SEND] = { "ib_post_send_mad", IB_CORE, "rejects sent by the CM, as for no listener",
+		KINDS(LND_EV_REJECT, LND_EV_CONN_UP) },
+	[HOOK_MAD_RECEIVE] = { "cm_recv_handler", IB_CM, "addresses and NIDs of those rejects",
+		KINDS(LND_EV_REJECT, LND_EV_CONN_UP) },
+	[HOOK_LUSTRE_CLOSE] = { "kiblnd_close_conn_locked", KO2IBLND, "why Lustre closed a connection",
+		KINDS(LND_EV_CONN_DOWN) },
+	[HOOK_LUSTRE_CONNECT_END] = { "kiblnd_connreq_done", KO2IBLND, "attempts that Lustre gave up",
+		KINDS(LND_EV_CONN_FAILED) },
+	[HOOK_LUSTRE_LINK] = { "lnet_set_link_fatal_state", LNET, "Lustre's NIs going down and up",
+		KINDS(LND_EV_NI_DOWN, LND_EV_NI_UP), .return_program = "lnd_link_state_was" },
+};
+/* clang-format on */
+
+const char *hook_name(enum hook_id id)
+{
+	switch (id) {
+	case HOOK_MODULE_LOAD:
+		return "module_load";
+	case HOOK_MODULE_FREE:
+		return "module_free";
+	case HOOK_PROCESS_EVENT:
+		return "lnd:event";
+	case HOOK_PROCESS_OP:
+		return "lnd:op";
+	default:
+		return hook_table[id].name;
+	}
+}
+
+bool hook_is_wanted(const struct hook *hook, const struct event_filter *filter)
+{
+	for (const enum lnd_event_kind *kind = hook->kinds; *kind != LND_EV_NONE; kind++)
+		if (filter_passes_kind(filter, *kind))
+			return true;
+	return false;
+}
+
+bool module_is_lustre(enum module_id module)
+{
+	return module == LNET || module == KO2IBLND;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Every kernel hook: where it is, and what it is for. */
+#ifndef LOADER_TRACE_HOOK_TABLE_H
+#define LOADER_TRACE_HOOK_TABLE_H
+
+#include "bpf/records.h"
+#include "loader/record/filter.h"
+
+enum module_id { IB_CORE, IB_UVERBS, IB_CM, RDMA_CM, LNET, KO2IBLND, MODULES };
+
+extern const char *const module_names[MODULES];
+
+struct hook {
+	const char *name; /* of the function; its BPF program is that, after "lnd_" */
+	enum module_id module;
+	const char *purpose;
+	const enum lnd_event_kind *kinds; /* that need it, ending with LND_EV_NONE */
+	const char *tracepoint;		  /* used in place of fentry */
+	const char *older_name;		  /* for a kprobe, where there is no such function */
+	const char *return_program;	  /* a kretprobe that goes with it */
+	bool covered_by_qp_hook;	  /* HOOK_QP_EVENT, where it exists, sees the same */
+	bool optional;			  /* many kernels lack it, and others stand in */
+};
+
+extern const struct hook hook_table[KERNEL_HOOKS];
+
+/* Of any hook, the kernel's or not. */
+const char *hook_name(enum hook_id id);
+
+bool hook_is_wanted(const struct hook *hook, const struct event_filter *filter);
+
+/* Lustre's modules get only kprobes, so that Lustre can always be unloaded. */
+bool module_is_lustre(enum module_id module);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Reads the kernel's histograms of PUTs and GETs, and tells how they grew. */
+#ifndef LOADER_TRACE_OPS_H
+#define LOADER_TRACE_OPS_H
+
+#include "bpf/records.h"
+#include "loader/trace/emitter.h"
+
+/* Set @fd and @out; leave the rest zero. */
+struct ops {
+	int fd;
+	struct emitter *out;
+	struct op_series *series; /* as last read */
+	size_t count;
+};
+
+void ops_report(struct ops *ops);
+
+/* Report on a process that has ended, and free its place in the map. */
+void ops_forget(struct ops *ops, uint32_t pid);
+
+void ops_free(struct ops *ops);
+
+#endif
