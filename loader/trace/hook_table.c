@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/trace/hook_table.h"
 
-const char *const module_names[MODULES] = {
+const char *const hooked_modules[MODULES] = {
 	[IB_CORE] = "ib_core", [IB_UVERBS] = "ib_uverbs", [IB_CM] = "ib_cm",
 	[RDMA_CM] = "rdma_cm", [LNET] = "lnet",		  [KO2IBLND] = "ko2iblnd",
 };

@@ -8,7 +8,7 @@
 
 enum module_id { IB_CORE, IB_UVERBS, IB_CM, RDMA_CM, LNET, KO2IBLND, MODULES };
 
-extern const char *const module_names[MODULES];
+extern const char *const hooked_modules[MODULES];
 
 struct hook {
 	const char *name; /* of the function; its BPF program is that, after "lnd_" */

@@ -75,7 +75,7 @@ static uint64_t current_load(enum module_id module)
 	char path[64];
 	char state[16];
 
-	snprintf(path, sizeof(path), "/sys/module/%s", module_names[module]);
+	snprintf(path, sizeof(path), "/sys/module/%s", hooked_modules[module]);
 	if (sysfs_read(state, sizeof(state), "%s/initstate", path))
 		return !module_is_lustre(module) && rdma_is_built_in() ? BUILT_IN : NOT_LOADED;
 	if (!strcmp(state, "coming"))
@@ -87,12 +87,12 @@ static uint64_t current_load(enum module_id module)
 
 static const struct btf *module_btf(struct kernel_btf *btf, enum module_id module)
 {
-	if (btf->modules[module] || !sysfs_exists("/sys/kernel/btf/%s", module_names[module]))
+	if (btf->modules[module] || !sysfs_exists("/sys/kernel/btf/%s", hooked_modules[module]))
 		return btf->modules[module];
 	if (!btf->base)
 		btf->base = btf__load_vmlinux_btf();
 	if (btf->base)
-		btf->modules[module] = btf__load_module_btf(module_names[module], btf->base);
+		btf->modules[module] = btf__load_module_btf(hooked_modules[module], btf->base);
 	return btf->modules[module];
 }
 
@@ -209,7 +209,7 @@ static void attach_kprobe(struct hooks *hooks, enum hook_id id)
 	attachment->link = NULL;
 	if (err == ENOENT)
 		note_problem(attachment, hook->optional, "this %s has no such function",
-			     module_names[hook->module]);
+			     hooked_modules[hook->module]);
 	else
 		note_problem(attachment, false, "a kprobe failed: %s", strerror(err));
 }
@@ -362,7 +362,7 @@ static uint32_t follow_module(struct hooks *hooks, enum module_id module, uint64
 		if (!hook_is_wanted(&hook_table[id], hooks->out->filter))
 			note_problem(attachment, true, "%s", "the filter leaves its events out");
 		else if (load == NOT_LOADED)
-			note_problem(attachment, true, "%s is not loaded", module_names[module]);
+			note_problem(attachment, true, "%s is not loaded", hooked_modules[module]);
 		else
 			set |= BIT(id);
 	}
@@ -388,7 +388,7 @@ static void tell_of_new_hooks(struct hooks *hooks, uint32_t set, uint64_t scanne
 			continue;
 		hooks->modules[module].unseen_from = 0;
 		lnd_event_init(&ev, LND_EV_BLIND);
-		LND_EVENT_SET_TEXT(&ev, name, module_names[module]);
+		LND_EVENT_SET_TEXT(&ev, name, hooked_modules[module]);
 		LND_EVENT_SET(&ev, duration_ns, now - (from ? from : scanned_before));
 		emit(hooks->out, &ev, now);
 	}
@@ -429,7 +429,7 @@ enum module_id hooks_take_module(struct hooks *hooks, const struct record *recor
 {
 	enum module_id module = 0;
 
-	while (module < MODULES && strcmp(record->name, module_names[module]) != 0)
+	while (module < MODULES && strcmp(record->name, hooked_modules[module]) != 0)
 		module++;
 	if (module == MODULES || record->hook != HOOK_MODULE_LOAD)
 		return module;
@@ -525,7 +525,7 @@ void hooks_status(const struct hooks *hooks, enum hook_id id, struct hook_status
 
 	*out = (struct hook_status){ .name = attachment->link ? attachment->name :
 								hook_table[id].name,
-				     .module = module_names[hook_table[id].module],
+				     .module = hooked_modules[hook_table[id].module],
 				     .purpose = hook_table[id].purpose,
 				     .mechanism = attachment->mechanism,
 				     .problem = attachment->link ? NULL : attachment->problem,
