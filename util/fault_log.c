@@ -39,8 +39,8 @@ bool fault_log_parse(const char *message, struct lnd_event *ev)
 {
 	char verb[16], fault[sizeof(ev->fault)], device[sizeof(ev->device)], port[10], ms[10] = "";
 
-	if (sscanf(message, PREFIX "%15s %23[a-z-] on %63s port %9[0-9] for %9[0-9] ms", verb, fault,
-		   device, port, ms) < 4)
+	if (sscanf(message, PREFIX "%15s %23[a-z-] on %63s port %9[0-9] for %9[0-9] ms", verb,
+		   fault, device, port, ms) < 4)
 		return false;
 	if (!strcmp(verb, "injected") && ms[0])
 		lnd_event_init(ev, LND_EV_FAULT_START);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Where the files that ship with lndtrace are: under its prefix, or in the checkout that built it. */
+/* Where the files that ship with lndtrace are: under its prefix, or in the checkout that built it.
+ */
 #ifndef UTIL_PATHS_H
 #define UTIL_PATHS_H
 

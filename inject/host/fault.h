@@ -24,6 +24,7 @@ enum host_way {
 /* The ways in that have @kind, as a mask. None has both the module and the real one. */
 unsigned int host_fault_ways(enum lnd_fault_kind kind);
 
+/* NULL past the last kind. */
 const char *host_fault_name(enum lnd_fault_kind kind);
 
 /* Whether it has a duration, during which it takes a rail away. The others are one event. */
@@ -53,7 +54,12 @@ struct host_fault {
 /* Check @fault's times, and aim it at "DEVICE", "DEVICE/PORT", a local NID or an interface. */
 int host_fault_aim(struct host_fault *fault, const char *target, struct lnd_error *why);
 
-/* Check the rights, and load the module if @fault needs it: ahead of time, as that is slow. */
+int host_fault_check_rights(struct lnd_error *why);
+
+/* Check the rights, and refuse what is never safe. It changes nothing. */
+int host_fault_check(const struct host_fault *fault, struct lnd_error *why);
+
+/* The same, and load the module if @fault needs it: ahead of time, as that is slow. */
 int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why);
 
 /*
@@ -72,6 +78,9 @@ int host_fault_end(struct host_fault *fault, struct lnd_error *why);
 
 /* Every active fault on the host. Returns how many, in an array to free(), or -errno. */
 int host_faults_list(struct host_fault **faults, struct lnd_error *why);
+
+/* Whether a listed fault has lost its watchdog, and so waits for host_fault_end(). */
+bool host_fault_is_orphan(const struct host_fault *fault);
 
 /* Whether @fault is on this port. */
 bool host_fault_covers(const struct host_fault *fault, const char *device, uint32_t port);

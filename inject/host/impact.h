@@ -5,6 +5,8 @@
 
 #include "inject/host/fault.h"
 #include "inject/host/holders.h"
+#include "loader/system/lnet.h"
+#include "loader/system/rdma.h"
 
 #define IMPACT_NIS 64
 
@@ -13,14 +15,25 @@ struct impact {
 	size_t ni_count;
 	struct holders holders;
 
-	bool last_rail;		     /* no healthy one would be left, counting active faults */
-	bool nis_unknown;	     /* LNet is loaded, but its state cannot be read */
+	bool last_rail;		    /* no healthy one would be left, counting active faults */
+	bool nis_unknown;	    /* LNet is loaded, but its state cannot be read */
 	struct lnd_error nis_error; /* why not */
 };
 
 /* Returns 0, with @impact to be freed, or -errno. */
 int impact_read(const struct host_fault *fault, struct impact *impact, struct lnd_error *why);
 void impact_free(struct impact *impact);
+
+struct host_view {
+	struct rdma_ports ports;
+	struct kernel_nis nis;
+	struct host_fault *faults; /* that are active */
+	size_t fault_count;
+};
+
+/* The pure part of impact_read(): fill in the NIs and last_rail of a zeroed @impact. */
+void impact_weigh(const struct host_fault *fault, const struct host_view *host,
+		  struct impact *impact);
 
 /* Whether it hits anything but this process and its descendants, and so needs consent. */
 bool impact_hits_anyone(const struct impact *impact);

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "inject/host/fault.h"
+
+#include "inject/host/kinds.h"
+#include "inject/host/module.h"
+#include "inject/host/real.h"
+#include "inject/host/watchdog.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_real(const struct host_fault *fault)
+{
+	return host_fault_ways(fault->kind) & HOST_FOR_REAL;
+}
+
+int host_fault_check_rights(struct lnd_error *why)
+{
+	if (geteuid() == 0)
+		return 0;
+	return lnd_fail(why, -EPERM,
+			"host-wide faults take root, and this is user %u; use sudo, or fault one "
+			"program without root by adding '-- PROGRAM'",
+			geteuid());
+}
+
+int host_fault_check(const struct host_fault *fault, struct lnd_error *why)
+{
+	int err = host_fault_check_rights(why);
+
+	if (err)
+		return err;
+	if (is_real(fault))
+		return real_check(fault, why);
+	if (!(host_fault_ways(fault->kind) & HOST_BY_MODULE))
+		return lnd_fail(why, -EINVAL, "%s cannot be injected host-wide",
+				host_fault_name(fault->kind));
+	return 0;
+}
+
+int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why)
+{
+	int err = host_fault_check(fault, why);
+
+	return err || is_real(fault) ? err : module_load(why);
+}
+
+int host_fault_start(struct host_fault *fault, struct lnd_error *why)
+{
+	int err = host_fault_prepare(fault, why);
+
+	fault->phase = HOST_FAULT_OVER;
+	if (err)
+		return err;
+	return is_real(fault) ? watchdog_start(fault, why) : module_start(fault, why);
+}
+
+static void mark_over(struct host_fault *fault)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	fault->phase = HOST_FAULT_OVER;
+	if (now < fault->end_ns)
+		fault->end_ns = now;
+}
+
+int host_fault_poll(struct host_fault *fault, struct lnd_error *why)
+{
+	struct host_fault active;
+	int found;
+
+	if (fault->phase == HOST_FAULT_OVER)
+		return 0;
+	if (is_real(fault))
+		return watchdog_poll(fault, why);
+	found = module_next(fault->id, &active, why);
+	if (found <= 0 || active.id != fault->id || active.start_ns != fault->start_ns)
+		mark_over(fault);
+	return found < 0 ? found : 0;
+}
+
+int host_fault_end(struct host_fault *fault, struct lnd_error *why)
+{
+	int err;
+
+	if (!fault->id || fault->phase == HOST_FAULT_OVER)
+		return 0;
+	if (is_real(fault))
+		return watchdog_end(fault, why);
+	err = host_fault_poll(fault, why);
+	if (err || fault->phase == HOST_FAULT_OVER)
+		return err;
+	err = module_end(fault->id, why);
+	mark_over(fault);
+	return err;
+}
+
+int host_faults_list(struct host_fault **faults, struct lnd_error *why)
+{
+	struct host_fault fault = { 0 };
+	int count = real_faults_list(faults, why);
+	int found = 0;
+
+	while (count >= 0 && (found = module_next(fault.id + 1, &fault, why)) > 0) {
+		struct host_fault *more = reallocarray(*faults, count + 1, sizeof(fault));
+
+		if (!more) {
+			found = lnd_fail(why, -ENOMEM, "out of memory");
+			break;
+		}
+		*faults = more;
+		more[count++] = fault;
+	}
+	if (found < 0) {
+		free(*faults);
+		*faults = NULL;
+		return found;
+	}
+	return count;
+}
+
+bool host_fault_is_orphan(const struct host_fault *fault)
+{
+	return is_real(fault) && !real_watchdog_of(fault->device);
+}
+
+bool host_fault_covers(const struct host_fault *fault, const char *device, uint32_t port)
+{
+	return !strcmp(fault->device, device) && (!fault->port || fault->port == port);
+}
+
+struct host_target_text host_fault_target(const struct host_fault *fault)
+{
+	struct host_target_text out;
+
+	if (fault->port)
+		snprintf(out.text, sizeof(out.text), "%s/%u", fault->device, fault->port);
+	else
+		snprintf(out.text, sizeof(out.text), "%s", fault->device);
+	return out;
+}
+
+void host_fault_event(const struct host_fault *fault, enum lnd_event_kind kind, uint64_t time_ns,
+		      struct lnd_event *ev)
+{
+	char host[sizeof(ev->host)] = "";
+
+	gethostname(host, sizeof(host) - 1);
+	lnd_event_init(ev, kind);
+	LND_EVENT_SET(ev, time, clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC) + time_ns);
+	LND_EVENT_SET_TEXT(ev, host, host);
+	LND_EVENT_SET(ev, source, LND_SOURCE_INJECTOR);
+	LND_EVENT_SET_TEXT(ev, fault, host_fault_name(fault->kind));
+	LND_EVENT_SET_TEXT(ev, device, fault->device);
+	if (fault->port)
+		LND_EVENT_SET(ev, port, fault->port);
+	if (is_real(fault))
+		LND_EVENT_SET_TEXT(ev, netdev, fault->netdev);
+	if (fault->nid)
+		LND_EVENT_SET(ev, nid, fault->nid);
+	if (kind == LND_EV_FAULT_START && fault->duration_ns)
+		LND_EVENT_SET(ev, duration_ns, fault->duration_ns);
+	LND_EVENT_SET(ev, injected, true);
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "inject/host/impact.h"
+
+#include "inject/host/real.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static bool already_faulted(const struct host_view *host, const struct rdma_port *port)
+{
+	for (size_t i = 0; i < host->fault_count; i++)
+		if (host_fault_covers(&host->faults[i], port->device, port->port))
+			return true;
+	return false;
+}
+
+struct rails {
+	size_t lost; /* healthy now, and hit by the fault */
+	size_t left;
+};
+
+static void count_rail(struct rails *rails, const struct host_fault *fault,
+		       const struct host_view *host, const struct rdma_port *port)
+{
+	if (!port->active || already_faulted(host, port))
+		return;
+	if (host_fault_covers(fault, port->device, port->port))
+		rails->lost++;
+	else
+		rails->left++;
+}
+
+void impact_weigh(const struct host_fault *fault, const struct host_view *host,
+		  struct impact *impact)
+{
+	struct rails of_lnet = { 0 }, of_host = { 0 };
+
+	for (size_t i = 0; i < host->nis.count; i++) {
+		const struct kernel_ni *ni = &host->nis.nis[i];
+		const struct rdma_port *port =
+			rdma_port_of_addr(&host->ports, lnd_nid_addr(ni->nid));
+		bool is_o2ib = lnd_nid_net(ni->nid) >> 16 == LND_NET_O2IB;
+
+		/* A tcp NI on the same interface notices only the loss of its link. */
+		if (!port || (!is_o2ib && fault->kind != LND_FAULT_LINK_DOWN))
+			continue;
+		if (host_fault_covers(fault, port->device, port->port) &&
+		    impact->ni_count < IMPACT_NIS)
+			impact->nis[impact->ni_count++] = ni->nid;
+		if (!ni->fatal && (ni->up || host_fault_covers(fault, port->device, port->port)))
+			count_rail(&of_lnet, fault, host, port);
+	}
+	for (size_t i = 0; i < host->ports.count; i++)
+		count_rail(&of_host, fault, host, &host->ports.ports[i]);
+	impact->last_rail = host_fault_lasts(fault->kind) &&
+			    ((of_lnet.lost && !of_lnet.left) || (of_host.lost && !of_host.left));
+}
+
+int impact_read(const struct host_fault *fault, struct impact *impact, struct lnd_error *why)
+{
+	struct host_view host = { 0 };
+	int err = host_faults_list(&host.faults, why);
+
+	*impact = (struct impact){ 0 };
+	if (err < 0)
+		return err;
+	host.fault_count = err;
+	err = rdma_ports_read(&host.ports, why);
+	if (!err) {
+		impact->nis_unknown = kernel_nis_read(true, &host.nis, &impact->nis_error) != 0;
+		impact_weigh(fault, &host, impact);
+		err = holders_read(fault->device, &impact->holders, why);
+	}
+	kernel_nis_free(&host.nis);
+	rdma_ports_free(&host.ports);
+	free(host.faults);
+	return err;
+}
+
+void impact_free(struct impact *impact)
+{
+	holders_free(&impact->holders);
+}
+
+bool impact_hits_anyone(const struct impact *impact)
+{
+	return impact->ni_count || impact->nis_unknown || impact->holders.count;
+}
+
+int impact_check(const struct host_fault *fault, const struct impact *impact, struct lnd_error *why)
+{
+	if (impact->nis_unknown)
+		return lnd_fail(
+			why, -EBUSY,
+			"LNet is loaded but its state cannot be read, so %s may be the last "
+			"healthy rail; --force goes ahead anyway (%s)",
+			host_fault_target(fault).text, impact->nis_error.text);
+	if (impact->last_rail)
+		return lnd_fail(why, -EBUSY,
+				"%s is this node's last healthy rail, counting the faults in "
+				"'lndtrace inject --list'; --force cuts the node off anyway",
+				host_fault_target(fault).text);
+	return 0;
+}
+
+int impact_lock(struct lnd_error *why)
+{
+	int fd = run_folder_open("inject.lock", O_RDWR | O_CREAT, why);
+
+	if (fd >= 0 && flock(fd, LOCK_EX)) {
+		lnd_fail(why, -EIO, "cannot take the injectors' lock: %s", strerror(errno));
+		close(fd);
+		return -EIO;
+	}
+	return fd;
+}

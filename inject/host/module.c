@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "inject/host/module.h"
+
+#include "inject/host/kinds.h"
+#include "inject/kmod/lndtrace_inject.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define DEVICE_PATH "/dev/" LNDTRACE_INJECT_NAME
+
+int module_load(struct lnd_error *why)
+{
+	char said[240] = "";
+	struct utsname system;
+	FILE *modprobe;
+
+	if (!access(DEVICE_PATH, F_OK))
+		return 0;
+	modprobe = popen(
+		"PATH=/usr/sbin:/sbin:/usr/bin:/bin modprobe " LNDTRACE_INJECT_NAME " 2>&1", "re");
+	if (modprobe) {
+		if (fgets(said, sizeof(said), modprobe))
+			said[strcspn(said, "\n")] = '\0';
+		pclose(modprobe);
+	}
+	if (!access(DEVICE_PATH, F_OK))
+		return 0;
+	uname(&system);
+	return lnd_fail(
+		why, -ENOPKG,
+		"cannot load the " LNDTRACE_INJECT_NAME " module (%s). Build it for %s with "
+		"DKMS (the lndtrace-dkms package and the kernel's headers), and sign it if "
+		"Secure Boot is on; or fault one program without it, by adding '-- PROGRAM'",
+		said[0] ? said : "there is no " DEVICE_PATH, system.release);
+}
+
+/* -ENOENT if the module is not loaded, as when it has no such fault. */
+static int call(unsigned long command, struct lndtrace_fault *asked)
+{
+	int fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+	int err;
+
+	if (fd < 0)
+		return errno == ENODEV || errno == ENXIO ? -ENOENT : -errno;
+	err = ioctl(fd, command, asked) ? -errno : 0;
+	close(fd);
+	return err;
+}
+
+static int explain(int err, struct lnd_error *why)
+{
+	if (err == -EPERM || err == -EACCES)
+		return lnd_fail(why, -EPERM,
+				DEVICE_PATH " takes root with CAP_SYS_ADMIN; use sudo");
+	if (err == -ENOTTY)
+		return lnd_fail(why, err,
+				"the loaded module is of another version; "
+				"run 'rmmod " LNDTRACE_INJECT_NAME "' and try again");
+	return lnd_fail(why, -EIO, "cannot use " DEVICE_PATH ": %s", strerror(-err));
+}
+
+static void adopt(struct host_fault *fault, const struct lndtrace_fault *asked)
+{
+	fault->id = asked->id;
+	fault->start_ns = asked->start_ns;
+	fault->end_ns = asked->start_ns + asked->duration_ms * LND_MSEC;
+	fault->phase = asked->duration_ms ? HOST_FAULT_ACTIVE : HOST_FAULT_OVER;
+}
+
+int module_start(struct host_fault *fault, struct lnd_error *why)
+{
+	struct lndtrace_fault asked = {
+		.kind = host_kind_of(fault->kind)->module_kind,
+		.port = fault->port,
+		.duration_ms = fault->duration_ns / LND_MSEC,
+		.period_ms = fault->period_ns / LND_MSEC,
+	};
+	int err;
+
+	memcpy(asked.device, fault->device, sizeof(asked.device));
+	err = call(LNDTRACE_INJECT_START, &asked);
+	switch (err) {
+	case 0:
+		adopt(fault, &asked);
+		return 0;
+	case -ENODEV:
+	case -ENXIO:
+		return lnd_fail(why, -ENOENT, "the kernel has no %s",
+				host_fault_target(fault).text);
+	case -ENETDOWN:
+		return lnd_fail(
+			why, -EBUSY,
+			"%s is really down, and a fake port-active would draw traffic to it",
+			host_fault_target(fault).text);
+	case -ENOSPC:
+		return lnd_fail(why, -EBUSY,
+				"%u faults are active, which is the most; "
+				"'lndtrace inject --clear' ends them",
+				LNDTRACE_INJECT_MAX_FAULTS);
+	default:
+		return explain(err, why);
+	}
+}
+
+int module_next(uint64_t id, struct host_fault *fault, struct lnd_error *why)
+{
+	struct lndtrace_fault asked = { .id = id };
+	int err = call(LNDTRACE_INJECT_NEXT, &asked);
+
+	if (err)
+		return err == -ENOENT ? 0 : explain(err, why);
+	*fault = (struct host_fault){
+		.kind = host_kind_from_module(asked.kind),
+		.port = asked.port,
+		.duration_ns = asked.duration_ms * LND_MSEC,
+		.period_ns = asked.period_ms * LND_MSEC,
+	};
+	memcpy(fault->device, asked.device, sizeof(fault->device));
+	adopt(fault, &asked);
+	return 1;
+}
+
+int module_end(uint64_t id, struct lnd_error *why)
+{
+	struct lndtrace_fault asked = { .id = id };
+	int err = call(LNDTRACE_INJECT_END, &asked);
+
+	return err && err != -ENOENT ? explain(err, why) : 0;
+}

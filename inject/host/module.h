@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Talking to the kernel module. Its device is open only for a call, so rmmod works in mid-fault. */
+#ifndef INJECT_HOST_MODULE_H
+#define INJECT_HOST_MODULE_H
+
+#include "inject/host/fault.h"
+
+int module_load(struct lnd_error *why);
+int module_start(struct host_fault *fault, struct lnd_error *why);
+
+/* Get the active fault with the lowest id from @id up. Returns 1, 0 if there is none, or -errno. */
+int module_next(uint64_t id, struct host_fault *fault, struct lnd_error *why);
+
+int module_end(uint64_t id, struct lnd_error *why);
+
+#endif

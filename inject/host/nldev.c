@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "inject/host/nldev.h"
+
+#include "inject/host/netlink.h"
+
+#include <errno.h>
+#include <rdma/rdma_netlink.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void begin(union netlink_request *request, uint16_t command, uint16_t flags)
+{
+	netlink_begin(request, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, 0);
+}
+
+struct lookup {
+	const char *device;
+	bool found;
+	uint32_t index;
+};
+
+static int match_device(const struct nlmsghdr *message, void *ctx)
+{
+	const struct nlattr *name = netlink_attr(message, 0, RDMA_NLDEV_ATTR_DEV_NAME);
+	const struct nlattr *index = netlink_attr(message, 0, RDMA_NLDEV_ATTR_DEV_INDEX);
+	struct lookup *lookup = ctx;
+
+	if (name && index && !strcmp(mnl_attr_get_str(name), lookup->device)) {
+		lookup->found = true;
+		lookup->index = mnl_attr_get_u32(index);
+	}
+	return MNL_CB_OK;
+}
+
+static int begin_about(union netlink_request *request, uint16_t command, uint16_t flags,
+		       const char *device)
+{
+	struct lookup lookup = { .device = device };
+	int err;
+
+	begin(request, RDMA_NLDEV_CMD_GET, NLM_F_DUMP);
+	err = netlink_talk(NETLINK_RDMA, &request->header, match_device, &lookup);
+	if (err || !lookup.found)
+		return err ? err : -ENODEV;
+	begin(request, command, flags);
+	mnl_attr_put_u32(&request->header, RDMA_NLDEV_ATTR_DEV_INDEX, lookup.index);
+	return 0;
+}
+
+bool nldev_is_rxe(const char *device)
+{
+	char path[128];
+
+	/* No other driver has this attribute. */
+	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/parent", device);
+	return !access(path, F_OK);
+}
+
+int nldev_add_rxe(const char *device, const char *netdev)
+{
+	union netlink_request request;
+
+	begin(&request, RDMA_NLDEV_CMD_NEWLINK, 0);
+	mnl_attr_put_strz(&request.header, RDMA_NLDEV_ATTR_DEV_NAME, device);
+	mnl_attr_put_strz(&request.header, RDMA_NLDEV_ATTR_LINK_TYPE, "rxe");
+	mnl_attr_put_strz(&request.header, RDMA_NLDEV_ATTR_NDEV_NAME, netdev);
+	return netlink_talk(NETLINK_RDMA, &request.header, NULL, NULL);
+}
+
+int nldev_delete(const char *device)
+{
+	union netlink_request request;
+	int err = begin_about(&request, RDMA_NLDEV_CMD_DELLINK, 0, device);
+
+	return err ? err : netlink_talk(NETLINK_RDMA, &request.header, NULL, NULL);
+}
+
+struct survey {
+	uint16_t command;
+	uint16_t table;
+	nldev_owner_fn *each;
+	void *ctx;
+};
+
+static int name_owners(const struct nlmsghdr *message, void *ctx)
+{
+	const struct survey *survey = ctx;
+	const struct nlattr *table = netlink_attr(message, 0, survey->table);
+	const struct nlattr *entry;
+
+	if (!table)
+		return MNL_CB_OK;
+	mnl_attr_for_each_nested(entry, table) {
+		const struct nlattr *pid = netlink_nested(entry, RDMA_NLDEV_ATTR_RES_PID);
+		const struct nlattr *module = netlink_nested(entry, RDMA_NLDEV_ATTR_RES_KERN_NAME);
+		int err = 0;
+
+		if (pid)
+			err = survey->each(survey->ctx, mnl_attr_get_u32(pid), NULL);
+		else if (module)
+			err = survey->each(survey->ctx, 0, mnl_attr_get_str(module));
+		if (err) {
+			errno = -err;
+			return MNL_CB_ERROR;
+		}
+	}
+	return MNL_CB_OK;
+}
+
+static int run_survey(const char *device, struct survey survey)
+{
+	union netlink_request request;
+	int err = begin_about(&request, survey.command, NLM_F_DUMP, device);
+
+	return err ? err : netlink_talk(NETLINK_RDMA, &request.header, name_owners, &survey);
+}
+
+int nldev_each_owner(const char *device, nldev_owner_fn *each, void *ctx)
+{
+	int err = run_survey(device, (struct survey){ RDMA_NLDEV_CMD_RES_PD_GET,
+						      RDMA_NLDEV_ATTR_RES_PD, each, ctx });
+
+	if (err)
+		return err;
+	return run_survey(device, (struct survey){ RDMA_NLDEV_CMD_RES_CM_ID_GET,
+						   RDMA_NLDEV_ATTR_RES_CM_ID, each, ctx });
+}

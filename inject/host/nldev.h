@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* The RDMA core's netlink interface, as rdma(8) uses it. Errors are -errno. */
+#ifndef INJECT_HOST_NLDEV_H
+#define INJECT_HOST_NLDEV_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+bool nldev_is_rxe(const char *device);
+int nldev_add_rxe(const char *device, const char *netdev);
+
+/* This waits, beyond the reach of any signal, until nothing has @device open. */
+int nldev_delete(const char *device);
+
+/* Gets a process, or 0 and the name of a kernel module. Returns 0, or -errno to stop. */
+typedef int nldev_owner_fn(void *ctx, pid_t pid, const char *module);
+
+/* Name the owner of each protection domain and connection id on @device. */
+int nldev_each_owner(const char *device, nldev_owner_fn *each, void *ctx);
+
+#endif

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "inject/host/routes.h"
+
+#include "inject/host/netlink.h"
+#include "inject/host/process.h"
+#include "util/text.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <glob.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* An interface and all that are stacked on it, and what a search among their routes found. */
+struct stack {
+	unsigned int index[256];
+	size_t count;
+	bool found;
+	struct saved_routes *saved;
+};
+
+static bool in_stack(const struct stack *stack, unsigned int index)
+{
+	for (size_t i = 0; i < stack->count; i++)
+		if (stack->index[i] == index)
+			return true;
+	return false;
+}
+
+static int read_stack(const char *netdev, struct stack *stack)
+{
+	*stack = (struct stack){ .index = { if_nametoindex(netdev) }, .count = 1 };
+	if (!stack->index[0])
+		return -ENODEV;
+	for (size_t next = 0; next < stack->count; next++) {
+		char name[IF_NAMESIZE], pattern[64];
+		glob_t uppers;
+		int err = 0;
+
+		if (!if_indextoname(stack->index[next], name))
+			continue;
+		snprintf(pattern, sizeof(pattern), "/sys/class/net/%s/upper_*", name);
+		if (glob(pattern, 0, NULL, &uppers))
+			continue;
+		for (size_t i = 0; i < uppers.gl_pathc && !err; i++) {
+			const char *upper = uppers.gl_pathv[i] + strlen(pattern) - 1;
+
+			if (stack->count == ARRAY_SIZE(stack->index))
+				err = -E2BIG;
+			else
+				stack->index[stack->count++] = if_nametoindex(upper);
+		}
+		globfree(&uppers);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+#define EACH_HOP(hop, left, attr)                                                         \
+	for ((hop) = mnl_attr_get_payload(attr), (left) = mnl_attr_get_payload_len(attr); \
+	     (left) >= (int)sizeof(*(hop)) && RTNH_OK(hop, left);                         \
+	     (left) -= RTNH_ALIGN((hop)->rtnh_len), (hop) = RTNH_NEXT(hop))
+
+static bool leaves_by(const struct nlmsghdr *route, const struct stack *stack)
+{
+	const struct nlattr *out = netlink_attr(route, sizeof(struct rtmsg), RTA_OIF);
+	const struct nlattr *hops = netlink_attr(route, sizeof(struct rtmsg), RTA_MULTIPATH);
+	const struct rtnexthop *hop;
+	int left;
+
+	if (!hops)
+		return out && in_stack(stack, mnl_attr_get_u32(out));
+	EACH_HOP(hop, left, hops)
+	if (in_stack(stack, hop->rtnh_ifindex))
+		return true;
+	return false;
+}
+
+static int dump(uint16_t type, mnl_cb_t each, struct stack *stack)
+{
+	union netlink_request request;
+
+	netlink_begin(&request, type, NLM_F_DUMP, sizeof(struct rtgenmsg));
+	return netlink_talk(NETLINK_ROUTE, &request.header, each, stack);
+}
+
+/* Only the main table's counts: multi-rail set-ups give each rail a default route of its own. */
+static int find_default_route(const struct nlmsghdr *message, void *ctx)
+{
+	const struct rtmsg *route = mnl_nlmsg_get_payload(message);
+	struct stack *stack = ctx;
+
+	stack->found |= route->rtm_table == RT_TABLE_MAIN && !route->rtm_dst_len &&
+			leaves_by(message, stack);
+	return MNL_CB_OK;
+}
+
+static int find_route(const struct nlmsghdr *message, void *ctx)
+{
+	struct stack *stack = ctx;
+
+	stack->found |= leaves_by(message, stack);
+	return MNL_CB_OK;
+}
+
+static int put_address(struct nlmsghdr *request, uint16_t type, char *text)
+{
+	struct rtmsg *route = mnl_nlmsg_get_payload(request);
+	struct in6_addr address;
+
+	text[strcspn(text, "%")] = '\0';
+	route->rtm_family = strchr(text, ':') ? AF_INET6 : AF_INET;
+	if (inet_pton(route->rtm_family, text, &address) != 1)
+		return 0;
+	mnl_attr_put(request, type, route->rtm_family == AF_INET ? 4 : 16, &address);
+	return route->rtm_family == AF_INET ? 32 : 128;
+}
+
+/* Look up the route to @to, from @from if that is not NULL. No packet is sent. */
+static void find_route_between(char *from, char *to, uint32_t flags, struct stack *stack)
+{
+	union netlink_request request;
+	struct rtmsg *route = netlink_begin(&request, RTM_GETROUTE, 0, sizeof(*route));
+
+	route->rtm_flags = flags;
+	if (from)
+		route->rtm_src_len = put_address(&request.header, RTA_SRC, from);
+	route->rtm_dst_len = put_address(&request.header, RTA_DST, to);
+	if (route->rtm_dst_len)
+		netlink_talk(NETLINK_ROUTE, &request.header, find_route, stack);
+}
+
+/* sudo drops the variable, so it is looked for in every ancestor. */
+static bool carries_ssh(struct stack *stack)
+{
+	for (pid_t pid = getpid(); pid && !stack->found; pid = process_parent(pid)) {
+		char *connection = process_variable(pid, "SSH_CONNECTION");
+		char client[64], server[64];
+
+		if (connection && sscanf(connection, "%63s %*s %63s", client, server) == 2) {
+			find_route_between(server, client, 0, stack);
+			/* The matching entry for a local address names the interface that has it.
+			 */
+			find_route_between(NULL, server, RTM_F_FIB_MATCH, stack);
+		}
+		free(connection);
+	}
+	return stack->found;
+}
+
+int routes_refuse_lifeline(const char *netdev, struct lnd_error *why)
+{
+	struct stack stack;
+	int err = read_stack(netdev, &stack);
+
+	if (!err)
+		err = dump(RTM_GETROUTE, find_default_route, &stack);
+	if (err)
+		return lnd_fail(why, -EIO, "cannot read the routes of %s: %s", netdev,
+				strerror(-err));
+	if (stack.found)
+		return lnd_fail(why, -EBUSY,
+				"%s carries the default route, which a real fault never touches; "
+				"port-err fakes the event and leaves the link working",
+				netdev);
+	if (carries_ssh(&stack))
+		return lnd_fail(why, -EBUSY,
+				"%s carries your SSH connection; log in by another interface, "
+				"or use port-err, which leaves the link working",
+				netdev);
+	return 0;
+}
+
+static struct nlmsghdr *keep(struct saved_routes *saved, const struct nlmsghdr *message)
+{
+	size_t len = NLMSG_ALIGN(message->nlmsg_len);
+
+	if (len > sizeof(saved->messages) - saved->len) {
+		errno = E2BIG;
+		return NULL;
+	}
+	saved->len += len;
+	return memcpy(saved->messages + saved->len - len, message, message->nlmsg_len);
+}
+
+static int keep_address(const struct nlmsghdr *message, void *ctx)
+{
+	const struct ifaddrmsg *address = mnl_nlmsg_get_payload(message);
+	struct stack *stack = ctx;
+
+	if (address->ifa_family != AF_INET6 || address->ifa_scope == RT_SCOPE_LINK ||
+	    !(address->ifa_flags & IFA_F_PERMANENT) || !in_stack(stack, address->ifa_index))
+		return MNL_CB_OK;
+	return keep(stack->saved, message) ? MNL_CB_OK : MNL_CB_ERROR;
+}
+
+/* The kernel reports a route's state in its flags, and refuses to be told it. */
+static void clear_state(struct nlmsghdr *message)
+{
+	const struct nlattr *hops = netlink_attr(message, sizeof(struct rtmsg), RTA_MULTIPATH);
+	struct rtmsg *route = mnl_nlmsg_get_payload(message);
+	struct rtnexthop *hop;
+	int left;
+
+	route->rtm_flags &= RTNH_F_ONLINK;
+	if (!hops)
+		return;
+	EACH_HOP(hop, left, hops)
+	hop->rtnh_flags &= RTNH_F_ONLINK;
+}
+
+static int keep_route(const struct nlmsghdr *message, void *ctx)
+{
+	const struct rtmsg *route = mnl_nlmsg_get_payload(message);
+	struct stack *stack = ctx;
+	struct nlmsghdr *kept;
+
+	/*
+	 * The kernel makes its own again, in its own tables, and routing daemons, whose protocols
+	 * lie between static and DHCP or above, do too.
+	 */
+	if (route->rtm_protocol == RTPROT_KERNEL ?
+		    route->rtm_table == RT_TABLE_MAIN || route->rtm_table == RT_TABLE_LOCAL :
+		    route->rtm_protocol != RTPROT_BOOT && route->rtm_protocol != RTPROT_STATIC &&
+			    route->rtm_protocol != RTPROT_DHCP)
+		return MNL_CB_OK;
+	if (!leaves_by(message, stack))
+		return MNL_CB_OK;
+	kept = keep(stack->saved, message);
+	if (!kept)
+		return MNL_CB_ERROR;
+	clear_state(kept);
+	return MNL_CB_OK;
+}
+
+int routes_save(const char *netdev, struct saved_routes *saved, struct lnd_error *why)
+{
+	struct stack stack;
+	int err = read_stack(netdev, &stack);
+
+	saved->len = 0;
+	stack.saved = saved;
+	if (!err)
+		err = dump(RTM_GETADDR, keep_address, &stack);
+	if (!err)
+		err = dump(RTM_GETROUTE, keep_route, &stack);
+	if (err)
+		return lnd_fail(why, -EIO, "cannot save the routes of %s, so it stays up: %s",
+				netdev, err == -E2BIG ? "there are too many" : strerror(-err));
+	return 0;
+}
+
+static int replay(struct saved_routes *saved)
+{
+	struct nlmsghdr *message = (struct nlmsghdr *)saved->messages;
+	int left = saved->len, first_err = 0;
+
+	for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
+		int err;
+
+		message->nlmsg_flags = NLM_F_CREATE | NLM_F_APPEND;
+		err = netlink_talk(NETLINK_ROUTE, message, NULL, NULL);
+		if (!first_err && err != -EEXIST)
+			first_err = err;
+	}
+	return first_err;
+}
+
+int routes_restore(struct saved_routes *saved, struct lnd_error *why)
+{
+	int err = replay(saved);
+
+	/* A route may need one that comes after it, or an IPv6 address that is still tentative. */
+	for (int tries = 0; err && tries < 30; tries++) {
+		usleep(tries ? 100000 : 0);
+		err = replay(saved);
+	}
+	if (err)
+		return lnd_fail(
+			why, -EIO,
+			"the link is up again, but one of its routes could not be put back: "
+			"%s; check 'ip route show table all'",
+			strerror(-err));
+	return 0;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "inject/host/verify.h"
+
+#include <stdio.h>
+
+static void look(struct ni_watch *watch, const struct kernel_nis *sample)
+{
+	const struct kernel_ni *ni = kernel_ni_find(sample, watch->nid);
+
+	watch->present = ni != NULL;
+	watch->has_fatal = ni && ni->has_details;
+	watch->fatal = watch->has_fatal && ni->fatal;
+	/* Older releases show the status as up while the fatal flag is set. */
+	watch->up = ni && ni->up && !watch->fatal;
+}
+
+void ni_watch_init(struct ni_watch *watch, lnd_nid_t nid, const struct kernel_nis *before)
+{
+	*watch = (struct ni_watch){ .nid = nid };
+	look(watch, before);
+	watch->was_up = watch->up;
+}
+
+bool ni_watch_update(struct ni_watch *watch, const struct kernel_nis *sample, uint64_t now_ns)
+{
+	bool was_up = watch->up;
+
+	look(watch, sample);
+	if (watch->up == was_up)
+		return false;
+	if (watch->up)
+		watch->up_ns = now_ns;
+	else if (!watch->down_ns)
+		watch->down_ns = now_ns;
+	return true;
+}
+
+/* Nothing tells LNet of a blackhole, and a quick flap can fall between two samples. */
+static bool must_go_down(enum lnd_fault_kind kind)
+{
+	return kind == LND_FAULT_PORT_ERR || kind == LND_FAULT_DEVICE_FATAL ||
+	       kind == LND_FAULT_LINK_DOWN;
+}
+
+enum ni_verdict ni_watch_verdict(const struct ni_watch *watch, enum lnd_fault_kind kind)
+{
+	if (!watch->up)
+		return watch->was_up ? NI_STAYED_DOWN : NI_WAS_DOWN;
+	if (watch->up_ns)
+		return NI_RECOVERED;
+	return must_go_down(kind) ? NI_NEVER_DOWN : NI_UNDISTURBED;
+}
+
+const char *ni_verdict_name(enum ni_verdict verdict)
+{
+	static const char *const names[] = {
+		[NI_RECOVERED] = "recovered",	[NI_UNDISTURBED] = "undisturbed",
+		[NI_NEVER_DOWN] = "never-down", [NI_STAYED_DOWN] = "stayed-down",
+		[NI_WAS_DOWN] = "was-down",
+	};
+
+	return names[verdict];
+}
+
+bool ni_verdict_passes(enum ni_verdict verdict)
+{
+	return verdict == NI_RECOVERED || verdict == NI_UNDISTURBED;
+}
+
+struct ni_remedy ni_watch_remedy(const struct ni_watch *watch)
+{
+	struct ni_remedy remedy = { "" };
+
+	/* LNet sets the status to up whenever the health is set to its maximum. */
+	if (watch->present && !watch->up && !watch->fatal)
+		snprintf(remedy.command, sizeof(remedy.command),
+			 "lnetctl net set --nid %s --health 1000", lnd_nid_str(watch->nid).text);
+	return remedy;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Whether the kernel's NIs went down under a fault, and came back after it. It only judges. */
+#ifndef INJECT_HOST_VERIFY_H
+#define INJECT_HOST_VERIFY_H
+
+#include "inject/host/fault.h"
+#include "loader/system/lnet.h"
+
+enum ni_verdict {
+	NI_RECOVERED,
+	NI_UNDISTURBED, /* under a fault that need not take it down */
+	NI_NEVER_DOWN,
+	NI_STAYED_DOWN,
+	NI_WAS_DOWN, /* before the fault */
+};
+
+struct ni_watch {
+	lnd_nid_t nid;
+	bool was_up;
+	bool up;
+	bool present;
+	bool has_fatal; /* only lnetctl tells */
+	bool fatal;
+	uint64_t down_ns; /* when it was first seen down, or 0 */
+	uint64_t up_ns;	  /* when it was last seen to come up, or 0 */
+};
+
+void ni_watch_init(struct ni_watch *watch, lnd_nid_t nid, const struct kernel_nis *before);
+
+/* Take in a sample. Returns whether the NI went down or came up. */
+bool ni_watch_update(struct ni_watch *watch, const struct kernel_nis *sample, uint64_t now_ns);
+
+enum ni_verdict ni_watch_verdict(const struct ni_watch *watch, enum lnd_fault_kind kind);
+const char *ni_verdict_name(enum ni_verdict verdict);
+bool ni_verdict_passes(enum ni_verdict verdict);
+
+struct ni_remedy {
+	char command[96];
+};
+
+/* What brings up an NI that has only kept its status; else an empty command. */
+struct ni_remedy ni_watch_remedy(const struct ni_watch *watch);
+
+#endif

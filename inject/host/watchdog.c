@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "inject/host/watchdog.h"
+
+#include "inject/host/kinds.h"
+#include "inject/host/real.h"
+#include "util/fault_log.h"
+#include "util/injected.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Not "lndtrace", so that whoever kills that by name spares the undo. */
+#define WATCHDOG_NAME "lnd-watchdog"
+#define PATIENCE_NS   (30 * LND_SEC)
+
+struct report {
+	enum host_phase phase;
+	uint64_t time_ns;
+	int err;
+	struct lnd_error why;
+};
+
+static void send_report(struct report *report, enum host_phase phase)
+{
+	report->phase = phase;
+	report->time_ns = clock_ns(CLOCK_MONOTONIC);
+	send(STDIN_FILENO, report, sizeof(*report), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+/* Returns whether a signal asked for an earlier end. */
+static bool sleep_until(uint64_t end_ns)
+{
+	sigset_t endings;
+
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGTERM);
+	sigaddset(&endings, SIGINT);
+	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < end_ns;) {
+		struct timespec left = { (end_ns - now) / LND_SEC, (end_ns - now) % LND_SEC };
+
+		if (sigtimedwait(&endings, NULL, &left) > 0)
+			return true;
+	}
+	return false;
+}
+
+static int run_fault(int fd, struct real_record *record, struct report *report)
+{
+	struct host_fault *fault = &record->fault;
+	const struct real_ops *ops = host_kind_of(fault->kind)->real;
+	int err = ops->prepare ? ops->prepare(record, &report->why) : 0;
+
+	if (err)
+		return err;
+	fault->id = getpid();
+	fault->watchdog = 0;
+	fault->phase = HOST_FAULT_ACTIVE;
+	fault->start_ns = clock_ns(CLOCK_MONOTONIC);
+	fault->end_ns = fault->start_ns + fault->duration_ns;
+	err = real_record_write(fd, record, &report->why);
+	if (err)
+		return err;
+	injected_note(fault->device, fault->start_ns, fault->end_ns + PATIENCE_NS);
+	fault_log_start(host_fault_name(fault->kind), fault->device, fault->port,
+			fault->duration_ns);
+	err = ops->apply(record, &report->why);
+	if (err) {
+		real_undo(fd, record, "it could not be applied", NULL);
+		return err;
+	}
+	send_report(report, HOST_FAULT_ACTIVE);
+	return real_undo(fd, record, sleep_until(fault->end_ns) ? "cleared" : "its time is up",
+			 &report->why);
+}
+
+/* Memory is short on the very nodes where faults are rehearsed. */
+static void avoid_oom_killer(void)
+{
+	FILE *score = fopen("/proc/self/oom_score_adj", "we");
+
+	if (!score)
+		return;
+	fputs("-1000", score);
+	fclose(score);
+}
+
+int watchdog_main(struct lnd_error *why)
+{
+	static struct real_record record, stale;
+	struct report report = { 0 };
+	int fd;
+
+	if (recv(STDIN_FILENO, &record.fault, sizeof(record.fault), MSG_TRUNC) !=
+		    sizeof(record.fault) ||
+	    !host_kind_of(record.fault.kind)->real)
+		return lnd_fail(why, -EINVAL, "--watchdog is only for lndtrace's own use");
+	prctl(PR_SET_NAME, WATCHDOG_NAME);
+	avoid_oom_killer();
+	fd = real_record_lock(record.fault.device, &report.why);
+	if (fd < 0)
+		report.err = fd;
+	else if (real_record_read(fd, &stale))
+		report.err = lnd_fail(&report.why, -EBUSY, "%s still has a real fault to clear",
+				      record.fault.device);
+	else
+		report.err = run_fault(fd, &record, &report);
+	if (fd >= 0)
+		close(fd);
+	send_report(&report, HOST_FAULT_OVER);
+	return 0;
+}
+
+static int spawn(int socket, pid_t *pid)
+{
+	char *const argv[] = { WATCHDOG_NAME, "inject", "--watchdog", NULL };
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	sigset_t all;
+	int err;
+
+	/* It is born with every signal blocked, so only SIGKILL can come between fault and undo. */
+	sigfillset(&all);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &all);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+	posix_spawn_file_actions_addchdir_np(&files, "/");
+	err = posix_spawn(pid, "/proc/self/exe", &files, &attributes, argv, environ);
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attributes);
+	return -err;
+}
+
+int watchdog_start(struct host_fault *fault, struct lnd_error *why)
+{
+	int ends[2], err;
+	pid_t pid = 0;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return lnd_fail(why, -EIO, "cannot start the watchdog: %s", strerror(errno));
+	err = send(ends[0], fault, sizeof(*fault), 0) < 0 ? -errno : spawn(ends[1], &pid);
+	close(ends[1]);
+	if (err) {
+		close(ends[0]);
+		return lnd_fail(why, -EIO, "cannot start the watchdog: %s", strerror(-err));
+	}
+	fault->id = pid;
+	fault->watchdog = ends[0];
+	fault->phase = HOST_FAULT_PENDING;
+	return 0;
+}
+
+/* Do what a watchdog that was killed can no longer do. */
+static int undo_orphan(const char *device, struct lnd_error *why)
+{
+	struct real_record *record = calloc(1, sizeof(*record));
+	int fd, err = 0;
+
+	if (!record)
+		return lnd_fail(why, -ENOMEM, "out of memory");
+	fd = real_record_lock(device, why);
+	if (fd >= 0) {
+		if (real_record_read(fd, record))
+			err = real_undo(fd, record, "cleared without its watchdog", why);
+		close(fd);
+	}
+	free(record);
+	return fd < 0 && fd != -EBUSY ? fd : err;
+}
+
+static void mark_over(struct host_fault *fault, uint64_t time_ns)
+{
+	if (fault->watchdog) {
+		close(fault->watchdog);
+		waitpid(fault->id, NULL, 0);
+	}
+	fault->watchdog = 0;
+	fault->phase = HOST_FAULT_OVER;
+	fault->end_ns = time_ns;
+	if (!fault->start_ns)
+		fault->start_ns = time_ns;
+}
+
+int watchdog_poll(struct host_fault *fault, struct lnd_error *why)
+{
+	struct report report;
+	ssize_t len = recv(fault->watchdog, &report, sizeof(report), MSG_DONTWAIT);
+	int err;
+
+	if (len < 0 && (errno == EAGAIN || errno == EINTR))
+		return 0;
+	if (len != sizeof(report)) {
+		mark_over(fault, clock_ns(CLOCK_MONOTONIC));
+		err = undo_orphan(fault->device, why);
+		return err ? err :
+			     lnd_fail(why, -EIO, "the watchdog died, so the fault was undone");
+	}
+	if (report.phase == HOST_FAULT_OVER) {
+		mark_over(fault, report.time_ns);
+		return report.err ? lnd_fail(why, report.err, "%s", report.why.text) : 0;
+	}
+	fault->phase = HOST_FAULT_ACTIVE;
+	fault->start_ns = report.time_ns;
+	fault->end_ns = report.time_ns + fault->duration_ns;
+	return 0;
+}
+
+int watchdog_end(struct host_fault *fault, struct lnd_error *why)
+{
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	/* A child's id is ours until we reap it; anyone else's is trusted only with the lock. */
+	pid_t pid = fault->watchdog ? (pid_t)fault->id : real_watchdog_of(fault->device);
+	int err = 0;
+
+	if (pid) {
+		kill(pid, SIGTERM);
+		kill(pid, SIGCONT);
+	}
+	while (fault->watchdog || (pid && real_watchdog_of(fault->device) == pid)) {
+		if (clock_ns(CLOCK_MONOTONIC) > deadline)
+			return lnd_fail(
+				why, -ETIMEDOUT,
+				"the watchdog, process %d, is still busy with %s; a removal "
+				"cannot be undone until every user has closed the device",
+				pid, fault->device);
+		usleep(10000);
+		if (fault->watchdog)
+			err = watchdog_poll(fault, why);
+	}
+	if (fault->phase == HOST_FAULT_OVER)
+		return err;
+	mark_over(fault, clock_ns(CLOCK_MONOTONIC));
+	return undo_orphan(fault->device, why);
+}
