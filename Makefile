@@ -45,7 +45,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 COMPILE = $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(FLAVOUR)) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(FLAGS_$(FLAVOUR)) $(LDFLAGS) -pthread -Wl,--as-needed
 BPF_ARCH := $(shell uname -m | sed 's/x86_64/x86/; s/aarch64/arm64/; s/ppc64.*/powerpc/')
-BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -I. -Ilnd-core/include \
+BPF_FLAGS = -target bpf -ffreestanding -D__TARGET_ARCH_$(BPF_ARCH) -I. -Ilnd-core/include \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 
 # libfabric is loaded at run time, so that only its users need it.
