@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/*
+ * A peer's operation that moves its bytes by RDMA. If its connection fails it
+ * is parked, and keeps its match for the resend. A GET stays parked until its
+ * initiator has the bytes, since a resend must read the same ones.
+ */
+#include "transfer.h"
+
+const struct pool_kind incoming_kind = { "incoming", .item_size = sizeof(struct incoming) };
+
+static void complete(struct lnd_node *node, struct callback *callback)
+{
+	struct incoming *incoming = OWNER(callback, struct incoming, done);
+	struct lnd_match *match = incoming->match;
+	lnd_completion_fn fn = match->opts.fn;
+	void *ctx = match->opts.ctx;
+
+	incoming->result.tag = match->opts.tag;
+	incoming->result.detached = match_release(match);
+	if (fn)
+		fn(ctx, &incoming->result);
+	if (incoming != node->instant)
+		pool_put(&node->incoming_pool, &incoming->item);
+}
+
+void incoming_deliver(struct lnd_node *node, struct incoming *incoming)
+{
+	node_defer(node, &incoming->done, complete);
+}
+
+void incoming_resume(struct incoming *incoming)
+{
+	list_remove(&incoming->done.entry);
+	timer_cancel(&incoming->node->timers, &incoming->expiry);
+}
+
+/* From now on a duplicate is answered with @result. */
+static void leave_session(struct incoming *incoming, int32_t result)
+{
+	struct record *record;
+
+	if (!incoming->session)
+		return;
+	record = session_record(incoming->session, incoming->seq);
+	record->busy = false;
+	record->bytes = NULL;
+	record->result = result;
+	incoming->session = NULL;
+}
+
+static void finish(struct incoming *incoming, int32_t result)
+{
+	leave_session(incoming, result);
+	incoming_resume(incoming);
+	incoming->result.status = MIN(result, 0);
+	incoming->result.len = MAX(result, 0);
+	incoming_deliver(incoming->node, incoming);
+}
+
+/* It ends with no word from the transfer itself. */
+static void give_up(struct incoming *incoming, int error)
+{
+	bool served = incoming->result.op == LND_OP_GET && (incoming->confirmed || incoming->sent);
+
+	incoming->result.maybe_delivered = !served && incoming->result.op == LND_OP_GET;
+	finish(incoming, served ? (int32_t)incoming->result.len : -error);
+}
+
+void incoming_forget(struct incoming *incoming, bool finished)
+{
+	leave_session(incoming, -ETIMEDOUT);
+	incoming->confirmed = finished;
+	if (!incoming->tx)
+		give_up(incoming, incoming->node->stopping ? ESHUTDOWN : ECONNABORTED);
+}
+
+static void expire(struct timer *timer)
+{
+	struct incoming *incoming = OWNER(timer, struct incoming, expiry);
+
+	leave_session(incoming, -ETIMEDOUT);
+	give_up(incoming, ETIMEDOUT);
+}
+
+struct incoming *incoming_new(struct lnd_node *node)
+{
+	struct incoming *incoming = pool_get(&node->incoming_pool, node->incoming_pool.limit);
+
+	if (!incoming)
+		return NULL;
+	*incoming = (struct incoming){ .item = incoming->item, .node = node };
+	list_init(&incoming->done.entry);
+	timer_init(&incoming->expiry, expire);
+	return incoming;
+}
+
+bool incoming_tx_ended(struct incoming *incoming, struct tx *tx)
+{
+	struct lnd_node *node = incoming->node;
+	struct conn *conn = tx->conn;
+	bool get = incoming->result.op == LND_OP_GET;
+	int32_t result = tx->result;
+
+	incoming->tx = NULL;
+	if (incoming->session && (!tx->is.has_result || (get && result >= 0))) {
+		incoming->sent |= tx->is.has_result;
+		list_append(&conn->link->remote->parked, &incoming->done.entry);
+		timer_set(&node->timers, &incoming->expiry, node->now + node->op_timeout);
+		return false;
+	}
+	if (!tx->is.has_result) {
+		give_up(incoming, conn->failure->error);
+		return false;
+	}
+	finish(incoming, result);
+	if (get || result < 0 || !lnet_wants_ack(&incoming->request) ||
+	    conn->state != CONN_ESTABLISHED)
+		return false;
+	tx->is = (struct tx_state){ 0 };
+	target_ack(tx, &incoming->request, result);
+	return true;
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Portals and match bits. */
+#include "opts.h"
+#include "transfer.h"
+
+#define KNOWN_FLAGS (LND_MATCH_PUT | LND_MATCH_GET | LND_MATCH_TRUNCATE | LND_MATCH_ONCE)
+/* Matches that ignore bits are filed under these; a clash only shares a list. */
+#define WILDCARD_BITS 0x77696c6463617264ULL
+
+static inline uint64_t key_of(uint32_t portal, uint64_t bits)
+{
+	return bits + portal * HASH_MULTIPLIER;
+}
+
+int match_attach(struct lnd_node *node, const struct lnd_match_opts *opts, struct lnd_match **out)
+{
+	struct lnd_match *match = node_alloc(node, sizeof(*match));
+	struct lnd_match *oldest;
+
+	if (!match)
+		return -ENOMEM;
+	*match = (struct lnd_match){ .node = node, .opts = *opts };
+	match->by_key.key =
+		key_of(opts->portal, opts->ignore_bits ? WILDCARD_BITS : opts->match_bits);
+	oldest = (struct lnd_match *)hash_find(&node->matches, match->by_key.key);
+	if (oldest) {
+		list_append(&oldest->same_key, &match->same_key);
+	} else {
+		list_init(&match->same_key);
+		hash_add(node, &node->matches, &match->by_key);
+		match->in_table = true;
+	}
+	list_append(&node->all_matches, &match->in_node);
+	buffer_hold(&opts->buffer);
+	if (out)
+		*out = match;
+	return 0;
+}
+
+int lnd_match_attach(struct lnd_node *node, const struct lnd_match_opts *given,
+		     struct lnd_match **out)
+{
+	struct lnd_match_opts opts;
+	int err = opts_read(&opts, sizeof(opts), given, NULL);
+
+	if (err)
+		return err;
+	if (!opts.portal || opts.portal >= LND_PORTALS || (opts.flags & ~KNOWN_FLAGS) ||
+	    !(opts.flags & (LND_MATCH_PUT | LND_MATCH_GET)) || !buffer_is_valid(node, &opts.buffer))
+		return -EINVAL;
+	return match_attach(node, &opts, out);
+}
+
+static void stop_matching(struct lnd_match *match)
+{
+	struct lnd_node *node = match->node;
+
+	match->detached = true;
+	if (match->in_table) {
+		struct lnd_match *next = list_first(&match->same_key, struct lnd_match, same_key);
+
+		hash_remove(&node->matches, &match->by_key);
+		if (next != match) {
+			hash_add(node, &node->matches, &next->by_key);
+			next->in_table = true;
+		}
+	}
+	list_unlink(&match->same_key);
+}
+
+static bool free_if_unused(struct lnd_match *match)
+{
+	if (likely(!match->detached) || match->users)
+		return false;
+	buffer_release(&match->opts.buffer);
+	list_unlink(&match->in_node);
+	node_free(match->node, match, sizeof(*match));
+	return true;
+}
+
+int lnd_match_detach(struct lnd_match *match)
+{
+	if (!match->detached)
+		stop_matching(match);
+	return free_if_unused(match) ? 0 : -EINPROGRESS;
+}
+
+void match_take(struct lnd_match *match)
+{
+	match->users++;
+	if (match->opts.flags & LND_MATCH_ONCE)
+		stop_matching(match);
+}
+
+bool match_release(struct lnd_match *match)
+{
+	match->users--;
+	return free_if_unused(match);
+}
+
+static bool same_node(const struct lnd_node *node, lnd_nid_t a, lnd_nid_t b)
+{
+	const struct remote *one = remote_find(node, a);
+	const struct remote *other = remote_find(node, b);
+
+	return a == b || (one && other && one->peer == other->peer);
+}
+
+static inline bool takes(const struct lnd_match *match, uint32_t portal,
+			 const struct lnd_completion *request)
+{
+	const struct lnd_match_opts *opts = &match->opts;
+
+	return opts->portal == portal && (opts->flags & request->op) &&
+	       !((opts->match_bits ^ request->match_bits) & ~opts->ignore_bits) &&
+	       (!opts->pid || opts->pid == request->pid) &&
+	       (!opts->peer || same_node(match->node, opts->peer, request->peer));
+}
+
+static inline struct lnd_match *find_under(struct lnd_node *node, uint32_t portal, uint64_t bits,
+					   const struct lnd_completion *request)
+{
+	struct lnd_match *oldest =
+		(struct lnd_match *)hash_find(&node->matches, key_of(portal, bits));
+	struct lnd_match *match = oldest;
+
+	while (match && !takes(match, portal, request)) {
+		match = list_first(&match->same_key, struct lnd_match, same_key);
+		if (match == oldest)
+			return NULL;
+	}
+	return match;
+}
+
+struct lnd_match *match_find(struct lnd_node *node, uint32_t portal, struct lnd_completion *request)
+{
+	struct lnd_match *match = find_under(node, portal, request->match_bits, request);
+	size_t room;
+
+	if (!match)
+		match = find_under(node, portal, WILDCARD_BITS, request);
+	if (unlikely(!match))
+		return NULL;
+	room = match->opts.buffer.len - MIN(request->offset, match->opts.buffer.len);
+	request->len = MIN(request->asked, MIN(room, LND_MAX_TRANSFER));
+	return request->len == request->asked || (match->opts.flags & LND_MATCH_TRUNCATE) ? match :
+											    NULL;
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Checking each message that arrives, handing it on, and reposting its buffer. */
+#include "transfer.h"
+
+int conn_post_receive(struct conn *conn, struct rx *rx)
+{
+	return CALL(conn->node, recv, conn->ep, rx->msg, LND_MSG_SIZE, conn->mr, rx);
+}
+
+static inline const char *lnet_defect(const struct conn *conn, const struct lnd_msg *msg)
+{
+	const struct lnd_lnet_header *lnet = &msg->request.lnet;
+	uint32_t len = le32toh(lnet->payload_len);
+	uint32_t type = le32toh(lnet->type);
+	bool has_payload = type == LND_LNET_PUT || type == LND_LNET_REPLY;
+	lnd_nid_t to = le64toh(lnet->dst_nid);
+	uint32_t room = LND_MAX_TRANSFER;
+
+	if (msg->type == LND_MSG_IMMEDIATE)
+		room = msg->len - LND_IMMEDIATE_LEN;
+	else if (msg->type == LND_MSG_PUT_REQ ? !has_payload : type != LND_LNET_GET)
+		return "bad-lnet-type";
+	if (type > LND_LNET_REPLY)
+		return "bad-lnet-type";
+	if (len > (has_payload ? room : 0))
+		return "bad-payload-length";
+	if (unlikely(to != conn->ni->nid) && lnd_nid_net(to) == lnd_nid_net(conn->ni->nid))
+		return "wrong-nid";
+	return NULL;
+}
+
+static inline bool has_lnet_header(const struct lnd_msg *msg)
+{
+	return msg->type == LND_MSG_IMMEDIATE || msg->type == LND_MSG_PUT_REQ ||
+	       msg->type == LND_MSG_GET_REQ;
+}
+
+static inline const char *check(struct conn *conn, struct rx *rx)
+{
+	const struct lnd_msg *ours = &conn->header;
+	struct lnd_msg *msg = rx->msg;
+	const char *defect = lnd_msg_unpack(msg, rx->len);
+
+	if (unlikely(defect))
+		return defect;
+	if (unlikely(msg->src_nid != ours->dst_nid || msg->dst_nid != ours->src_nid))
+		return "wrong-nid";
+	if (unlikely(msg->src_incarnation != ours->dst_incarnation ||
+		     msg->dst_incarnation != ours->src_incarnation))
+		return "wrong-incarnation";
+	if (has_lnet_header(msg))
+		defect = lnet_defect(conn, msg);
+	else if (msg->type < LND_MSG_NOOP)
+		defect = "unexpected-type";
+	return defect ? defect : credits_receive(&conn->credits, msg->type, msg->credits);
+}
+
+static inline enum rx_outcome handle(struct conn *conn, struct lnd_msg *msg)
+{
+	uint32_t type;
+
+	if (unlikely(!has_lnet_header(msg))) {
+		if (msg->type != LND_MSG_NOOP)
+			return rdma_answered(conn, msg);
+		return credits_are_spent_by(&conn->credits, msg->type) ? RX_OWED : RX_REPOST;
+	}
+	type = le32toh(msg->request.lnet.type);
+	if (type == LND_LNET_PUT || type == LND_LNET_GET)
+		return target_request(conn, msg);
+	return op_answered(conn, msg);
+}
+
+/* The buffer goes back before its credit is counted. */
+static inline void repost(struct conn *conn, struct rx *rx, enum rx_outcome outcome)
+{
+	if (unlikely(conn->state != CONN_ESTABLISHED))
+		return;
+	if (unlikely(conn_post_receive(conn, rx))) {
+		conn_close(conn, FAIL_POST);
+		return;
+	}
+	conn->node->posted = true;
+	conn->credits.owed += outcome == RX_OWED;
+	conn->credits.reserved += outcome == RX_RESERVED;
+	conn_mark(conn);
+}
+
+static void hold(struct conn *conn, struct rx *rx)
+{
+	if (conn->state != CONN_ESTABLISHED)
+		return;
+	list_append(&conn->held, &rx->entry);
+	list_join(&conn->ni->starved_conns, &conn->starved);
+	ni_retry_later(conn->ni);
+	conn_mark(conn);
+}
+
+static inline void accept_message(struct conn *conn, struct rx *rx)
+{
+	const char *defect = check(conn, rx);
+	enum rx_outcome outcome;
+
+	if (unlikely(defect)) {
+		conn_protocol_error(conn, defect);
+		return;
+	}
+	conn->last_heard = conn->node->now;
+	conn->noop_probed = false;
+	conn->ni->totals.received_messages++;
+	if (unlikely(conn->link->remote->health < FULL_HEALTH))
+		health_raise_remote(conn->link);
+	outcome = handle(conn, rx->msg);
+	if (unlikely(outcome == RX_HOLD))
+		hold(conn, rx);
+	else
+		repost(conn, rx, outcome);
+}
+
+/* What arrived whole before a close still counts: its sender may have been told that it did. */
+static bool is_listening(const struct conn *conn)
+{
+	return conn->state == CONN_ESTABLISHED ||
+	       (conn->credits.depth && conn->failure != &failures[FAIL_PROTOCOL]);
+}
+
+void conn_received(struct conn *conn, struct rx *rx, const struct lnd_tp_event *event)
+{
+	bool early = conn->state < CONN_ESTABLISHED;
+
+	rx->len = event->len;
+	if (unlikely(event->status)) {
+		/* A reject flushes the receives too, and is the better explanation. */
+		if (early)
+			conn->broke_early = true;
+		else
+			conn_close(conn, event->status == -ECANCELED ? FAIL_DISCONNECTED : FAIL_QP);
+	} else if (unlikely(early)) {
+		list_append(&conn->held, &rx->entry);
+	} else if (likely(is_listening(conn))) {
+		accept_message(conn, rx);
+	}
+}
+
+void conn_replay_early(struct conn *conn)
+{
+	struct list early;
+
+	list_init(&early);
+	list_splice(&early, &conn->held);
+	while (!list_empty(&early) && is_listening(conn)) {
+		accept_message(conn, list_pop(&early, struct rx, entry));
+		node_run_callbacks(conn->node);
+	}
+}
+
+/* Returns false if it still lacks something. */
+static bool feed(struct conn *conn)
+{
+	while (!list_empty(&conn->held)) {
+		struct rx *rx = list_pop(&conn->held, struct rx, entry);
+		enum rx_outcome outcome = handle(conn, rx->msg);
+
+		if (outcome == RX_HOLD && conn->state == CONN_ESTABLISHED) {
+			list_insert_after(&conn->held, &rx->entry);
+			return false;
+		}
+		repost(conn, rx, outcome);
+		node_run_callbacks(conn->node);
+	}
+	return true;
+}
+
+void ni_feed_starved(struct ni *ni)
+{
+	struct list hungry;
+
+	list_init(&hungry);
+	while (!list_empty(&ni->starved_conns)) {
+		struct conn *conn = list_pop(&ni->starved_conns, struct conn, starved);
+
+		if (feed(conn))
+			continue;
+		list_append(&hungry, &conn->starved);
+		ni_retry_later(ni);
+		if (ni->txs.in_use == ni->txs.limit || ni->keys.in_use == ni->keys.limit)
+			break;
+	}
+	list_splice(&ni->starved_conns, &hungry);
+}

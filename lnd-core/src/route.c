@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Which connection each operation takes, and where it waits while none has room. */
+#include "transfer.h"
+
+/* Not paused, not flagged, our health, the peer's health, the right timeouts: in that order. */
+static inline uint32_t rank(const struct conn *conn, const struct peer *peer)
+{
+	const struct link *link = conn->link;
+
+	return (uint32_t)!conn->paused << 22 | (uint32_t)link_usable(link) << 21 |
+	       link->ni->health << 11 | link->remote->health << 1 |
+	       ((conn->ack_timeout != 0) == peer->has_spare_rail);
+}
+
+static inline bool has_room(const struct conn *conn)
+{
+	return conn->busy < conn->credits.depth && conn->ni->credits;
+}
+
+static inline uint64_t score(const struct conn *conn, const struct peer *peer)
+{
+	return (uint64_t)rank(conn, peer) << 32 | (uint64_t)has_room(conn) << 31 |
+	       (UINT16_MAX - conn->busy);
+}
+
+/* The best, the least loaded of those, and the longest unused of those. */
+static inline struct conn *choose(struct peer *peer, const struct link *pinned)
+{
+	struct conn *best = NULL;
+	uint64_t best_score = 0;
+
+	if (!pinned && peer->ready.next == peer->ready.prev)
+		return list_empty(&peer->ready) ? NULL :
+						  list_first(&peer->ready, struct conn, in_peer);
+	list_each(conn, &peer->ready, struct conn, in_peer) {
+		if ((!pinned || conn->link == pinned) && score(conn, peer) > best_score) {
+			best = conn;
+			best_score = score(conn, peer);
+		}
+	}
+	if (best && has_room(best))
+		list_move(&peer->ready, &best->in_peer);
+	return best;
+}
+
+static void wait_for_ni(struct link *link)
+{
+	list_join(&link->ni->waiting_links, &link->waiting);
+	link->ni->waits++;
+	ni_retry_later(link->ni);
+}
+
+static void route_queue(struct peer *peer, struct list *queue, const struct link *pinned)
+{
+	while (!list_empty(queue)) {
+		struct op *op = list_first(queue, struct op, done.entry);
+		struct conn *conn = choose(peer, pinned);
+
+		if (!conn || (!op->is.control && conn->busy >= conn->credits.depth))
+			return;
+		if ((!op->is.control && !conn->ni->credits) || !op_launch(op, conn)) {
+			wait_for_ni(conn->link);
+			return;
+		}
+	}
+}
+
+/* Discovery tells whether an operation may be resent, so users' operations wait for it. */
+static inline bool is_known(const struct peer *peer)
+{
+	return peer->discovered || peer->node->tun.lnet_peer_discovery_disabled;
+}
+
+void peer_route(struct peer *peer)
+{
+	if (unlikely(!is_known(peer)) && !list_empty(&peer->queue) && !discovery_is_running(peer))
+		discovery_start(list_first(&peer->queue, struct op, done.entry)->target);
+	if (unlikely(peer->review_due))
+		peer_review(peer);
+	route_queue(peer, &peer->urgent, NULL);
+	list_each(link, &peer->links, struct link, in_peer)
+		route_queue(peer, &link->queue, link);
+	if (is_known(peer))
+		route_queue(peer, &peer->queue, NULL);
+}
+
+void route_waiting_links(struct ni *ni)
+{
+	while (!list_empty(&ni->waiting_links)) {
+		struct link *link = list_pop(&ni->waiting_links, struct link, waiting);
+		uint64_t waits = ni->waits;
+
+		peer_route(link->remote->peer);
+		if (ni->waits != waits)
+			return;
+	}
+}
+
+static struct list *queue_for(const struct op *op)
+{
+	struct peer *peer = op->target->peer;
+
+	if (op->is.pinned)
+		return &op->is.pinned->queue;
+	return op->is.control ? &peer->urgent : &peer->queue;
+}
+
+static void note_queued(struct op *op)
+{
+	struct peer *peer = op->target->peer;
+
+	op->queued_at = peer->node->now;
+	if (op->is.pinned ? !op->is.pinned->ready : list_empty(&peer->ready))
+		peer->review_due = true;
+	peer_mark(peer);
+}
+
+void route_op(struct op *op)
+{
+	struct peer *peer = op->target->peer;
+	struct list *queue = queue_for(op);
+
+	if (likely(queue == &peer->queue && list_empty(queue) && !peer->review_due &&
+		   is_known(peer))) {
+		struct conn *conn = choose(peer, NULL);
+
+		if (likely(conn && has_room(conn) && list_empty(&conn->ni->waiting_links)) &&
+		    op_launch(op, conn))
+			return;
+	}
+	list_append(queue, &op->done.entry);
+	note_queued(op);
+}
+
+void route_again(struct op *op)
+{
+	list_unlink(&op->done.entry);
+	list_insert_after(queue_for(op), &op->done.entry);
+	note_queued(op);
+}

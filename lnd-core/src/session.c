@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/*
+ * What a target remembers of each initiator, so that a resend takes no second
+ * effect. A record goes only when its initiator says that it is done with it,
+ * which each request does for all before the oldest unfinished one.
+ */
+#include "transfer.h"
+
+#define FIRST_RING	16
+#define SESSION_IDLE	(3 * RESEND_HORIZON)
+#define MAX_SAVED_BYTES (256U << 20)
+
+struct session {
+	struct hash_entry by_id;
+	uint64_t oldest; /* sequence number that may still come */
+	uint64_t last_used;
+	struct record *ring;
+	uint32_t size;
+	struct lnd_node *node;
+	struct list in_node;
+	struct timer expiry;
+};
+
+inline struct record *session_record(struct session *session, uint64_t seq)
+{
+	return &session->ring[seq & (session->size - 1)];
+}
+
+static inline void forget(struct session *session, struct record *record, bool finished)
+{
+	if (unlikely(record->busy)) {
+		incoming_forget(record->incoming, finished);
+	} else if (unlikely(record->bytes)) {
+		session->node->saved_bytes -= record->result;
+		node_free(session->node, record->bytes, record->result);
+	}
+	*record = (struct record){ 0 };
+}
+
+static void session_free(struct session *session)
+{
+	struct lnd_node *node = session->node;
+
+	for (uint32_t i = 0; i < session->size; i++)
+		forget(session, &session->ring[i], false);
+	timer_cancel(&node->timers, &session->expiry);
+	hash_remove(&node->sessions, &session->by_id);
+	list_unlink(&session->in_node);
+	if (session->ring)
+		node_free(node, session->ring, session->size * sizeof(*session->ring));
+	node_free(node, session, sizeof(*session));
+}
+
+void sessions_free(struct lnd_node *node)
+{
+	list_each(session, &node->all_sessions, struct session, in_node)
+		session_free(session);
+}
+
+static void expire(struct timer *timer)
+{
+	struct session *session = OWNER(timer, struct session, expiry);
+	struct lnd_node *node = session->node;
+
+	if (node->now < session->last_used + SESSION_IDLE)
+		timer_set(&node->timers, timer, session->last_used + SESSION_IDLE);
+	else
+		session_free(session);
+}
+
+static COLD struct session *session_new(struct lnd_node *node, uint64_t id, uint64_t word1)
+{
+	struct session *session = node_zalloc(node, sizeof(*session));
+
+	if (!session)
+		return NULL;
+	session->by_id.key = id;
+	session->node = node;
+	session->oldest = (word1 & HANDLE_SEQ_MASK) - handle_lag(word1);
+	hash_add(node, &node->sessions, &session->by_id);
+	list_append(&node->all_sessions, &session->in_node);
+	timer_init(&session->expiry, expire);
+	timer_set(&node->timers, &session->expiry, node->now + SESSION_IDLE);
+	return session;
+}
+
+static COLD int grow(struct session *session, uint64_t span)
+{
+	struct session old = *session;
+	uint32_t size = FIRST_RING;
+	struct record *ring;
+
+	while (size <= span)
+		size *= 2;
+	ring = node_zalloc(session->node, size * sizeof(*ring));
+	if (!ring)
+		return -EAGAIN;
+	session->ring = ring;
+	session->size = size;
+	for (uint32_t i = 0; i < old.size; i++)
+		*session_record(session, old.oldest + i) = *session_record(&old, old.oldest + i);
+	if (old.ring)
+		node_free(session->node, old.ring, old.size * sizeof(*ring));
+	return 0;
+}
+
+int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **out,
+		  uint64_t *seq)
+{
+	struct session *session = (struct session *)hash_find(&node->sessions, word0);
+	int64_t advance;
+
+	if (unlikely(!session)) {
+		if (node->sessions.count >= (uint32_t)node->tun.max_peers)
+			return -EBUSY;
+		session = session_new(node, word0, word1);
+		if (!session)
+			return -EAGAIN;
+	}
+	*out = session;
+	*seq = handle_seq(word1, session->oldest);
+	session->last_used = node->now;
+	advance = (int64_t)(*seq - handle_lag(word1) - session->oldest);
+	if (advance > 0) {
+		for (int64_t i = 0; i < MIN(advance, session->size); i++)
+			forget(session, session_record(session, session->oldest + i), true);
+		session->oldest += advance;
+	}
+	if (likely(*seq - session->oldest < session->size))
+		return 0;
+	return *seq - session->oldest < WINDOW ? grow(session, *seq - session->oldest) : -ESTALE;
+}
+
+void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1)
+{
+	struct session *session = (struct session *)hash_find(&node->sessions, word0);
+	struct record *record;
+	uint64_t seq;
+
+	if (!session)
+		return;
+	seq = handle_seq(word1, session->oldest);
+	if (seq - session->oldest >= session->size)
+		return;
+	record = session_record(session, seq);
+	if (record->busy)
+		incoming_forget(record->incoming, true);
+}
+
+int session_save(struct lnd_node *node, struct record *record, const void *bytes, uint32_t len)
+{
+	if (!len)
+		return 0;
+	if (node->saved_bytes + len > MAX_SAVED_BYTES)
+		return -ENOBUFS;
+	record->bytes = node_alloc(node, len);
+	if (!record->bytes)
+		return -EAGAIN;
+	memcpy(record->bytes, bytes, len);
+	node->saved_bytes += len;
+	return 0;
+}

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Operations at both ends, and the messages that carry them. */
+#ifndef CORE_TRANSFER_H
+#define CORE_TRANSFER_H
+
+#include "conn.h"
+#include "handle.h"
+
+#include <endian.h>
+
+/* Besides LND_OP_PUT and LND_OP_GET: tells a target that its GET's bytes arrived. */
+#define OP_RECEIPT 3
+
+/* An operation that we started. */
+struct op {
+	struct pool_item item;
+	struct lnd_op req;
+	struct callback done; /* until it finishes, the entry is on a queue or a connection */
+	struct list by_deadline, numbered;
+	struct remote *target;
+	uint64_t started, deadline, queued_at;
+	uint64_t handle[2]; /* as on the wire */
+	uint64_t seq;
+	uint64_t incarnation, first_posted; /* once posted */
+	lnd_nid_t nid, peer;
+	int32_t result;
+	struct op_state {
+		struct link *pinned;
+		struct conn *conn;
+		struct tx *tx, *reply; /* while one uses the buffer */
+		uint8_t type;
+		uint8_t attempt, charged;
+		bool control;	 /* the node's own, and harmless to repeat */
+		bool in_session; /* its target recognises a resend */
+		bool has_seq;
+		bool posted;  /* ever */
+		bool on_wire; /* on this connection */
+		bool resend_due;
+		bool finished, maybe_delivered;
+	} is;
+};
+
+struct lnd_match {
+	struct hash_entry by_key; /* in the table only if it is the oldest with its key */
+	struct list same_key;
+	struct list in_node;
+	struct lnd_node *node;
+	struct lnd_match_opts opts;
+	uint32_t users;
+	bool in_table, detached;
+};
+
+/* A peer's operation that holds a match. */
+struct incoming {
+	struct pool_item item;
+	struct callback done; /* before that, the entry is on a parked list or none */
+	struct lnd_match *match;
+	struct lnd_completion result;
+
+	struct lnd_lnet_header request;
+	struct lnd_node *node;
+	struct tx *tx;
+	struct session *session; /* while its initiator may resend it */
+	uint64_t seq;
+	bool sent;	/* a GET's bytes went out whole */
+	bool confirmed; /* and its initiator is done with it */
+	struct timer expiry;
+};
+
+/* What a target remembers of one operation. */
+struct record {
+	uint8_t msg_type, lnet_type; /* zero while it has not been seen */
+	uint8_t attempt;
+	bool busy;
+	int32_t result;
+	union {
+		struct incoming *incoming; /* while busy */
+		void *bytes;		   /* that a small GET was answered with */
+	};
+};
+
+/* What becomes of a receive buffer. */
+enum rx_outcome {
+	RX_HOLD,     /* not handled: try again later */
+	RX_OWED,     /* repost, and owe the peer a credit */
+	RX_RESERVED, /* repost: there is room for another answer */
+	RX_REPOST,
+};
+
+extern const struct pool_kind tx_kind, key_kind, op_kind, incoming_kind;
+
+/*
+ * What we start may fill only half of a pool. The rest is for answers, or two
+ * nodes could each wait for the other with all that they have.
+ */
+static inline uint32_t pool_share(const struct pool *pool, bool answer)
+{
+	return answer ? pool->limit : pool->limit / 2;
+}
+
+/* tx.c: a message's life */
+static inline struct tx *tx_new(struct conn *conn, bool answer)
+{
+	struct pool *pool = &conn->ni->txs;
+	struct tx *tx = pool_get(pool, pool_share(pool, answer));
+
+	if (likely(tx)) {
+		tx->conn = conn;
+		tx->op = NULL;
+		tx->is = (struct tx_state){ 0 };
+	}
+	return tx;
+}
+
+static inline struct lnd_msg *tx_compose(struct tx *tx, struct lnd_msg *msg, uint8_t type,
+					 uint32_t len)
+{
+	memcpy(msg, &tx->conn->header, LND_HEADER_LEN);
+	msg->type = type;
+	msg->len = len;
+	tx->is.type = type;
+	tx->send.msg = msg;
+	tx->send.len = len;
+	return msg;
+}
+
+static inline void tx_queue(struct tx *tx, enum tx_place place)
+{
+	struct conn *conn = tx->conn;
+
+	tx->is.place = place;
+	tx->deadline = conn->node->now + conn->node->send_timeout;
+	list_append(&conn->txs[place], &tx->entry);
+	conn->queued++;
+	conn->answers += !tx->op;
+	conn_mark(conn);
+}
+
+/* From its queue to TX_POSTED. */
+static inline void tx_unqueue(struct tx *tx)
+{
+	struct conn *conn = tx->conn;
+
+	conn->queued--;
+	conn->answers -= !tx->op;
+	tx->is.place = TX_POSTED;
+	list_move(&conn->txs[TX_POSTED], &tx->entry);
+}
+
+/* Give back one that was never queued. */
+void tx_discard(struct tx *tx);
+/* Take back one that is queued and was never posted. */
+void tx_cancel(struct tx *tx);
+/* Nothing uses it any more: free what it holds, and tell its owner. */
+void tx_end(struct tx *tx);
+/* Give it part of a buffer to write from or, with a key, to be written to. As mapping_open(). */
+int tx_map(struct tx *tx, const struct lnd_buffer *buffer, uint32_t offset, uint32_t len,
+	   bool sink);
+
+static inline void tx_end_if_idle(struct tx *tx)
+{
+	if (!tx->is.sends && !tx->is.awaits_peer && tx->is.place == TX_POSTED && !tx->exposed)
+		tx_end(tx);
+}
+
+/* rdma.c: the exchanges around RDMA WRITEs. The first four queue a mapped @tx. */
+void rdma_request(struct tx *tx, uint8_t type);
+void rdma_offer_sink(struct tx *tx, const struct lnd_msg *put_req);
+void rdma_answer_get(struct tx *tx, struct lnd_msg *get_req);
+/* PUT_NAK or GET_DONE, with no data. */
+void rdma_decline(struct tx *tx, const struct lnd_msg *request, int32_t status);
+enum rx_outcome rdma_answered(struct conn *conn, struct lnd_msg *msg);
+void rdma_revoked(struct conn *conn, struct tx *tx, int status);
+/* Expose its sink or add its WRITEs, and post it. */
+int rdma_post(struct tx *tx);
+
+/* op.c: starting and finishing */
+/* Whether an operation to @nid may start now. Returns 0, or as lnd_put() does. */
+int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **target);
+/* @target, and @pinned if any, come from the caller. Returns 0 or -EAGAIN. */
+int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
+		     const struct lnd_op *req);
+/* @result is the bytes moved, or a negative errno that the peer gave. */
+void op_finish(struct op *op, int32_t result);
+void op_fail(struct op *op, int error, const char *cause);
+void op_complete_if_free(struct lnd_node *node, struct op *op);
+void op_expire(struct timer *timer);
+
+static inline bool op_wants_answer(const struct op *op)
+{
+	return op->is.type == LND_OP_GET || (op->req.flags & LND_OP_ACK);
+}
+
+/* initiator.c: an operation's messages */
+/* Returns false, having changed nothing, if the NI lacks something for now. */
+bool op_launch(struct op *op, struct conn *conn);
+/* Give it the next sequence number. Returns false if the window is full. */
+bool op_number(struct op *op);
+void op_tx_ended(struct op *op, struct tx *tx);
+enum rx_outcome op_answered(struct conn *conn, struct lnd_msg *msg);
+/* Take back the operations that @conn has not posted or, once it has drained, all. */
+void ops_rescue(struct conn *conn, bool drained);
+
+/* target.c: serving a peer's operation */
+static inline bool lnet_wants_ack(const struct lnd_lnet_header *put)
+{
+	return (put->handle[0] & put->handle[1]) != HANDLE_NO_ACK;
+}
+
+enum rx_outcome target_request(struct conn *conn, struct lnd_msg *msg);
+void target_ack(struct tx *tx, const struct lnd_lnet_header *request, int32_t result);
+
+/* incoming.c: one that outlasts its request */
+struct incoming *incoming_new(struct lnd_node *node);
+/* Hand it to the match's owner. */
+void incoming_deliver(struct lnd_node *node, struct incoming *incoming);
+/* Returns true if it queued @tx again, as the ACK. */
+bool incoming_tx_ended(struct incoming *incoming, struct tx *tx);
+/* Its initiator has finished with it, or if !@finished, is gone. */
+void incoming_forget(struct incoming *incoming, bool finished);
+void incoming_resume(struct incoming *incoming);
+
+/* match.c */
+int match_attach(struct lnd_node *node, const struct lnd_match_opts *opts, struct lnd_match **out);
+/* The match for what @request says, setting its len; NULL if none takes it. */
+struct lnd_match *match_find(struct lnd_node *node, uint32_t portal,
+			     struct lnd_completion *request);
+void match_take(struct lnd_match *match);
+/* Returns true if that freed it. */
+bool match_release(struct lnd_match *match);
+
+/* session.c: recognising duplicates */
+/* Returns 0, -EAGAIN (no memory), -ESTALE (its initiator is done with it) or -EBUSY. */
+int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **session,
+		  uint64_t *seq);
+struct record *session_record(struct session *session, uint64_t seq);
+void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);
+/* Keep a copy of a GET's answer. Returns 0, -EAGAIN or -ENOBUFS. */
+int session_save(struct lnd_node *node, struct record *record, const void *bytes, uint32_t len);
+void sessions_free(struct lnd_node *node);
+
+#endif
