@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "cli/inject.h"
+
+#include "cli/command.h"
+#include "inject/host/launch.h"
+#include "inject/host/watchdog.h"
+#include "loader/record/print.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum key {
+	KEY_FOR = 256,
+	KEY_EVERY,
+	KEY_LOSS,
+	KEY_AFTER,
+	KEY_FORCE,
+	KEY_VERIFY,
+	KEY_NO_VERIFY,
+	KEY_RECOVER,
+	KEY_LIST,
+	KEY_CLEAR,
+	KEY_JSON,
+	KEY_WATCHDOG,
+};
+
+static const struct argp_option options[] = {
+	{ "for", KEY_FOR, "TIME", 0, "How long it lasts: required, and at most 10m", 1 },
+	{ "every", KEY_EVERY, "TIME", 0, "Between the events of a flap (100ms)", 1 },
+	{ "loss", KEY_LOSS, "PERCENT", 0, "Of the packets that blackhole drops each way (100)", 1 },
+	{ "json", KEY_JSON, 0, 0, "Print one JSON object a line", 1 },
+	{ .doc = "For the whole host:", .group = 2 },
+	{ "dry-run", 'n', 0, 0, "List who would be hit, and stop", 2 },
+	{ "yes", 'y', 0, 0, "Hit them without asking", 2 },
+	{ "force", KEY_FORCE, 0, 0, "Even the last healthy rail, or if NI state is unreadable", 2 },
+	{ "verify", KEY_VERIFY, 0, 0,
+	  "Check that each NI goes down and comes back; the default where LNet has one", 2 },
+	{ "no-verify", KEY_NO_VERIFY, 0, 0, "Do not", 2 },
+	{ "recover-within", KEY_RECOVER, "TIME", 0, "How long an NI may take to come back (10s)",
+	  2 },
+	{ "list", KEY_LIST, 0, 0, "List the active faults", 2 },
+	{ "clear", KEY_CLEAR, 0, 0, "Undo them all now", 2 },
+	{ .doc = "For one program:", .group = 3 },
+	{ "after", KEY_AFTER, "TIME", 0, "From when it opens the device to the fault (1s)", 3 },
+	{ "watchdog", KEY_WATCHDOG, 0, OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
+struct arguments {
+	struct inject_request request;
+	const char *target;
+	char **program;
+	uint64_t after_ns;
+	int job; /* KEY_LIST, KEY_CLEAR, KEY_WATCHDOG or 0 */
+	bool has_duration;
+	bool has_after;
+	bool has_host_flag;
+};
+
+#define REFUSE(...) exit(command_fail(STATUS_USAGE, __VA_ARGS__))
+
+static enum lnd_fault_kind fault_named(const char *name)
+{
+	struct guess guess = { .word = name };
+
+	for (enum lnd_fault_kind kind = 1; host_fault_name(kind); kind++) {
+		bool is_it = !strcmp(name, host_fault_name(kind));
+
+		if (is_it && !host_fault_ways(kind))
+			REFUSE("%s works only inside liblnd; put it in a drill for 'lndtrace run'",
+			       name);
+		if (is_it)
+			return kind;
+		if (host_fault_ways(kind))
+			guess_offer(&guess, host_fault_name(kind));
+	}
+	if (guess.best)
+		REFUSE("unknown fault '%s'; did you mean %s?", name, guess.best);
+	REFUSE("unknown fault '%s'; 'lndtrace inject --help' lists them", name);
+}
+
+static double option_percent(const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if ((*end && strcmp(end, "%") != 0) || !(percent > 0 && percent <= 100))
+		REFUSE("--loss: '%s' is not a percentage above 0 and up to 100", text);
+	return percent / 100;
+}
+
+static void check_way(const struct arguments *args)
+{
+	enum lnd_fault_kind kind = args->request.fault.kind;
+	unsigned int ways = host_fault_ways(kind);
+
+	if (!args->program) {
+		if (ways == HOST_BY_PRELOAD)
+			REFUSE("the kernel does not pass on a faked %s; fault one program by adding "
+			       "'-- PROGRAM'",
+			       host_fault_name(kind));
+		if (args->has_after)
+			REFUSE("--after goes with '-- PROGRAM'");
+		return;
+	}
+	if (!args->program[0])
+		REFUSE("there is no program after '--'");
+	if (!(ways & HOST_BY_PRELOAD))
+		REFUSE("%s is a real fault, which hits the whole host; leave out '-- PROGRAM'",
+		       host_fault_name(kind));
+	if (args->has_host_flag)
+		REFUSE("--dry-run and the options of --verify are for host-wide faults, "
+		       "not for '-- PROGRAM'");
+}
+
+static void check_arguments(const struct arguments *args)
+{
+	const struct host_fault *fault = &args->request.fault;
+
+	if (args->job &&
+	    (fault->kind || args->program || args->has_duration || args->has_host_flag))
+		REFUSE("--list and --clear are about every fault, and take only --json");
+	if (args->job)
+		return;
+	if (!args->target)
+		REFUSE("name a fault and a target, as in 'lndtrace inject port-err mlx5_0/1 --for 5s'");
+	if (host_fault_lasts(fault->kind) && !args->has_duration)
+		REFUSE("every fault ends: say when with --for, as in '--for 5s'");
+	if (fault->period_ns && fault->kind != LND_FAULT_FLAP)
+		REFUSE("--every goes with flap");
+	if (fault->loss && fault->kind != LND_FAULT_BLACKHOLE)
+		REFUSE("--loss goes with blackhole");
+	check_way(args);
+}
+
+static error_t parse_host_flag(int key, const char *value, struct arguments *args)
+{
+	switch (key) {
+	case 'n':
+		args->request.dry_run = true;
+		break;
+	case KEY_VERIFY:
+		args->request.verifying = VERIFY_ALWAYS;
+		break;
+	case KEY_RECOVER:
+		args->request.recover_ns = option_duration("--recover-within", value);
+		if (args->request.recover_ns > 3600 * LND_SEC)
+			REFUSE("--recover-within is at most 60m");
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	args->has_host_flag = true;
+	return 0;
+}
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	struct arguments *args = state->input;
+	struct inject_request *request = &args->request;
+
+	switch (key) {
+	case KEY_FOR:
+		request->fault.duration_ns = option_duration("--for", value);
+		args->has_duration = true;
+		return 0;
+	case KEY_EVERY:
+		request->fault.period_ns = option_duration("--every", value);
+		if (!request->fault.period_ns)
+			REFUSE("--every is at least 10ms");
+		return 0;
+	case KEY_LOSS:
+		request->fault.loss = option_percent(value);
+		return 0;
+	case KEY_AFTER:
+		args->after_ns = option_duration("--after", value);
+		args->has_after = true;
+		return 0;
+	case 'y':
+		request->yes = true;
+		return 0;
+	case KEY_FORCE:
+		request->force = true;
+		return 0;
+	case KEY_NO_VERIFY:
+		request->verifying = VERIFY_NEVER;
+		return 0;
+	case KEY_JSON:
+		request->json = true;
+		return 0;
+	case KEY_LIST:
+	case KEY_CLEAR:
+	case KEY_WATCHDOG:
+		if (args->job && args->job != key)
+			REFUSE("choose one of --list and --clear");
+		args->job = key;
+		return 0;
+	case ARGP_KEY_ARG:
+		if (args->target)
+			REFUSE("'%s' is one argument too many; a program goes after '--'", value);
+		if (request->fault.kind)
+			args->target = value;
+		else
+			request->fault.kind = fault_named(value);
+		return 0;
+	default:
+		return parse_host_flag(key, value, args);
+	}
+}
+
+static const struct argp argp = {
+	.options = options,
+	.parser = parse,
+	.args_doc = "FAULT TARGET --for TIME\nFAULT TARGET --for TIME -- PROGRAM [ARGUMENT...]\n"
+		    "--list | --clear",
+	.doc = "Inject one fault, which undoes itself. It hits the whole host, as root, or only "
+	       "PROGRAM, as anyone. TARGET is DEVICE[/PORT], a local NID or an interface.\v"
+	       "Faked, while the link goes on working:\n"
+	       "  port-err, device-fatal, flap\n"
+	       "Faked, and only one event, so they need no --for:\n"
+	       "  port-active, lid-change, pkey-change, sm-change, client-reregister,\n"
+	       "  gid-change (only for a program)\n"
+	       "Real, and only for the whole host:\n"
+	       "  link-down, blackhole and remove (the last two only on Soft-RoCE)\n\n"
+	       "Example:\n"
+	       "  lndtrace inject port-err mlx5_0/1 --for 5s",
+};
+
+int inject_fail(int err, const struct lnd_error *why)
+{
+	bool is_usage = err == -EINVAL || err == -ENOENT || err == -EBUSY;
+
+	return command_fail(is_usage ? STATUS_USAGE : STATUS_UNABLE, "%s", why->text);
+}
+
+static void print_event(void *printer, const struct lnd_event *ev)
+{
+	event_print(printer, ev);
+}
+
+/* Standard output is the program's. */
+static int inject_program(struct arguments *args)
+{
+	struct event_printer printer = { .out = stderr,
+					 .json = args->request.json,
+					 .color = text_is_fancy(stderr) };
+	struct launch launch = { args->program, args->after_ns, print_event, &printer, 0, false };
+	struct host_fault *fault = &args->request.fault;
+	struct lnd_error why;
+	int err = launch_run(&launch, fault, &why);
+	int status;
+
+	if (err)
+		return inject_fail(err, &why);
+	status = WIFEXITED(launch.wait_status) ? WEXITSTATUS(launch.wait_status) :
+						 128 + WTERMSIG(launch.wait_status);
+	if (fault->phase != HOST_FAULT_PENDING)
+		return status;
+	if (launch.opened)
+		command_warn(
+			"nothing was injected: %s ended within %s of opening %s; lower --after",
+			args->program[0], duration_str(args->after_ns).text, fault->device);
+	else
+		command_warn(
+			"nothing was injected: %s never opened %s, or did so where the preload "
+			"cannot see it (static, set-user-ID, or through dlsym)",
+			args->program[0], fault->device);
+	return status ? status : STATUS_PROBLEM;
+}
+
+static int run(int argc, char **argv)
+{
+	struct arguments args = { .request.recover_ns = 10 * LND_SEC, .after_ns = LND_SEC };
+	struct lnd_error why;
+	int own = 1, err;
+
+	while (own < argc && strcmp(argv[own], "--") != 0)
+		own++;
+	if (own < argc)
+		args.program = argv + own + 1;
+	command_parse(&argp, own, argv, &args);
+	check_arguments(&args);
+	if (args.job == KEY_WATCHDOG)
+		return watchdog_main(&why) ? inject_fail(-EINVAL, &why) : STATUS_OK;
+	if (args.job)
+		return inject_list(args.job == KEY_CLEAR, args.request.json);
+	if (args.after_ns > 86400 * LND_SEC)
+		return command_fail(STATUS_USAGE, "--after is at most a day");
+	err = host_fault_aim(&args.request.fault, args.target, &why);
+	if (err)
+		return inject_fail(err, &why);
+	return args.program ? inject_program(&args) : inject_host_wide(&args.request);
+}
+
+COMMAND(inject, "inject one fault, which undoes itself", &argp, run);

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* What inject prints besides events: who is hit, the verdicts, and the active faults. */
+#include "cli/command.h"
+#include "cli/inject.h"
+#include "util/json.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <stdlib.h>
+
+static struct json_object *fault_json(const struct host_fault *fault)
+{
+	struct json_object *object = json_object_new_object();
+
+	json_put_text(object, "fault", host_fault_name(fault->kind));
+	json_put_text(object, "device", fault->device);
+	if (fault->port)
+		json_put_number(object, "port", fault->port);
+	return object;
+}
+
+static void print_fault(const struct host_fault *fault)
+{
+	printf("%s on ", host_fault_name(fault->kind));
+	text_print(stdout, host_fault_target(fault).text);
+}
+
+static struct json_object *impact_json(const struct host_fault *fault, const struct impact *impact)
+{
+	struct json_object *object = fault_json(fault);
+	struct json_object *nids = impact->nis_unknown ? NULL : json_put_array(object, "nids");
+	struct json_object *modules = json_put_array(object, "modules");
+	struct json_object *processes = json_put_array(object, "processes");
+
+	for (size_t i = 0; i < impact->ni_count; i++)
+		json_object_array_add(nids, json_text(lnd_nid_str(impact->nis[i]).text));
+	for (size_t i = 0; i < impact->holders.count; i++) {
+		const struct holder *holder = &impact->holders.at[i];
+		struct json_object *process;
+
+		if (!holder->pid) {
+			json_object_array_add(modules, json_text(holder->name));
+			continue;
+		}
+		process = json_object_new_object();
+		json_put_number(process, "pid", holder->pid);
+		json_put_text(process, "name", holder->name);
+		json_object_array_add(processes, process);
+	}
+	if (!impact->nis_unknown)
+		json_put_flag(object, "last_rail", impact->last_rail);
+	return object;
+}
+
+static void print_impact(const struct host_fault *fault, const struct impact *impact)
+{
+	print_fault(fault);
+	puts(impact_hits_anyone(impact) ? " would hit:" : " would hit nobody.");
+	if (impact->nis_unknown)
+		puts("  NI       unknown: LNet's state cannot be read");
+	for (size_t i = 0; i < impact->ni_count; i++)
+		printf("  NI       %s\n", lnd_nid_str(impact->nis[i]).text);
+	for (size_t i = 0; i < impact->holders.count; i++) {
+		const struct holder *holder = &impact->holders.at[i];
+
+		if (holder->pid)
+			printf("  process  %d ", holder->pid);
+		else
+			fputs("  module   ", stdout);
+		text_print(stdout, holder->name);
+		putchar('\n');
+	}
+}
+
+void inject_print_impact(const struct inject_request *request, const struct impact *impact)
+{
+	if (request->json)
+		json_print_line(stdout, impact_json(&request->fault, impact));
+	else
+		print_impact(&request->fault, impact);
+	fflush(stdout);
+}
+
+static uint64_t since(uint64_t from_ns, uint64_t to_ns)
+{
+	return to_ns > from_ns ? to_ns - from_ns : 0;
+}
+
+static struct json_object *verdict_json(const struct host_fault *fault,
+					const struct ni_watch *watch)
+{
+	struct json_object *object = json_object_new_object();
+	struct ni_remedy remedy = ni_watch_remedy(watch);
+
+	json_put_nid(object, "nid", watch->nid);
+	json_put_text(object, "verdict", ni_verdict_name(ni_watch_verdict(watch, fault->kind)));
+	if (watch->down_ns)
+		json_put_number(object, "down_after_ns", since(fault->start_ns, watch->down_ns));
+	if (watch->up && watch->up_ns)
+		json_put_number(object, "up_after_ns", since(fault->end_ns, watch->up_ns));
+	if (watch->has_fatal)
+		json_put_flag(object, "fatal", watch->fatal);
+	json_put_text(object, "remedy", remedy.command[0] ? remedy.command : NULL);
+	return object;
+}
+
+static void print_why_down(const struct ni_watch *watch)
+{
+	struct ni_remedy remedy = ni_watch_remedy(watch);
+
+	if (!watch->present)
+		puts("  LNet no longer lists it; see 'lnetctl net show'.");
+	else if (watch->fatal)
+		puts("  Its fatal flag is set, so LNet holds the link to be down. Check the port\n"
+		     "  with 'rdma link', and for other faults with 'lndtrace inject --list'.");
+	else if (watch->has_fatal)
+		puts("  Its fatal flag has cleared, but its status stays down: Lustre's defect "
+		     "LU-20093.");
+	else
+		puts("  Without lnetctl its fatal flag cannot be read. If that has cleared, this is\n"
+		     "  Lustre's defect LU-20093.");
+	if (remedy.command[0])
+		printf("  To bring it up: %s\n", remedy.command);
+}
+
+static void print_verdict(const struct host_fault *fault, const struct ni_watch *watch)
+{
+	enum ni_verdict verdict = ni_watch_verdict(watch, fault->kind);
+
+	printf("%s %s: ", ni_verdict_passes(verdict) ? "ok    " : "FAILED",
+	       lnd_nid_str(watch->nid).text);
+	if (!watch->was_up)
+		fputs("was down before the fault, and ", stdout);
+	else if (watch->down_ns)
+		printf("went down after %s, and ",
+		       duration_str(since(fault->start_ns, watch->down_ns)).text);
+	switch (verdict) {
+	case NI_RECOVERED:
+		printf("was up %s after the undo\n",
+		       duration_str(since(fault->end_ns, watch->up_ns)).text);
+		break;
+	case NI_UNDISTURBED:
+		puts("stayed up");
+		break;
+	case NI_NEVER_DOWN:
+		puts("was never seen down. LNet did not react, or --for was too short to see it");
+		break;
+	case NI_STAYED_DOWN:
+	case NI_WAS_DOWN:
+		printf("is still down %s after the undo\n",
+		       duration_str(since(fault->end_ns, clock_ns(CLOCK_MONOTONIC))).text);
+		print_why_down(watch);
+		break;
+	}
+}
+
+bool inject_print_verdicts(const struct inject_request *request, const struct ni_watch *watches,
+			   size_t count)
+{
+	const struct host_fault *fault = &request->fault;
+	struct json_object *summary, *nis;
+	bool passed = true;
+
+	for (size_t i = 0; i < count; i++) {
+		passed &= ni_verdict_passes(ni_watch_verdict(&watches[i], fault->kind));
+		if (!request->json)
+			print_verdict(fault, &watches[i]);
+	}
+	if (!request->json)
+		return passed;
+	summary = fault_json(fault);
+	json_put_flag(summary, "passed", passed);
+	nis = json_put_array(summary, "nis");
+	for (size_t i = 0; i < count; i++)
+		json_object_array_add(nis, verdict_json(fault, &watches[i]));
+	json_print_line(stdout, summary);
+	return passed;
+}
+
+static void print_active(const struct host_fault *fault, bool cleared, bool json)
+{
+	uint64_t left_ns = cleared ? 0 : since(clock_ns(CLOCK_MONOTONIC), fault->end_ns);
+	bool is_real = host_fault_ways(fault->kind) & HOST_FOR_REAL;
+	bool orphaned = !cleared && host_fault_is_orphan(fault);
+	struct json_object *object;
+
+	if (json) {
+		object = fault_json(fault);
+		json_put_number(object, "duration_ns", fault->duration_ns);
+		json_put_number(object, "left_ns", left_ns);
+		if (is_real && !orphaned && !cleared)
+			json_put_number(object, "watchdog", fault->id);
+		json_put_flag(object, "orphaned", orphaned);
+		json_print_line(stdout, object);
+		return;
+	}
+	print_fault(fault);
+	if (cleared)
+		puts(": undone");
+	else if (orphaned)
+		puts(": its watchdog is gone; 'lndtrace inject --clear' undoes it");
+	else
+		printf(": %s of %s left\n", duration_str(left_ns).text,
+		       duration_str(fault->duration_ns).text);
+}
+
+int inject_list(bool clear, bool json)
+{
+	struct host_fault *faults = NULL;
+	struct lnd_error why;
+	int status = STATUS_OK;
+	int count = host_fault_check_rights(&why);
+
+	if (!count)
+		count = host_faults_list(&faults, &why);
+	if (count < 0)
+		return inject_fail(count, &why);
+	if (!count && !json)
+		puts("No fault is active.");
+	for (int i = 0; i < count; i++) {
+		int err = clear ? host_fault_end(&faults[i], &why) : 0;
+
+		if (err)
+			status = inject_fail(err, &why);
+		else
+			print_active(&faults[i], clear, json);
+	}
+	free(faults);
+	return status;
+}

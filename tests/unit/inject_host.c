@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* The decisions behind inject, on hosts that the lab cannot be: two-port adapters, older LNets. */
+#include "inject/host/impact.h"
+#include "inject/host/verify.h"
+#include "inject/preload/plan.h"
+#include "tests/support/test.h"
+
+#include <errno.h>
+
+#define ADDR(rail) (0xc0000201U + (rail))
+#define NID(rail)  lnd_nid_make(LND_NET_O2IB << 16, ADDR(rail))
+#define TCP_NET	   (2 << 16)
+
+/* Two ports on one adapter, with an NI each, and a third port that LNet does not use. */
+struct node {
+	struct rdma_port ports[3];
+	struct kernel_ni nis[2];
+	struct host_fault active;
+	struct host_view view;
+};
+
+static int set_up(void **state)
+{
+	static struct node node;
+
+	node = (struct node){
+		.ports = { { .device = "mlx4_0", .port = 1 },
+			   { .device = "mlx4_0", .port = 2 },
+			   { .device = "mlx5_0", .port = 1 } },
+		.nis = { { .nid = NID(0), .up = true }, { .nid = NID(1), .up = true } },
+		.view = { { node.ports, 3 }, { node.nis, 2 }, &node.active, 0 },
+	};
+	for (int i = 0; i < 3; i++) {
+		node.ports[i].active = true;
+		node.ports[i].addr_count = 1;
+		node.ports[i].addrs[0].ipv4 = ADDR(i);
+	}
+	*state = &node;
+	return 0;
+}
+
+static struct impact weigh(const struct node *node, enum lnd_fault_kind kind, uint32_t port)
+{
+	struct host_fault fault = { .kind = kind, .device = "mlx4_0", .port = port };
+	struct impact impact = { 0 };
+
+	impact_weigh(&fault, &node->view, &impact);
+	return impact;
+}
+
+static void a_port_fault_hits_only_its_own_ni(void **state)
+{
+	struct impact impact = weigh(*state, LND_FAULT_PORT_ERR, 2);
+
+	assert_int_equal(impact.ni_count, 1);
+	assert_int_equal(impact.nis[0], NID(1));
+	assert_false(impact.last_rail);
+	assert_true(impact_hits_anyone(&impact));
+}
+
+static void a_device_fault_takes_both_rails_of_a_two_port_adapter(void **state)
+{
+	struct impact impact = weigh(*state, LND_FAULT_DEVICE_FATAL, 0);
+	struct host_fault fault = { .device = "mlx4_0" };
+	struct lnd_error why;
+
+	assert_int_equal(impact.ni_count, 2);
+	assert_int_equal(impact_check(&fault, &impact, &why), -EBUSY);
+	assert_contains(why.text, "--force");
+}
+
+static void the_other_rail_counts_only_while_it_is_healthy(void **state)
+{
+	struct node *node = *state;
+
+	node->nis[1].up = false;
+	assert_true(weigh(node, LND_FAULT_PORT_ERR, 1).last_rail);
+	assert_false(weigh(node, LND_FAULT_LID_CHANGE, 1).last_rail);
+
+	set_up(state);
+	node->nis[1].fatal = true;
+	assert_true(weigh(node, LND_FAULT_PORT_ERR, 1).last_rail);
+
+	set_up(state);
+	node->ports[1].active = false;
+	assert_true(weigh(node, LND_FAULT_PORT_ERR, 1).last_rail);
+
+	set_up(state);
+	node->active = (struct host_fault){ .device = "mlx4_0", .port = 2 };
+	node->view.fault_count = 1;
+	assert_true(weigh(node, LND_FAULT_BLACKHOLE, 1).last_rail);
+	assert_false(weigh(node, LND_FAULT_PORT_ERR, 2).last_rail);
+}
+
+static void an_only_ni_is_the_last_rail_even_if_its_status_is_stale(void **state)
+{
+	struct node *node = *state;
+
+	node->view.nis.count = 1;
+	node->nis[0].up = false;
+	assert_true(weigh(node, LND_FAULT_PORT_ERR, 1).last_rail);
+}
+
+static void a_tcp_ni_is_hit_only_by_the_loss_of_its_link(void **state)
+{
+	struct node *node = *state;
+
+	node->nis[0].nid = lnd_nid_make(TCP_NET, ADDR(0));
+	assert_int_equal(weigh(node, LND_FAULT_PORT_ERR, 1).ni_count, 0);
+	assert_int_equal(weigh(node, LND_FAULT_LINK_DOWN, 1).ni_count, 1);
+}
+
+/* A letter for each sample: Up, Down, up but Fatal, or Gone. The first is from before the fault. */
+static struct ni_watch watch_through(const char *samples)
+{
+	struct ni_watch watch;
+
+	for (size_t i = 0; samples[i]; i++) {
+		struct kernel_ni ni = { .nid = NID(0),
+					.up = samples[i] != 'D',
+					.has_details = true,
+					.fatal = samples[i] == 'F' };
+		struct kernel_nis sample = { &ni, samples[i] != 'G' };
+
+		if (i)
+			ni_watch_update(&watch, &sample, i);
+		else
+			ni_watch_init(&watch, NID(0), &sample);
+	}
+	return watch;
+}
+
+static void an_ni_must_go_down_and_come_back(void **state)
+{
+	static const struct {
+		const char *samples;
+		enum lnd_fault_kind kind;
+		const char *verdict;
+		bool passes, has_remedy;
+	} rows[] = {
+		{ "UDDU", LND_FAULT_PORT_ERR, "recovered", true, false },
+		{ "UFFU", LND_FAULT_PORT_ERR, "recovered", true, false },
+		{ "UUUU", LND_FAULT_PORT_ERR, "never-down", false, false },
+		{ "UUUU", LND_FAULT_BLACKHOLE, "undisturbed", true, false },
+		{ "UFDD", LND_FAULT_PORT_ERR, "stayed-down", false, true },
+		{ "UDUD", LND_FAULT_FLAP, "stayed-down", false, true },
+		{ "UDUF", LND_FAULT_PORT_ERR, "stayed-down", false, false },
+		{ "UDGG", LND_FAULT_PORT_ERR, "stayed-down", false, false },
+		{ "DDDD", LND_FAULT_PORT_ERR, "was-down", false, true },
+	};
+
+	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {
+		struct ni_watch watch = watch_through(rows[i].samples);
+		enum ni_verdict verdict = ni_watch_verdict(&watch, rows[i].kind);
+
+		assert_string_equal(ni_verdict_name(verdict), rows[i].verdict);
+		assert_int_equal(ni_verdict_passes(verdict), rows[i].passes);
+		assert_int_equal(ni_watch_remedy(&watch).command[0] != 0, rows[i].has_remedy);
+	}
+}
+
+static void times_are_of_the_first_fall_and_the_last_rise(void **state)
+{
+	struct ni_watch watch = watch_through("UUDUDDUU");
+
+	assert_int_equal(watch.down_ns, 2);
+	assert_int_equal(watch.up_ns, 6);
+}
+
+static void a_preloaded_flap_alternates_agrees_with_queries_and_ends_up(void **state)
+{
+	for (uint64_t duration = 1; duration < 70; duration++) {
+		struct plan plan = { .port = 2,
+				     .event = LND_ASYNC_PORT_ERR,
+				     .after_ns = 5,
+				     .duration_ns = duration,
+				     .period_ns = duration % 3 ? 10 : 0 };
+		uint64_t index = 0;
+		bool down = false;
+
+		for (uint64_t now = 0; now < 100; now++) {
+			for (; plan_step(&plan, 2, index).time_ns == now; index++) {
+				down = !down;
+				assert_int_equal(plan_step(&plan, 2, index).port, 2);
+				assert_int_equal(plan_step(&plan, 2, index).event,
+						 down ? LND_ASYNC_PORT_ERR : LND_ASYNC_PORT_ACTIVE);
+			}
+			assert_int_equal(plan_holds_down(&plan, 2, now), down);
+			assert_false(plan_holds_down(&plan, 1, now));
+			assert_false(down && now >= 5 + duration);
+		}
+		assert_true(index >= 2);
+		assert_int_equal(plan_step(&plan, 2, index).time_ns, LND_NEVER);
+	}
+}
+
+static void a_preloaded_device_fatal_ends_on_every_port(void **state)
+{
+	struct plan plan = { .event = LND_ASYNC_DEVICE_FATAL, .duration_ns = 7 };
+
+	for (uint32_t port = 1; port <= 2; port++) {
+		struct step step = plan_step(&plan, 2, port);
+
+		assert_true(plan_holds_down(&plan, port, 6));
+		assert_int_equal(step.time_ns, 7);
+		assert_int_equal(step.event, LND_ASYNC_PORT_ACTIVE);
+		assert_int_equal(step.port, port);
+	}
+	assert_int_equal(plan_step(&plan, 2, 3).time_ns, LND_NEVER);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(a_port_fault_hits_only_its_own_ni, set_up),
+		cmocka_unit_test_setup(a_device_fault_takes_both_rails_of_a_two_port_adapter,
+				       set_up),
+		cmocka_unit_test_setup(the_other_rail_counts_only_while_it_is_healthy, set_up),
+		cmocka_unit_test_setup(an_only_ni_is_the_last_rail_even_if_its_status_is_stale,
+				       set_up),
+		cmocka_unit_test_setup(a_tcp_ni_is_hit_only_by_the_loss_of_its_link, set_up),
+		cmocka_unit_test(an_ni_must_go_down_and_come_back),
+		cmocka_unit_test(times_are_of_the_first_fall_and_the_last_rise),
+		cmocka_unit_test(a_preloaded_flap_alternates_agrees_with_queries_and_ends_up),
+		cmocka_unit_test(a_preloaded_device_fatal_ends_on_every_port),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
