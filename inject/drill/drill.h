@@ -69,6 +69,7 @@ extern const char *const drill_way_names[];
 struct drill_step {
 	uint32_t line;
 	uint64_t at;
+	uint64_t until;	  /* when one with an occasion is ended or disarmed; 0 is never */
 	const char *name; /* of the fault */
 	const struct drill_node *node;
 	uint32_t first, count; /* the node's members that it hits */
@@ -215,6 +216,13 @@ static inline bool drill_step_can_be_real(const struct drill_step *step)
 
 	return kind == LND_FAULT_NONE || kind == LND_FAULT_LINK_DOWN ||
 	       kind == LND_FAULT_BLACKHOLE || kind == LND_FAULT_REMOVE;
+}
+
+static inline bool drill_fault_is_instant(const char *name)
+{
+	const struct lnd_fault_info *info = lnd_fault_named(name);
+
+	return info && info->shape == LND_SHAPE_ONCE;
 }
 
 #endif

@@ -78,6 +78,7 @@ static void begin_restart(void *ctx)
 	free_node(member);
 	free_transports(member);
 	member->slow_starts = 0;
+	member->restarts++;
 	if (!make_transports(member))
 		run_at(run, back < run->drill->duration ? back : run->drill->duration, end_restart,
 		       member);

@@ -21,6 +21,7 @@ static const struct key step_keys[] = {
 	KEY("delay", TIME, struct drill_step, fault.delay_ns, .least = 1),
 	{ .name = "peer" },
 	KEY("upon", TEXT, struct drill_step, upon),
+	KEY("until", TIME, struct drill_step, until, .least = 1),
 	KEY("direction", WORD, struct drill_step, fault.direction, .words = directions),
 	KEY("nth", NUMBER, struct drill_step, fault.nth, .least = 1),
 	{ .name = "probability" },
@@ -91,7 +92,7 @@ static int check_occasion(const struct yaml *value, struct lnd_error *why)
 	struct guess guess = { .word = value->text };
 
 	for (size_t i = 0; lnd_fault_occasion_at(i); i++) {
-		if (!strcasecmp(lnd_fault_occasion_at(i), value->text))
+		if (!strcmp(lnd_fault_occasion_at(i), value->text))
 			return 0;
 		guess_offer(&guess, lnd_fault_occasion_at(i));
 	}
@@ -106,6 +107,8 @@ static int check_timing(const struct drill *drill, const struct yaml *map,
 	if (step->at >= drill->duration)
 		return yaml_fail(map, why, "this step is at %s, but the drill's duration is %s",
 				 duration_str(step->at).text, duration_str(drill->duration).text);
+	if (step->until && (!*step->upon || step->until <= step->at))
+		return yaml_fail(map, why, "'until' is a time after 'at', for a step with 'upon'");
 	if (step->shape == LND_SHAPE_ONCE || step->fault.duration_ns ||
 	    (step->shape == LND_SHAPE_EACH && step->fault.count))
 		return 0;

@@ -71,20 +71,19 @@ void rails_end(struct run *run)
 
 void rails_event(struct run *run, const struct lnd_event *ev)
 {
-	const struct lnd_fault_info *info;
+	bool is_instant;
 
 	if ((ev->kind != LND_EV_FAULT_START && ev->kind != LND_EV_FAULT_END) || run->ended)
 		return;
-	info = lnd_fault_named(ev->fault);
-	if (info && info->shape == LND_SHAPE_ONCE && ev->kind == LND_EV_FAULT_END)
+	is_instant = drill_fault_is_instant(ev->fault);
+	if (is_instant && ev->kind == LND_EV_FAULT_END)
 		return;
 	for (struct rail_watch *rail = run->rails; rail; rail = rail->next) {
 		if (rail->is_target && (!LND_EVENT_HAS(ev, nid) || ev->nid != rail->nid))
 			continue;
 		if (ev->kind == LND_EV_FAULT_START && !rail->faults++)
 			sample(rail, true);
-		if ((ev->kind == LND_EV_FAULT_END || (info && info->shape == LND_SHAPE_ONCE)) &&
-		    rail->faults && !--rail->faults)
+		if ((ev->kind == LND_EV_FAULT_END || is_instant) && rail->faults && !--rail->faults)
 			sample(rail, true);
 	}
 }

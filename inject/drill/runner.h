@@ -27,6 +27,7 @@ struct member {
 	const struct drill_node *spec;
 	uint32_t index;
 	uint32_t life; /* rises whenever @node is freed */
+	uint32_t restarts;
 	struct lnd_transport *inner, *faulty;
 	struct lnd_node *node; /* NULL while it is down */
 	bool stopping;

@@ -5,9 +5,15 @@
 #include <errno.h>
 #include <stdlib.h>
 
+struct armed {
+	int id;
+	uint32_t restarts; /* a restart takes the fault away, and its id may be given anew */
+};
+
 struct cue {
 	struct run *run;
 	const struct drill_step *step;
+	struct armed *armed; /* for each member, if the step has an "until" */
 };
 
 void steps_event(struct member *member, enum lnd_event_kind kind, const char *fault,
@@ -54,7 +60,7 @@ static void start_strike(struct member *member, const struct drill_step *step, l
 	run->fabric->strike(strike);
 }
 
-static void add_fault(struct member *member, const struct drill_step *step)
+static int add_fault(struct member *member, const struct drill_step *step)
 {
 	struct lnd_fault fault = step->fault;
 	struct lnd_error why;
@@ -65,6 +71,21 @@ static void add_fault(struct member *member, const struct drill_step *step)
 	id = lnd_fault_add(member->faulty, &fault, &why);
 	if (id < 0)
 		run_fail(member->run, id, "the step on line %u: %s", step->line, why.text);
+	return id;
+}
+
+static struct member *victim(const struct cue *cue, uint32_t index)
+{
+	return &cue->run->members[cue->step->node->first_member + cue->step->first + index];
+}
+
+static void disarm(void *ctx)
+{
+	const struct cue *cue = ctx;
+
+	for (uint32_t i = 0; i < cue->step->count && !cue->run->error; i++)
+		if (victim(cue, i)->restarts == cue->armed[i].restarts)
+			lnd_fault_clear(victim(cue, i)->faulty, cue->armed[i].id);
 }
 
 static void take_step(void *ctx)
@@ -78,9 +99,11 @@ static void take_step(void *ctx)
 	run->struck = true;
 	rules_audit(run);
 	for (uint32_t i = 0; i < step->count && !run->error; i++) {
-		struct member *member = &run->members[step->node->first_member + step->first + i];
+		struct member *member = victim(cue, i);
 
-		if (way_of(run, step) == DRILL_VIA_PROCESS)
+		if (cue->armed)
+			cue->armed[i] = (struct armed){ add_fault(member, step), member->restarts };
+		else if (way_of(run, step) == DRILL_VIA_PROCESS)
 			add_fault(member, step);
 		else if (step->fault.nid)
 			start_strike(member, step, step->fault.nid);
@@ -88,6 +111,8 @@ static void take_step(void *ctx)
 			for (size_t rail = 0; rail < step->node->nid_count; rail++)
 				start_strike(member, step, member_nid(member, rail));
 	}
+	if (cue->armed)
+		run_at(run, step->until, disarm, ctx);
 }
 
 int steps_open(struct run *run)
@@ -99,7 +124,9 @@ int steps_open(struct run *run)
 	for (size_t i = 0; i < count && !run->error; i++) {
 		const struct drill_step *step = &run->drill->steps[i];
 
-		run->cues[i] = (struct cue){ run, step };
+		run->cues[i] = (struct cue){ .run = run, .step = step };
+		if (step->until)
+			run->cues[i].armed = run_alloc(run, step->count, sizeof(struct armed));
 		run->result->ways[i] = run->fabric->choose_way(run, step);
 	}
 	return run->error;
@@ -129,5 +156,7 @@ void steps_close(struct run *run)
 		run->strikes = strike->next;
 		free(strike);
 	}
+	for (size_t i = 0; run->cues && i < run->drill->step_count; i++)
+		free(run->cues[i].armed);
 	free(run->cues);
 }

@@ -51,6 +51,8 @@ static bool is_worth_a_line(struct timeline *timeline, const struct lnd_event *e
 {
 	uint8_t *repeats = &timeline->repeats[ev->kind % TIMELINE_KINDS];
 
+	if (ev->kind == LND_EV_FAULT_END && drill_fault_is_instant(ev->fault))
+		return false;
 	if (ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) {
 		memset(timeline->repeats, 0, sizeof(timeline->repeats));
 		return timeline->lines < MOST_LINES;

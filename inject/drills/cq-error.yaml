@@ -1,0 +1,19 @@
+name: cq-error
+description: A completion queue overruns in mid-transfer, and the transfer is sent again.
+nodes:
+  client: {nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}
+  server: {nids: [192.0.2.2@o2ib, 198.51.100.2@o2ib1]}
+traffic:
+  - {from: client, to: server, op: put, size: 16KiB, inflight: 8, rate: 20/s}
+  - {from: client, to: server, op: get, size: 16KiB, inflight: 8, rate: 20/s, exact: true}
+  - {from: server, to: client, op: put, size: 1..8KiB, inflight: 8, rate: 20/s}
+  - {from: server, to: client, op: get, size: 1..8KiB, inflight: 8, rate: 20/s}
+steps:
+  - {at: 300ms, inject: cq-error, target: 192.0.2.1@o2ib, upon: PUT_ACK, direction: received}
+duration: 1s
+expect:
+  - order:
+      - {event: cq-error, host: client}
+      - {event: conn-down, nid: 192.0.2.1@o2ib}
+      - {event: resend, host: client, op: put}
+  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 10ms}

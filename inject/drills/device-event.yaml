@@ -1,0 +1,14 @@
+name: device-event
+description: A device event that nobody knows is reported by number, and the device is checked.
+nodes:
+  client: {nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}
+  server: {nids: [192.0.2.2@o2ib, 198.51.100.2@o2ib1]}
+traffic:
+  - {from: client, to: server, op: put, size: 8KiB, inflight: 4, rate: 40/s}
+steps:
+  - {at: 200ms, inject: device-event, value: 99, target: 192.0.2.1@o2ib}
+duration: 500ms
+expect:
+  - {event: unknown-event, host: client, code: 99}
+  - {ni: all, state: up}
+  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 10ms}

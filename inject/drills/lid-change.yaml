@@ -1,0 +1,15 @@
+name: lid-change
+description: A LID change is reported, and traffic carries on.
+nodes:
+  client: {nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}
+  server: {nids: [192.0.2.2@o2ib, 198.51.100.2@o2ib1]}
+traffic:
+  - {from: client, to: server, op: put, size: 8KiB, inflight: 4, rate: 40/s}
+steps:
+  - {at: 200ms, inject: lid-change, target: 192.0.2.1@o2ib}
+duration: 500ms
+expect:
+  - {event: lid-change, host: client, within: 10ms}
+  - {never: ni-down}
+  - {never: conn-down}
+  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 10ms}
