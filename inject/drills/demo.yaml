@@ -1,5 +1,5 @@
 name: demo
-description: The demo: a depth is negotiated, then a port error and a fatal error each cost nothing.
+description: A depth is negotiated, then a port error and a fatal error each cost nothing.
 nodes:
   client: {nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1], peer_credits: 32}
   server: {nids: [192.0.2.2@o2ib, 198.51.100.2@o2ib1], peer_credits: 8}

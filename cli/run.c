@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "cli/command.h"
+#include "inject/drill/report.h"
+#include "inject/drill/shipped.h"
+#include "inject/drill/timeline.h"
+#include "loader/record/recorder.h"
+#include "loader/trace/tracer.h"
+#include "util/json.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+	OPT_ON = 0x100,
+	OPT_PROVIDER,
+	OPT_SEED,
+	OPT_STRICT,
+	OPT_JSON,
+	OPT_JUNIT,
+	OPT_STATS,
+	OPT_LIST,
+	OPT_NO_KERNEL,
+	OPT_FORCE,
+};
+
+struct session {
+	struct drill_run_opts opts;
+	bool json, verbose, list, no_kernel;
+	const char *output, *junit;
+	glob_t files;
+
+	struct drill_report *reports;
+	size_t count;
+	int name_width; /* 0 for a single drill */
+	struct timeline timeline;
+	struct recorder *recorder;
+	FILE *junit_file;
+};
+
+static volatile sig_atomic_t interrupted;
+
+static const struct argp_option options[] = {
+	{ "on", OPT_ON, "TRANSPORT", 0, "sim (the default), verbs or ofi", 0 },
+	{ "provider", OPT_PROVIDER, "NAME", 0, "libfabric's provider, for --on ofi (tcp)", 0 },
+	{ "seed", OPT_SEED, "N", 0, "Use this seed instead of the drill's", 0 },
+	{ "strict-timing", OPT_STRICT, NULL, 0, "Let time limits decide off the simulator too", 0 },
+	{ "list", OPT_LIST, NULL, 0, "Describe the shipped drills, or those given; run none", 0 },
+	{ NULL, 0, NULL, 0, "Output:", 0 },
+	{ "verbose", 'v', NULL, 0, "Show every event of every drill", 0 },
+	{ "json", OPT_JSON, NULL, 0, "Print an event a line, and a summary last", 0 },
+	{ "output", 'o', "FILE", 0, "Write a recording", 0 },
+	{ "stats", OPT_STATS, NULL, 0, "Add each second's ni-stats and conn-stats events", 0 },
+	{ "junit", OPT_JUNIT, "FILE", 0, "Write the verdicts as JUnit XML", 0 },
+	{ NULL, 0, NULL, 0, "On verbs:", 0 },
+	{ "no-kernel", OPT_NO_KERNEL, NULL, 0, "Do not trace the kernel's events", 0 },
+	{ "yes", 'y', NULL, 0, "Allow faults on devices that others use", 0 },
+	{ "force", OPT_FORCE, NULL, 0, "Allow them on LNet's last healthy rail too", 0 },
+	{ 0 },
+};
+
+static enum drill_fabric option_fabric(const char *name)
+{
+	for (int i = 0; drill_fabric_names[i]; i++)
+		if (!strcmp(name, drill_fabric_names[i]))
+			return i;
+	exit(command_fail(STATUS_USAGE, "--on is '%s', but must be sim, verbs or ofi", name));
+}
+
+static void find(struct session *s, const char *word)
+{
+	struct lnd_error why;
+
+	if (drills_find(word, &s->files, &why))
+		exit(command_fail(word ? STATUS_USAGE : STATUS_UNABLE, "%s", why.text));
+}
+
+static bool *flag_of(struct session *s, int key)
+{
+	const struct {
+		int key;
+		bool *flag;
+	} flags[] = {
+		{ OPT_STRICT, &s->opts.strict_timing },
+		{ OPT_LIST, &s->list },
+		{ 'v', &s->verbose },
+		{ OPT_JSON, &s->json },
+		{ OPT_STATS, &s->opts.stats },
+		{ OPT_NO_KERNEL, &s->no_kernel },
+		{ 'y', &s->opts.hit_others },
+		{ OPT_FORCE, &s->opts.force },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (flags[i].key == key)
+			return flags[i].flag;
+	return NULL;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct session *s = state->input;
+
+	switch (key) {
+	case OPT_ON:
+		s->opts.on = option_fabric(arg);
+		return 0;
+	case OPT_PROVIDER:
+		s->opts.provider = arg;
+		return 0;
+	case OPT_SEED:
+		s->opts.has_seed = true;
+		s->opts.seed = option_number("--seed", arg, 0, UINT64_MAX);
+		return 0;
+	case 'o':
+		s->output = arg;
+		return 0;
+	case OPT_JUNIT:
+		s->junit = arg;
+		return 0;
+	case ARGP_KEY_ARG:
+		find(s, arg);
+		return 0;
+	case ARGP_KEY_END:
+		if (!s->files.gl_pathc && !s->list)
+			argp_error(state, "name a drill; --list shows the shipped ones");
+		if (s->opts.provider && s->opts.on != DRILL_ON_OFI)
+			argp_error(state, "--provider needs --on ofi");
+		return 0;
+	default:
+		if (!flag_of(s, key))
+			return ARGP_ERR_UNKNOWN;
+		*flag_of(s, key) = true;
+		return 0;
+	}
+}
+
+static const struct argp parser = {
+	.options = options,
+	.parser = parse_option,
+	.args_doc = "DRILL...",
+	.doc = "Run drills: checked traffic, faults, and a verdict. A DRILL is a file, a folder of "
+	       "them, or the name of a shipped drill, in which * and ? match as in the shell.\v"
+	       "Exit status: 0 all passed; 1 one failed; 2 a drill is mistyped; 3 none failed, but one "
+	       "cannot run on this transport or machine.\n\n"
+	       "Example:\n  lndtrace run port-err-failover\n  lndtrace run 'lu-*' --on ofi --junit drills.xml",
+};
+
+/* All are read first, so that a slip in the last does not come after faults have been injected. */
+static int load_all(struct session *s)
+{
+	int status = STATUS_OK;
+
+	s->reports = calloc(s->files.gl_pathc, sizeof(*s->reports));
+	if (!s->reports)
+		return command_fail(STATUS_UNABLE, "out of memory");
+	for (size_t i = 0; i < s->files.gl_pathc; i++) {
+		struct drill_report *report = &s->reports[s->count];
+
+		*report = (struct drill_report){ .path = s->files.gl_pathv[i], .on = s->opts.on };
+		if (drill_load(report->path, &report->drill, &report->why)) {
+			status = command_fail(STATUS_USAGE, "%s", report->why.text);
+			continue;
+		}
+		lnd_fail(&report->why, 0, "interrupted");
+		s->count++;
+		if (s->files.gl_pathc > 1 && (int)strlen(report->drill->name) > s->name_width)
+			s->name_width = (int)strlen(report->drill->name);
+	}
+	return status;
+}
+
+static void list(const struct session *s)
+{
+	for (const struct drill_report *r = s->reports; r < s->reports + s->count; r++) {
+		struct json_object *row = s->json ? json_object_new_object() : NULL;
+		int padding = s->name_width ? s->name_width - (int)strlen(r->drill->name) : 0;
+
+		if (row) {
+			json_put_text(row, "drill", r->drill->name);
+			json_put_text(row, "description", r->drill->description);
+			json_put_text(row, "file", r->path);
+			json_print_line(stdout, row);
+			continue;
+		}
+		text_print(stdout, r->drill->name);
+		printf("%*s  ", padding, "");
+		text_print(stdout, r->drill->description);
+		putchar('\n');
+	}
+}
+
+static void on_event(void *ctx, const struct lnd_event *ev)
+{
+	struct session *s = ctx;
+	struct event_printer printer = { .out = stdout, .json = true };
+
+	/* A failure comes back when the recording is closed. */
+	if (s->recorder)
+		recorder_write(s->recorder, ev, NULL);
+	if (s->json)
+		event_print(&printer, ev);
+	else
+		timeline_add(&s->timeline, ev);
+	if (s->opts.on != DRILL_ON_SIM)
+		fflush(stdout);
+	if (ferror(stdout))
+		interrupted = 1;
+}
+
+static void print_outcome(struct session *s, const struct drill_report *report, const char *kept)
+{
+	bool color = text_is_fancy(stdout);
+
+	if (s->json) {
+		report_print_json(stdout, report);
+		return;
+	}
+	if (report->ran && (!kept || !report->result.passed)) {
+		if (kept)
+			printf("\n%s", kept);
+		report_print_checks(stdout, report, color);
+	}
+	report_print_verdict(stdout, report, s->name_width, color);
+}
+
+/* One of many shows its timeline only if it fails. */
+static int run_one(struct session *s, struct drill_report *report)
+{
+	uint64_t started = clock_ns(CLOCK_MONOTONIC);
+	char *kept = NULL;
+	size_t len;
+	FILE *memory = s->name_width && !s->verbose ? open_memstream(&kept, &len) : NULL;
+	int err;
+
+	timeline_init(&s->timeline, report->drill, memory ?: stdout, text_is_fancy(stdout),
+		      s->verbose);
+	err = drill_run(report->drill, &s->opts, &report->result, &report->why);
+	report->ran = !err;
+	report->took = clock_ns(CLOCK_MONOTONIC) - started;
+	timeline_end(&s->timeline);
+	if (memory)
+		fclose(memory);
+	if (err != -EINVAL)
+		print_outcome(s, report, kept);
+	fflush(stdout);
+	free(kept);
+	return err;
+}
+
+static void on_signal(int number)
+{
+	(void)number;
+	interrupted = 1;
+}
+
+static int run_all(struct session *s)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
+	struct report_totals totals;
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	s->opts.stop = &interrupted;
+	s->opts.event = on_event;
+	s->opts.ctx = s;
+	for (struct drill_report *r = s->reports; r < s->reports + s->count && !interrupted; r++)
+		if (run_one(s, r) == -EINVAL)
+			return command_fail(STATUS_USAGE, "%s", r->why.text);
+	if (s->count > 1)
+		(s->json ? report_print_json_totals : report_print_totals)(stdout, s->reports,
+									   s->count);
+	totals = report_totals(s->reports, s->count);
+	if (s->count == 1 && totals.not_run)
+		command_warn("%s", s->reports->why.text);
+	return totals.failed ? STATUS_PROBLEM : totals.not_run ? STATUS_UNABLE : STATUS_OK;
+}
+
+static int open_outputs(struct session *s)
+{
+	struct recorder_opts opts = { .clock = s->opts.on == DRILL_ON_SIM ? "virtual" : NULL };
+	struct tracer_opts trace = { .no_pin = true };
+	struct lnd_error why;
+
+	if (s->junit && !(s->junit_file = fopen(s->junit, "we")))
+		return command_fail(STATUS_USAGE, "cannot write %s: %m", s->junit);
+	if (s->output && recorder_open(s->output, &opts, &s->recorder, &why))
+		return command_fail(STATUS_USAGE, "%s", why.text);
+	if (s->opts.on == DRILL_ON_VERBS && !s->no_kernel &&
+	    tracer_open(&trace, &s->opts.tracer, &why))
+		command_warn("the kernel's events are left out: %s", why.text);
+	return STATUS_OK;
+}
+
+static int close_outputs(struct session *s, int status)
+{
+	struct lnd_error why;
+
+	tracer_close(s->opts.tracer);
+	if (recorder_close(s->recorder, &why))
+		status = command_fail(STATUS_UNABLE, "%s", why.text);
+	if (!s->junit_file)
+		return status;
+	report_print_junit(s->junit_file, s->reports, s->count);
+	if (ferror(s->junit_file) | fclose(s->junit_file))
+		return command_fail(STATUS_UNABLE, "cannot write %s: %m", s->junit);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct session s = { 0 };
+	int status;
+
+	command_parse(&parser, argc, argv, &s);
+	if (!s.files.gl_pathc)
+		find(&s, NULL);
+	status = load_all(&s);
+	if (!status && s.list) {
+		list(&s);
+	} else if (!status) {
+		status = open_outputs(&s);
+		status = close_outputs(&s, status ?: run_all(&s));
+	}
+	for (size_t i = 0; i < s.count; i++) {
+		drill_result_free(&s.reports[i].result);
+		drill_free(s.reports[i].drill);
+	}
+	free(s.reports);
+	globfree(&s.files);
+	return status;
+}
+
+COMMAND(run, "run drills: traffic, faults and a verdict", &parser, run);
