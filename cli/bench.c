@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "cli/command.h"
+#include "cli/node_flags.h"
+#include "service/crew.h"
+#include "util/json.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SMALL_SIZE 256
+#define MIB	   (1024.0 * 1024)
+#define UNSET	   UINT64_MAX
+
+enum {
+	OPT_TEST = 0x100,
+	OPT_SIZE,
+	OPT_INFLIGHT,
+	OPT_FOR,
+	OPT_THREADS,
+	OPT_CHECK,
+	OPT_UNREGISTERED
+};
+
+static const struct argp_option options[] = {
+	{ "test", OPT_TEST, "NAME,...", 0, "latency, rate, put or get; the default is all", 0 },
+	{ "size", OPT_SIZE, "BYTES", 0, "Of each payload, up to 1MiB", 0 },
+	{ "inflight", OPT_INFLIGHT, "N", 0, "Operations in flight on each thread", 0 },
+	{ "for", OPT_FOR, "TIME", 0, "How long each test runs; the default is 2s", 0 },
+	{ "count", 'c', "N", 0, "Run this many operations instead", 0 },
+	{ "threads", OPT_THREADS, "N", 0, "Run a node on each; they take the NIDs in turn", 0 },
+	{ "check", OPT_CHECK, NULL, 0, "Check every payload, and that it arrived once", 0 },
+	{ "unregistered", OPT_UNREGISTERED, NULL, 0,
+	  "Register buffers for each transfer, not once as regions", 0 },
+	{ "timeout", 't', "TIME", 0, "For each operation; the default is 15s", 0 },
+	{ 0 },
+};
+
+static const struct test {
+	const char *name;
+	enum load_kind kind;
+	uint32_t size, largest, inflight;
+} tests[] = {
+	{ "latency", LOAD_ECHO, SMALL_SIZE, LND_INLINE_MAX, 1 },
+	{ "rate", LOAD_SEND, SMALL_SIZE, LND_INLINE_MAX, 256 },
+	{ "put", LOAD_PUT, LND_MAX_TRANSFER, LND_MAX_TRANSFER, 8 },
+	{ "get", LOAD_GET, LND_MAX_TRANSFER, LND_MAX_TRANSFER, 8 },
+};
+
+struct bench {
+	struct node_args node;
+	struct nid_list peers;
+	unsigned int chosen; /* a bit for each of tests[] */
+	uint64_t size, inflight, timeout;
+	struct crew_limit limit;
+	bool check, unregistered;
+	struct event_printer printer;
+	pthread_mutex_t printing;
+	struct load_result result;
+};
+
+static unsigned int test_named(const char *name)
+{
+	struct guess guess = { .word = name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
+		if (strcmp(name, tests[i].name) == 0)
+			return 1U << i;
+		guess_offer(&guess, tests[i].name);
+	}
+	if (guess.best)
+		exit(command_fail(STATUS_USAGE, "there is no test '%s'; did you mean %s?", name,
+				  guess.best));
+	exit(command_fail(STATUS_USAGE, "there is no test '%s'; use latency, rate, put or get",
+			  name));
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct bench *bench = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &bench->node;
+		break;
+	case ARGP_KEY_ARG:
+		option_nids("NID", arg, &bench->peers);
+		break;
+	case OPT_TEST:
+		while (arg)
+			bench->chosen |= test_named(strsep(&arg, ","));
+		break;
+	case OPT_SIZE:
+		bench->size = option_size("--size", arg);
+		break;
+	case OPT_INFLIGHT:
+		bench->inflight = option_number("--inflight", arg, 1, TARGET_MAX_SLOTS);
+		break;
+	case OPT_FOR:
+		bench->limit.duration_ns = option_duration("--for", arg);
+		break;
+	case 'c':
+		bench->limit.count = option_number("--count", arg, 1, UNSET - 1);
+		break;
+	case OPT_THREADS:
+		bench->node.plan.transport.threads =
+			option_number("--threads", arg, 1, LND_MAX_NIS);
+		break;
+	case OPT_CHECK:
+		bench->check = true;
+		break;
+	case OPT_UNREGISTERED:
+		bench->unregistered = true;
+		break;
+	case 't':
+		bench->timeout = option_duration("--timeout", arg);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp argp = {
+	.options = options,
+	.parser = parse_option,
+	.children = node_flags,
+	.args_doc = "NID...",
+	.doc = "Measure latency, message rate and bandwidth to a node that runs 'lndtrace serve'.\v"
+	       "Tests, with their default size and number in flight:\n"
+	       "  latency  a PUT answered by one of the same size   256 B   1\n"
+	       "  rate     PUTs one way, with no ACK                256 B   256\n"
+	       "  put      PUTs with an ACK                         1 MiB   8\n"
+	       "  get      GETs                                     1 MiB   8\n\n"
+	       "Examples:\n"
+	       "  lndtrace bench 192.0.2.2@o2ib --test put,get --size 64KiB --check\n"
+	       "  lndtrace bench 127.0.0.1@o2ib --on ofi --service 9870",
+};
+
+/* With no test named, run those that can carry the size. */
+static int settle(struct bench *bench)
+{
+	struct transport_choice *transport = &bench->node.plan.transport;
+	bool all = !bench->chosen;
+
+	if (!bench->peers.count)
+		return command_fail(STATUS_USAGE,
+				    "name the NID of a node that runs 'lndtrace serve'");
+	if (!bench->timeout || !bench->limit.duration_ns)
+		return command_fail(STATUS_USAGE, "--for and --timeout must be more than 0");
+	if (bench->limit.duration_ns == UNSET && bench->limit.count == UNSET)
+		bench->limit.duration_ns = 2 * LND_SEC;
+	transport->threads = transport->threads ?: bench->peers.count;
+	if (transport->threads < bench->peers.count)
+		return command_fail(STATUS_USAGE,
+				    "each of the %zu NIDs needs a thread; raise --threads",
+				    bench->peers.count);
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
+		bool fits = bench->size == UNSET || bench->size <= tests[i].largest;
+
+		if (!fits && (all ? tests[i].largest == LND_MAX_TRANSFER : bench->chosen >> i & 1))
+			return command_fail(STATUS_USAGE,
+					    "--size: %s moves at most %u bytes at a time",
+					    tests[i].name, tests[i].largest);
+		if (all && fits)
+			bench->chosen |= 1U << i;
+	}
+	return STATUS_OK;
+}
+
+/* What would make the figures mean something else. */
+static void on_event(void *ctx, const struct lnd_event *ev)
+{
+	struct bench *bench = ctx;
+
+	if (event_tone(ev) != TONE_BAD && ev->kind != LND_EV_FAILOVER)
+		return;
+	if (ev->kind == LND_EV_OP_FAILED)
+		return;
+	pthread_mutex_lock(&bench->printing);
+	print_node_event(&bench->printer, ev);
+	pthread_mutex_unlock(&bench->printing);
+}
+
+static double ops_per_second(const struct load_result *result)
+{
+	uint64_t elapsed = result->ended - result->started;
+
+	return elapsed ? (double)result->ops * LND_SEC / (double)elapsed : 0;
+}
+
+static void print_json(const struct bench *bench, const struct test *test,
+		       const struct load_spec *spec)
+{
+	const struct load_result *result = &bench->result;
+	const struct latency *latency = &result->latency;
+	struct json_object *line = json_object_new_object();
+
+	json_put_text(line, "test", test->name);
+	json_put_number(line, "size", spec->size);
+	json_put_number(line, "inflight", spec->inflight);
+	json_put_number(line, "threads", bench->node.plan.transport.threads);
+	json_put_number(line, "ops", result->ops);
+	json_put_number(line, "duration_ns", result->ended - result->started);
+	json_put_real(line, "ops_per_sec", ops_per_second(result));
+	json_put_real(line, "bytes_per_sec", ops_per_second(result) * spec->size);
+	if (latency->count) {
+		struct json_object *part = json_put_object(line, "latency_ns");
+
+		json_put_number(part, "min", latency->least);
+		json_put_number(part, "mean", latency->sum / latency->count);
+		json_put_number(part, "p50", latency_percentile(latency, 50));
+		json_put_number(part, "p99", latency_percentile(latency, 99));
+		json_put_number(part, "max", latency->most);
+	}
+	json_put_number(line, "failed", result->failed);
+	if (spec->check) {
+		json_put_number(line, "lost", result->lost);
+		json_put_number(line, "duplicated", result->duplicated);
+		json_put_number(line, "corrupt", result->corrupt);
+	}
+	json_print_line(stdout, line);
+}
+
+static void print_heading(const struct bench *bench)
+{
+	printf("%-8s %8s %8s %11s %10s %9s %9s %9s%s\n", "TEST", "SIZE", "INFLIGHT", "OPS/S",
+	       "MiB/S", "MEDIAN", "P99", "MAX", bench->check ? "  PAYLOADS" : "");
+}
+
+static bool is_intact(const struct load_result *result)
+{
+	return !result->lost && !result->duplicated && !result->corrupt;
+}
+
+static void print_row(const struct test *test, const struct load_spec *spec,
+		      const struct load_result *result)
+{
+	const struct latency *latency = &result->latency;
+	const uint64_t times[] = { latency_percentile(latency, 50), latency_percentile(latency, 99),
+				   latency->most };
+
+	printf("%-8s %8s %8u %11.0f %10.1f", test->name, size_str(spec->size).text, spec->inflight,
+	       ops_per_second(result), ops_per_second(result) * spec->size / MIB);
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		printf(" %9s", latency->count ? duration_str(times[i]).text : "-");
+	if (spec->check)
+		printf("  %s", result->failed	 ? "unknown" :
+			       is_intact(result) ? "intact" :
+						   "DAMAGED");
+	putchar('\n');
+}
+
+static int run_test(struct bench *bench, struct crew *crew, const struct test *test)
+{
+	const struct load_spec spec = { .kind = test->kind,
+					.size = bench->size == UNSET ? test->size : bench->size,
+					.inflight = bench->inflight ?: test->inflight,
+					.check = bench->check,
+					.unregistered = bench->unregistered,
+					.stop = &stop_requested };
+	const struct load_result *result = &bench->result;
+	struct lnd_error why;
+	int err = crew_run(crew, &spec, bench->limit, &bench->result, &why);
+
+	if (err)
+		return command_fail(err == -ENOMEM ? STATUS_UNABLE : STATUS_PROBLEM, "%s",
+				    why.text);
+	if (bench->node.json)
+		print_json(bench, test, &spec);
+	else
+		print_row(test, &spec, result);
+	fflush(stdout);
+	if (result->failed)
+		return command_fail(STATUS_PROBLEM, "%s: %" PRIu64 " failed, the first with: %s",
+				    test->name, result->failed, strerror(-result->error));
+	if (!is_intact(result))
+		return command_fail(STATUS_PROBLEM,
+				    "%s: %" PRIu64 " lost, %" PRIu64 " duplicated, %" PRIu64
+				    " corrupt",
+				    test->name, result->lost, result->duplicated, result->corrupt);
+	return STATUS_OK;
+}
+
+static int run_tests(struct bench *bench, struct crew *crew)
+{
+	struct lnd_error why;
+	int status = STATUS_OK;
+
+	if (crew_greet(crew, &why))
+		return command_fail(STATUS_PROBLEM, "%s", why.text);
+	stop_on_signals(NULL);
+	if (!bench->node.json)
+		print_heading(bench);
+	for (size_t i = 0; i < ARRAY_SIZE(tests) && !status && !stop_requested; i++)
+		if (bench->chosen >> i & 1)
+			status = run_test(bench, crew, &tests[i]);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	static struct bench bench = { .node.visiting = true,
+				      .size = UNSET,
+				      .timeout = 15 * LND_SEC,
+				      .limit = { UNSET, UNSET },
+				      .printing = PTHREAD_MUTEX_INITIALIZER };
+	struct lnd_error why;
+	struct crew *crew;
+	int status, err;
+
+	command_parse(&argp, argc, argv, &bench);
+	status = settle(&bench);
+	if (status)
+		return status;
+	bench.printer = (struct event_printer){ .out = stderr, .color = text_is_fancy(stderr) };
+	bench.node.plan.on_event = on_event;
+	bench.node.plan.event_ctx = &bench;
+	err = crew_new(&bench.node.plan, &bench.peers, bench.timeout, &crew, &why);
+	if (err)
+		return station_failure(err, &why);
+	status = run_tests(&bench, crew);
+	crew_free(crew);
+	return status;
+}
+
+COMMAND(bench, "measure latency, message rate and bandwidth to 'lndtrace serve'", &argp, run);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What serve, ping and bench share: the flags that describe a node, and how they end. */
+#ifndef CLI_NODE_FLAGS_H
+#define CLI_NODE_FLAGS_H
+
+#include "loader/record/print.h"
+#include "service/station.h"
+
+#include <argp.h>
+#include <stdatomic.h>
+
+#define MAX_SETTINGS 64
+
+struct node_args {
+	bool visiting; /* set beforehand: the node must leave no record on its peers */
+	bool json;
+	struct station_plan plan;
+
+	const char *config;
+	size_t setting_count;
+	struct setting {
+		const char *name, *value;
+	} settings[MAX_SETTINGS];
+};
+
+/* argp children. At ARGP_KEY_INIT, point state->child_inputs[0] at a struct node_args. */
+extern const struct argp_child node_flags[];
+
+/* Add the o2ib NIDs in @text, separated by commas, or exit with STATUS_USAGE naming @flag. */
+void option_nids(const char *flag, char *text, struct nid_list *list);
+
+/* Report that a station did not open, and return the exit status for @err. */
+int station_failure(int err, const struct lnd_error *why);
+
+/* An lnd_event_fn whose context is a struct event_printer. It stops the command if output fails. */
+void print_node_event(void *printer, const struct lnd_event *ev);
+
+/* Set by the first SIGINT, SIGTERM or SIGHUP. The same one again ends the process. */
+extern atomic_bool stop_requested;
+
+/* Catch those, and wake @node, which may be NULL, when one comes. Call it again before freeing
+ * @node. */
+void stop_on_signals(struct lnd_node *node);
+
+#endif
