@@ -1,0 +1,518 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/*
+ * From a seed to a plan. Simulated time is free and messages are not, so traffic
+ * comes in short bursts, and each fault is aimed at the inside of one.
+ *
+ * The order of evaluation of arguments differs between compilers, so no call
+ * here has two arguments that roll the dice.
+ */
+#include "inject/soak/plan.h"
+#include "util/text.h"
+
+#include <lnd/fault.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define MOST_NODES    4
+#define MOST_EPISODES 4
+#define BURST_BYTES   (384 << 10)
+#define BURST_OPS     80
+#define DISCOVERY     (2 * LND_MSEC)
+/* Outlasts a keepalive that finds a half-open connection, and any operation's deadline. */
+#define SETTLE (200 * LND_SEC)
+
+/* What is done to the nodes, and so what can be demanded of them. */
+enum weather {
+	CALM,	  /* no fault: nothing fails */
+	ONE_RAIL, /* one rail of several fails: nothing fails, or waits long */
+	STORM,	  /* anything: operations may fail, but all is well once it has passed */
+};
+
+struct generator {
+	struct plan *plan;
+	struct plan_line *line;
+	unsigned short dice[3];
+	enum weather weather;
+	unsigned int node_count, rails[MOST_NODES];
+	unsigned int weak_node, weak_rail; /* of ONE_RAIL */
+	uint64_t faults;		   /* a bit for each kind that this seed uses */
+	uint64_t healed;
+};
+
+/* A burst of traffic, for faults to aim at. */
+struct episode {
+	uint64_t start, length;
+	unsigned int from, to;
+};
+
+static uint64_t between(struct generator *g, uint64_t least, uint64_t most)
+{
+	uint64_t high = (uint64_t)nrand48(g->dice);
+
+	return least + (high << 31 | (uint64_t)nrand48(g->dice)) % (most - least + 1);
+}
+
+static bool percent(struct generator *g, unsigned int chance)
+{
+	return between(g, 0, 99) < chance;
+}
+
+/* Every order of magnitude is about as likely. */
+static uint64_t spread(struct generator *g, uint64_t least, uint64_t most)
+{
+	least <<= between(g, 0, 63 - __builtin_clzll(most / least));
+	return between(g, least, MIN(2 * least, most));
+}
+
+/* The same, with two significant digits. */
+static uint64_t some_time(struct generator *g, uint64_t least, uint64_t most)
+{
+	uint64_t time = spread(g, least, most), unit = 1;
+
+	while (time / unit >= 100)
+		unit *= 10;
+	return time / unit * unit;
+}
+
+#define PICK(g, ...)       \
+	((const char *[]){ \
+		__VA_ARGS__ })[between(g, 0, ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })) - 1)]
+
+static void begin_line(struct generator *g, enum plan_section section)
+{
+	g->line = &g->plan->lines[g->plan->line_count++];
+	g->line->section = section;
+	g->line->term_count = 0;
+	g->line->pinned = section == PLAN_EXPECT;
+}
+
+static void put(struct generator *g, const char *key, enum plan_format format, uint64_t number,
+		unsigned int freedom)
+{
+	g->line->terms[g->line->term_count++] = (struct plan_term){
+		.key = key, .number = number, .format = format, .freedom = freedom
+	};
+}
+
+static void put_word(struct generator *g, const char *key, const char *word, unsigned int freedom)
+{
+	put(g, key, PLAN_WORD, 0, freedom);
+	g->line->terms[g->line->term_count - 1].word = word;
+}
+
+static const struct setting {
+	const char *name;
+	unsigned int chance;
+	bool weakens_failover;
+	const char *values[6];
+} settings[] = {
+	{ "peer_credits", 40, false, { "9", "16", "32", "32", "128", "255" } },
+	{ "peer_credits_hiw", 15, false, { "4", "7", "16", "31" } },
+	{ "concurrent_sends", 20, false, { "4", "8", "16", "64" } },
+	{ "credits", 15, false, { "8", "32" } },
+	{ "ntx", 15, false, { "8", "16", "64" } },
+	{ "fmr_pool_size", 15, false, { "2", "4", "16" } },
+	{ "max_ops", 5, false, { "8", "32" } },
+	{ "conns_per_peer", 15, false, { "2", "3" } },
+	{ "version", 12, false, { "1" } },
+	{ "max_frags", 15, false, { "1", "16", "256", "257" } },
+	{ "map_on_demand", 5, false, { "0" } },
+	{ "cksum", 10, false, { "1" } },
+	{ "swap_bytes", 15, false, { "1" } },
+	{ "race", 25, false, { "kernel" } },
+	{ "require_privileged_port", 5, false, { "1" } },
+	{ "keepalive", 10, false, { "10", "30" } },
+	{ "pool_idle", 25, false, { "1", "5" } },
+	{ "probe_ms", 10, false, { "1", "10" } },
+	{ "recovery_ms", 10, false, { "10", "1000" } },
+	{ "flap_hold_ms", 10, false, { "0", "10" } },
+	{ "timeout", 30, true, { "0", "1", "1", "5" } },
+	{ "lnet_transaction_timeout", 30, true, { "3", "10" } },
+	{ "lnet_retry_count", 15, true, { "0", "1", "3" } },
+	{ "lnet_health_sensitivity", 8, true, { "0", "1000" } },
+	{ "lnet_peer_discovery_disabled", 8, true, { "1" } },
+	{ "lnet_recovery_limit", 5, true, { "1" } },
+	{ "push", 5, true, { "0" } },
+	{ "retry_count", 15, true, { "0", "1", "7" } },
+	{ "ack_timeout", 15, true, { "0", "8", "11" } },
+	{ "dev_failover", 5, true, { "0" } },
+};
+
+/* @others starts with the defaults, so that the next node can always keep those. */
+static void pick_settings(struct generator *g, struct lnd_tunables *others, size_t count)
+{
+	struct lnd_tunables *ours = &others[count];
+
+	*ours = others[0];
+	for (const struct setting *s = settings; s < settings + ARRAY_SIZE(settings); s++) {
+		struct lnd_tunables changed = *ours;
+		size_t values = 1;
+		const char *value;
+		bool fits;
+
+		if (!percent(g, s->chance) || (s->weakens_failover && g->weather == ONE_RAIL))
+			continue;
+		while (values < ARRAY_SIZE(s->values) && s->values[values])
+			values++;
+		value = s->values[between(g, 0, values - 1)];
+		fits = !lnd_tunables_set(&changed, s->name, value, NULL) &&
+		       !lnd_tunables_check(&changed, NULL);
+		for (size_t i = 0; fits && i < count; i++)
+			fits = plan_can_connect(&changed, &others[i]);
+		if (fits) {
+			*ours = changed;
+			put_word(g, s->name, value, PLAN_DROP);
+		}
+	}
+}
+
+static void pick_nodes(struct generator *g)
+{
+	struct lnd_tunables tunables[MOST_NODES + 1];
+	bool is_one_rail = g->weather == ONE_RAIL;
+	unsigned int usual_rails = between(g, is_one_rail ? 2 : 1, percent(g, 15) ? 3 : 2);
+
+	lnd_tunables_init(&tunables[0], sizeof(tunables[0]));
+	g->node_count = percent(g, 75) ? 2 : between(g, 3, MOST_NODES);
+	g->plan->one_net = percent(g, 25);
+	for (unsigned int node = 0; node < g->node_count; node++) {
+		g->rails[node] = is_one_rail || percent(g, 80) ? usual_rails : between(g, 1, 3);
+		begin_line(g, PLAN_NODES);
+		g->line->node = node;
+		put(g, "nids", PLAN_NIDS, g->rails[node], is_one_rail ? PLAN_FIXED : PLAN_HALVE);
+		if (!is_one_rail && g->rails[node] > 1 && percent(g, 15))
+			put(g, "same_device", PLAN_NIDS, 2, PLAN_DROP);
+		if (!is_one_rail && percent(g, 40))
+			put_word(g, "knows_peers", "false", PLAN_DROP);
+		pick_settings(g, tunables, node + 1);
+	}
+	g->weak_node = between(g, 0, g->node_count - 1);
+	g->weak_rail = between(g, 0, usual_rails - 1);
+}
+
+static void pick_link(struct generator *g)
+{
+	begin_line(g, PLAN_LINK);
+	if (percent(g, 65))
+		put(g, "disorder", PLAN_NUMBER, spread(g, 2, 100), PLAN_DROP);
+	if (percent(g, 15))
+		put_word(g, "speed", PICK(g, "1Gb/s", "100Gb/s"), PLAN_DROP);
+	if (percent(g, 15))
+		put(g, "latency", PLAN_TIME, some_time(g, 500, 20 * LND_USEC), PLAN_DROP);
+}
+
+static void begin_flow(struct generator *g, unsigned int from, unsigned int to, const char *op)
+{
+	begin_line(g, PLAN_TRAFFIC);
+	put_word(g, "from", plan_node_name(from), PLAN_FIXED);
+	put_word(g, "to", plan_node_name(to), PLAN_FIXED);
+	put_word(g, "op", op, PLAN_FIXED);
+}
+
+static uint64_t pick_size(struct generator *g)
+{
+	if (percent(g, 2))
+		return LND_MAX_TRANSFER;
+	if (percent(g, 10))
+		return between(g, LND_INLINE_MAX - 1, LND_INLINE_MAX + 2);
+	return percent(g, 35) ? spread(g, 1, LND_INLINE_MAX) : spread(g, 4096, 64 << 10);
+}
+
+static void pick_flow_options(struct generator *g, bool is_put)
+{
+	if (percent(g, 50))
+		put_word(g, "buffer", PICK(g, "plain", "scattered"), PLAN_DROP);
+	if (!is_put && percent(g, 50))
+		put_word(g, "exact", "true", PLAN_DROP);
+	if (is_put && g->weather != ONE_RAIL && percent(g, 15))
+		put_word(g, "ack", "false", PLAN_DROP);
+	if (g->weather == STORM && percent(g, 20))
+		put(g, "timeout", PLAN_TIME, some_time(g, 20 * LND_USEC, LND_SEC), PLAN_DROP);
+}
+
+/* Returns about how long it takes. */
+static uint64_t pick_burst(struct generator *g, unsigned int from, unsigned int to, uint64_t start)
+{
+	bool is_put = percent(g, 60);
+	uint64_t size = pick_size(g), count = MIN(MAX(BURST_BYTES / size, 1), BURST_OPS);
+	uint64_t inflight = spread(g, 1, 64);
+
+	count = between(g, (count + 3) / 4, count);
+	inflight = MIN(inflight, count);
+	begin_flow(g, from, to, is_put ? "put" : "get");
+	put(g, "size", percent(g, 25) ? PLAN_SIZES : PLAN_NUMBER, size, PLAN_HALVE);
+	put(g, "inflight", PLAN_NUMBER, inflight, PLAN_HALVE);
+	put(g, "start", PLAN_TIME, start, PLAN_FIXED);
+	put(g, "count", PLAN_NUMBER, count, PLAN_HALVE);
+	pick_flow_options(g, is_put);
+	return count * (size * 3 / 4 + 10 * LND_USEC / MIN(inflight, 8)) + 10 * LND_USEC;
+}
+
+static unsigned int another_node(struct generator *g, unsigned int node)
+{
+	return (node + between(g, 1, g->node_count - 1)) % g->node_count;
+}
+
+static struct episode pick_episode(struct generator *g, uint64_t start)
+{
+	struct episode e = { .start = start };
+
+	e.from = g->weather == ONE_RAIL ? g->weak_node : between(g, 0, g->node_count - 1);
+	e.to = another_node(g, e.from);
+	if (percent(g, 50))
+		e = (struct episode){ .start = start, .from = e.to, .to = e.from };
+	e.length = pick_burst(g, e.from, e.to, start);
+	if (percent(g, 60))
+		pick_burst(g, e.to, e.from, start);
+	if (percent(g, 25))
+		pick_burst(g, another_node(g, e.to), e.to, start);
+	if (g->weather != ONE_RAIL && percent(g, 10)) {
+		begin_flow(g, e.from, e.to, "ping");
+		put(g, "start", PLAN_TIME, start, PLAN_FIXED);
+		put(g, "count", PLAN_NUMBER, between(g, 1, 8), PLAN_HALVE);
+	}
+	return e;
+}
+
+#define KIND(constant) (1ULL << LND_FAULT_##constant)
+/* LND_FAULT_NONE stands for loss, which only the simulator has. */
+#define LOSS LND_FAULT_NONE
+#define RAIL_FAULTS                                                                             \
+	(KIND(PORT_ERR) | KIND(DEVICE_FATAL) | KIND(FLAP) | KIND(LINK_DOWN) | KIND(ADDR_LOST) | \
+	 KIND(ADDR_MOVE) | KIND(RESET) | KIND(REMOVE) | KIND(BLACKHOLE))
+#define ON_CONNECTIONS                                                                     \
+	(KIND(QP_ERROR) | KIND(DISCONNECT) | KIND(CM_EVENT) | KIND(REJECT) | KIND(DELAY) | \
+	 KIND(WITHHOLD_CREDITS) | KIND(HOLD_COMPLETIONS) | KIND(HOLD_CONNECT))
+#define MILD_FAULTS                                                                   \
+	(KIND(PORT_ACTIVE) | KIND(LID_CHANGE) | KIND(PKEY_CHANGE) | KIND(SM_CHANGE) | \
+	 KIND(GID_CHANGE) | KIND(CLIENT_REREGISTER))
+#define WHOLE_NODE  (KIND(RESTART) | KIND(SLOW_START) | KIND(FAIL_ALLOC))
+#define CAN_BE_REAL (KIND(LINK_DOWN) | KIND(BLACKHOLE) | KIND(REMOVE))
+
+/* A seed uses few kinds, so that each meets itself and the others often. */
+static void pick_fault_kinds(struct generator *g)
+{
+	while (!g->faults) {
+		for (size_t kind = LOSS; kind == LOSS || lnd_fault_at(kind - 1); kind++)
+			if (percent(g, 1ULL << kind & MILD_FAULTS ? 3 : 15))
+				g->faults |= 1ULL << kind;
+		if (percent(g, 15))
+			g->faults |= KIND(RESTART);
+		if (g->weather == ONE_RAIL)
+			g->faults &= RAIL_FAULTS;
+	}
+}
+
+static const char *pick_value(struct generator *g, enum lnd_fault_kind kind)
+{
+	switch (kind) {
+	case LOSS:
+		return PICK(g, "1%", "5%", "20%", "60%");
+	case LND_FAULT_DEVICE_EVENT:
+		return PICK(g, "0", "1", "5", "16", "99");
+	case LND_FAULT_CM_EVENT:
+		return PICK(g, "established", "rejected", "addr-error", "route-error",
+			    "unreachable", "connect-error", "disconnected", "timewait-exit");
+	case LND_FAULT_REJECT:
+		return PICK(g, "race", "no-resources", "fatal", "version", "stale", "max-frags",
+			    "queue-depth", "too-early", "no-listener", "stale-conn", "timeout");
+	case LND_FAULT_CORRUPT_HEADER:
+		return PICK(g, "magic", "version", "type", "length", "checksum", "source",
+			    "destination", "incarnation");
+	case LND_FAULT_SMALL_DEVICE:
+		return PICK(g, "4", "16", "40", "100", "1024");
+	default:
+		return NULL;
+	}
+}
+
+static void pick_target(struct generator *g, uint64_t kind_bit, const struct episode *e)
+{
+	unsigned int node = percent(g, 50) ? e->from : e->to;
+	unsigned int other = node == e->from ? e->to : e->from;
+
+	if (g->weather == ONE_RAIL)
+		put(g, "target", PLAN_NID, plan_nid(g->plan, g->weak_node, g->weak_rail),
+		    PLAN_FIXED);
+	else if (kind_bit & WHOLE_NODE || percent(g, 25))
+		put_word(g, "target", plan_node_name(node), PLAN_FIXED);
+	else
+		put(g, "target", PLAN_NID,
+		    plan_nid(g->plan, node, between(g, 0, g->rails[node] - 1)), PLAN_FIXED);
+	if (kind_bit & ON_CONNECTIONS && percent(g, 10))
+		put(g, "peer", PLAN_NID, plan_nid(g->plan, other, 0), PLAN_DROP);
+}
+
+static void pick_occasion(struct generator *g, uint64_t until)
+{
+	size_t count = 0;
+	const char *occasion;
+
+	while (lnd_fault_occasion_at(count))
+		count++;
+	occasion = lnd_fault_occasion_at(between(g, 0, count - 1));
+	if (percent(g, 30))
+		occasion = PICK(g, "message", "PUT_ACK", "PUT_DONE", "LNET_ACK");
+	put_word(g, "upon", occasion, PLAN_FIXED);
+	put(g, "until", PLAN_TIME, until, PLAN_FIXED);
+	if (percent(g, 50))
+		put(g, "nth", PLAN_NUMBER, spread(g, 2, 16), PLAN_DROP | PLAN_HALVE);
+	if (g->weather == STORM && percent(g, 25))
+		put(g, "repeat", PLAN_NUMBER, between(g, 1, 4), PLAN_DROP | PLAN_HALVE);
+}
+
+static void pick_extent(struct generator *g, const struct lnd_fault_info *info, uint64_t duration)
+{
+	if (info->shape != LND_SHAPE_ONCE)
+		put(g, "for", PLAN_TIME, duration, PLAN_HALVE);
+	if (info->shape == LND_SHAPE_EACH && percent(g, 50))
+		put(g, "count", PLAN_NUMBER, spread(g, 1, 16), PLAN_DROP | PLAN_HALVE);
+	if (info->shape == LND_SHAPE_EACH && percent(g, 40))
+		put_word(g, "probability", PICK(g, "0.1", "0.3", "0.7"), PLAN_DROP);
+	if (info->kind == LND_FAULT_FLAP)
+		put(g, "delay", PLAN_TIME,
+		    MAX(duration / between(g, 2, 12) / LND_MSEC, 1) * LND_MSEC, PLAN_FIXED);
+	if (info->kind == LND_FAULT_DELAY)
+		put(g, "delay", PLAN_TIME, some_time(g, LND_USEC, 2 * LND_SEC), PLAN_HALVE);
+}
+
+static void pick_fault(struct generator *g, const struct episode *e)
+{
+	static const struct lnd_fault_info loss = { .name = "loss", .shape = LND_SHAPE_STATE };
+	uint64_t duration =
+		some_time(g, 10 * LND_USEC, percent(g, 25) ? 60 * LND_SEC : 4 * LND_SEC);
+	uint64_t at = e->start, kind;
+	const struct lnd_fault_info *info;
+	const char *value;
+	bool upon;
+
+	do
+		kind = between(g, 0, 63);
+	while (!(g->faults >> kind & 1));
+	info = kind == LOSS ? &loss : lnd_fault_at(kind - 1);
+	upon = kind != LOSS && percent(g, 35);
+	if (!upon && percent(g, 85))
+		at += between(g, 0, e->length / LND_USEC) * LND_USEC;
+	begin_line(g, PLAN_STEPS);
+	put(g, "at", PLAN_TIME, at, PLAN_FIXED);
+	put_word(g, "inject", info->name, PLAN_FIXED);
+	pick_target(g, 1ULL << kind, e);
+	value = pick_value(g, kind);
+	if (value)
+		put_word(g, "value", value, PLAN_FIXED);
+	pick_extent(g, info, duration);
+	if (upon)
+		pick_occasion(g, at + duration + 5 * LND_SEC);
+	else if (1ULL << kind & CAN_BE_REAL && percent(g, 30))
+		put_word(g, "via", "process", PLAN_DROP);
+	g->healed = MAX(g->healed, at + 2 * duration + (upon ? 5 * LND_SEC : 0));
+}
+
+/* A few operations all the way through, to meet faults as they end and recovery as it runs. */
+static void pick_trickle(struct generator *g)
+{
+	unsigned int from = between(g, 0, g->node_count - 1);
+	bool is_put = percent(g, 50);
+	uint64_t count = between(g, 8, 40);
+
+	begin_flow(g, from, another_node(g, from), is_put ? "put" : "get");
+	put(g, "size", PLAN_SIZES, 8192, PLAN_HALVE);
+	put(g, "inflight", PLAN_NUMBER, between(g, 1, 8), PLAN_HALVE);
+	put(g, "rate", PLAN_RATE, MAX(count * LND_SEC / (g->healed + LND_MSEC), 1), PLAN_FIXED);
+	put(g, "count", PLAN_NUMBER, count, PLAN_HALVE);
+	put(g, "stop", PLAN_TIME, (g->healed / LND_SEC + 2) * LND_SEC, PLAN_FIXED);
+	pick_flow_options(g, is_put);
+}
+
+/* Only what is sent to a peer that has been discovered can be sent again. */
+static void introduce_nodes(struct generator *g)
+{
+	for (unsigned int from = 0; from < g->node_count; from++) {
+		for (unsigned int to = 0; to < g->node_count; to++) {
+			if (from == to)
+				continue;
+			begin_flow(g, from, to, "put");
+			put(g, "size", PLAN_NUMBER, 8, PLAN_FIXED);
+			put(g, "count", PLAN_NUMBER, 1, PLAN_FIXED);
+			g->line->pinned = true;
+		}
+	}
+}
+
+static void pick_episodes(struct generator *g)
+{
+	static const unsigned int most_faults[] = { [CALM] = 0, [ONE_RAIL] = 1, [STORM] = 3 };
+	unsigned int episodes = between(g, 1, g->weather == ONE_RAIL ? 2 : MOST_EPISODES);
+	uint64_t start = 0;
+
+	if (g->weather == ONE_RAIL) {
+		introduce_nodes(g);
+		start = DISCOVERY;
+	}
+	for (unsigned int i = 0; i < episodes; i++) {
+		struct episode e = pick_episode(g, start);
+		unsigned int faults = most_faults[g->weather];
+
+		g->healed = MAX(g->healed, start);
+		for (faults = faults ? between(g, 1, faults) : 0; faults; faults--)
+			pick_fault(g, &e);
+		start += some_time(g, 100 * LND_USEC, 20 * LND_SEC);
+	}
+	if (percent(g, 60))
+		pick_trickle(g);
+}
+
+static void demand_progress(struct generator *g)
+{
+	uint64_t probe = (g->healed + SETTLE) / LND_SEC * LND_SEC;
+
+	for (unsigned int from = 0; from < g->node_count; from++) {
+		for (unsigned int to = 0; to < g->node_count; to++) {
+			if (from == to)
+				continue;
+			begin_flow(g, from, to, from < to ? "put" : "get");
+			put(g, "size", PLAN_SIZES, 8192, PLAN_HALVE);
+			put(g, "start", PLAN_TIME, probe, PLAN_FIXED);
+			put(g, "count", PLAN_NUMBER, 6, PLAN_HALVE);
+		}
+	}
+	g->plan->duration = probe + LND_SEC;
+	begin_line(g, PLAN_EXPECT);
+	put(g, "failed", PLAN_NUMBER, 0, PLAN_FIXED);
+	put(g, "max_stall", PLAN_TIME, LND_SEC, PLAN_FIXED);
+	if (g->weather == STORM)
+		put(g, "since", PLAN_TIME, probe, PLAN_FIXED);
+	begin_line(g, PLAN_EXPECT);
+	put_word(g, "ni", "all", PLAN_FIXED);
+	put_word(g, "state", "up", PLAN_FIXED);
+	if (g->weather == CALM) {
+		begin_line(g, PLAN_EXPECT);
+		put_word(g, "never", "protocol-error", PLAN_FIXED);
+	}
+}
+
+void plan_generate(struct plan *plan, uint64_t seed)
+{
+	static const char *const descriptions[] = {
+		[CALM] = "With no fault, nothing fails",
+		[ONE_RAIL] = "When one rail fails, no operation does",
+		[STORM] = "Whatever fails, all works again once it has healed",
+	};
+	struct generator g = { .plan = plan };
+	uint64_t mixed = seed;
+
+	/* Neighbouring seeds must not give neighbouring states. */
+	for (int round = 0; round < 3; round++)
+		mixed = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15ULL + 1;
+	for (size_t i = 0; i < ARRAY_SIZE(g.dice); i++)
+		g.dice[i] = mixed >> (16 + 16 * i);
+	g.weather = percent(&g, 8) ? CALM : percent(&g, 25) ? ONE_RAIL : STORM;
+	plan->seed = seed;
+	plan->description = descriptions[g.weather];
+	plan->line_count = 0;
+	pick_link(&g);
+	pick_nodes(&g);
+	pick_fault_kinds(&g);
+	pick_episodes(&g);
+	demand_progress(&g);
+}
