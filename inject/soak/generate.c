@@ -370,8 +370,8 @@ static void pick_extent(struct generator *g, const struct lnd_fault_info *info, 
 	if (info->shape == LND_SHAPE_EACH && percent(g, 40))
 		put_word(g, "probability", PICK(g, "0.1", "0.3", "0.7"), PLAN_DROP);
 	if (info->kind == LND_FAULT_FLAP)
-		put(g, "delay", PLAN_TIME,
-		    MAX(duration / between(g, 2, 12) / LND_MSEC, 1) * LND_MSEC, PLAN_FIXED);
+		put(g, "delay", PLAN_TIME, (duration / between(g, 2, 12) / LND_MSEC + 1) * LND_MSEC,
+		    PLAN_FIXED);
 	if (info->kind == LND_FAULT_DELAY)
 		put(g, "delay", PLAN_TIME, some_time(g, LND_USEC, 2 * LND_SEC), PLAN_HALVE);
 }

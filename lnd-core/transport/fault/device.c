@@ -88,6 +88,17 @@ static bool has_moved(struct injector *in, const struct fault_rail *rail)
 	return fault_find(in, LND_FAULT_ADDR_MOVE, rail, 0) != NULL;
 }
 
+/* A node that did not follow the address away sees it come back. */
+static void move_address(struct injector *in, const struct fault *fault, struct fault_rail *rail)
+{
+	if (!fault_covers(in, fault, rail, 0))
+		return;
+	if (has_moved(in, rail) != rail->standby)
+		tell_rail(in, rail, LND_TP_ADDR_MOVED, 0, 0);
+	else if (!rail->standby && state_of(in, rail).has_addr)
+		tell_rail(in, rail, LND_TP_ADDR_BACK, 0, rail->place.port);
+}
+
 static void begin_on_rail(struct injector *in, const struct fault *fault, struct fault_rail *rail)
 {
 	enum lnd_fault_kind kind = fault->spec.kind;
@@ -129,9 +140,7 @@ void fault_strike_rails(struct injector *in, struct fault *fault, bool begins)
 		if (!rail->inner)
 			continue;
 		if (kind == LND_FAULT_ADDR_MOVE) {
-			if (fault_covers(in, fault, rail, 0) &&
-			    has_moved(in, rail) != rail->standby)
-				tell_rail(in, rail, LND_TP_ADDR_MOVED, 0, 0);
+			move_address(in, fault, rail);
 		} else if (begins) {
 			begin_on_rail(in, fault, rail);
 		} else if (was_down) {
