@@ -10,6 +10,10 @@
 	(FAULT_BIT(LND_FAULT_DEVICE_FATAL) | FAULT_BIT(LND_FAULT_RESET) | \
 	 FAULT_BIT(LND_FAULT_REMOVE) | FAULT_BIT(LND_FAULT_SMALL_DEVICE))
 #define ON_PORT (FAULT_BIT(LND_FAULT_PORT_ERR) | FAULT_BIT(LND_FAULT_FLAP))
+/* These can keep a node from being made, and so must lapse even if none polls. */
+#define STOPS_A_START                                               \
+	(FAULT_BIT(LND_FAULT_RESET) | FAULT_BIT(LND_FAULT_REMOVE) | \
+	 FAULT_BIT(LND_FAULT_FAIL_ALLOC) | FAULT_BIT(LND_FAULT_FAIL_REGISTER))
 
 static uint64_t later(uint64_t now, uint64_t delay)
 {
@@ -201,6 +205,8 @@ struct fault *fault_search(struct injector *in, enum lnd_fault_kind kind,
 	for (struct fault *fault = in->faults; fault; fault = fault->next) {
 		if (fault->state != FAULT_ACTIVE || fault->spec.kind != kind ||
 		    !fault_covers(in, fault, rail, peer))
+			continue;
+		if (FAULT_BIT(kind) & STOPS_A_START && INNER(in, now) >= fault->ends)
 			continue;
 		if (fault->info->shape != LND_SHAPE_EACH)
 			return fault;
