@@ -13,15 +13,15 @@
 
 static void __attribute__((format(printf, 1, 2))) write_line(const char *format, ...)
 {
-	int fd = open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
+	FILE *log = fopen("/dev/kmsg", "we");
 	va_list args;
 
-	if (fd < 0)
+	if (!log)
 		return;
 	va_start(args, format);
-	vdprintf(fd, format, args);
+	vfprintf(log, format, args);
 	va_end(args);
-	close(fd);
+	fclose(log);
 }
 
 void fault_log_start(const char *fault, const char *device, uint32_t port, uint64_t duration_ns)

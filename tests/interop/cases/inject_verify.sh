@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# inject against Lustre's own LNet: who is hit, the last rail, and --verify, which finds that
+# 2.17.0 leaves an NI's status down once its fatal flag has cleared (LU-20093).
+. tests/interop/lib.sh
+. tests/lab/inject.sh
+in_lab_with_lustre
+
+first=192.0.2.1@o2ib second=198.51.100.1@o2ib1
+
+status_is() {
+	grep -qE "^$1 +$2 " /sys/kernel/debug/lnet/nis
+}
+
+lnet_start 'o2ib(rail0) o2ib1(rail1)'
+
+inject 2 port-err rxe0 --for 1s
+has "$tmp/out" "NI +$first"
+has "$tmp/out" 'module +(ko2iblnd|rdma_cm)'
+lacks "$tmp/out" "$second"
+inject 2 remove rxe0 --for 1s --yes --force
+has "$tmp/err" 'held by .* \(the kernel\)'
+
+inject 0 lid-change rxe0 --yes
+has "$tmp/out" "^ok +$first: stayed up"
+
+echo "The defect"
+inject 1 port-err rxe0/1 --for 5s --verify --recover-within 3s --yes
+cat "$tmp/out"
+has "$tmp/out" "^FAILED $first: went down after .* is still down"
+has "$tmp/out" 'fatal flag has cleared, but its status stays down.*LU-20093'
+remedy=$(sed -n 's/^ *To bring it up: //p' "$tmp/out")
+lnetctl net show --net o2ib -v 4 >"$tmp/net"
+has "$tmp/net" 'status: down'
+has "$tmp/net" 'fatal_error: 0'
+
+echo "With that NI down, the other is the last, though the host has more ports"
+inject 2 port-err $second --for 1s --yes
+has "$tmp/err" 'last healthy rail'
+
+echo "The remedy that was printed works"
+$remedy
+status_is $first up || fail "'$remedy' left it down"
+
+echo "An NI that comes back passes, with both times"
+begin device-fatal $second --for 5s --recover-within 2m --json
+eventually 60 grep -q fault-end "$tmp/device-fatal.$second"
+lnetctl net set --nid $second --health 1000
+wait $!
+holds "$tmp/device-fatal.$second" '.[-1] | .passed and
+	(.nis[0] | .verdict == "recovered" and .down_after_ns < 5e9 and .up_after_ns > 0)'
+
+echo "each-rail stops at the first NI that stays down"
+LNDTRACE=$lndtrace expect 1 inject/scripts/each-rail --yes --recover-within 1s
+has "$tmp/err" "stopped at $first"
+status_is $second up || fail "it went on to the second rail"
+
+echo "A node whose NIs cannot be read takes --force"
+umount -l /sys/kernel/debug
+PATH=/usr/bin inject 2 port-err rxe1 --for 10ms --yes
+has "$tmp/err" 'state cannot be read.*--force'
+PATH=/usr/bin inject 0 port-err rxe1 --for 10ms --yes --force
