@@ -9,9 +9,9 @@
 #include <time.h>
 
 #define KIND_WIDTH   13
-#define PLACE_WIDTH  34
+#define PLACE_WIDTH  40
 #define WIDEST_PLACE 48
-#define WIDEST_HOST  32
+#define WIDEST_HOST  48
 #define TIME_CHARS   40
 #define DIM	     "\033[2m"
 #define RESET	     "\033[0m"

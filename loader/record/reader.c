@@ -38,6 +38,11 @@ static bool starts_as(const char *text, size_t len, const char *start)
 	return !memcmp(text, start, len < strlen(start) ? len : strlen(start));
 }
 
+static bool holds(const char *text, size_t len, const char *part)
+{
+	return memmem(text, len, part, strlen(part));
+}
+
 static size_t blanks(const char *text, size_t len)
 {
 	size_t count = 0;
@@ -57,9 +62,9 @@ bool recording_recognise(const char *start, size_t len)
 	len -= skipped;
 	if (starts_as(start, len, RECORDING_MAGIC) || starts_as(start, len, "{\"time\":\""))
 		return true;
-	/* Another tool may have sorted the keys, or cut the first line short. */
-	return (start[0] == '{' && memmem(start, len, "\"" RECORDING_FORMAT "\"", 10)) ||
-	       (memchr(start, '{', len) && memmem(start, len, "\"event\":", 8));
+	/* Another tool may have put the keys in another order. */
+	return start[0] == '{' &&
+	       (holds(start, len, "\"" RECORDING_FORMAT "\"") || holds(start, len, "\"event\":"));
 }
 
 struct recording_reader *recording_reader_new(void)

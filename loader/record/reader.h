@@ -11,7 +11,7 @@
 /* How every recording starts. */
 #define RECORDING_MAGIC "{\"format\":\"" RECORDING_FORMAT "\""
 
-/* Whether a file that starts with these @len bytes (give 4 KiB if it has them) is one. */
+/* Whether a file whose first line starts with these @len bytes is one. */
 bool recording_recognise(const char *start, size_t len);
 
 struct recording_reader;

@@ -17,6 +17,7 @@ struct wording {
 };
 
 #define CREDITS "[; credits {credits}, owed {owed}, reserved {reserved}]"
+#define BLAME	"[, blame {blame}]"
 #define OFFER	"[, queue depth {queue_depth}][, {max_frags} fragments]"
 
 /* clang-format off */
@@ -42,40 +43,40 @@ static const struct wording wordings[] = {
 	[LND_EV_ADDR_CHANGE] = { TONE_WARNING, "address changed[: {cause}]" },
 	[LND_EV_CONN_REQUEST] = { TONE_PLAIN, "request[ {direction}]" OFFER },
 	[LND_EV_CONN_ACCEPT] = { TONE_PLAIN, "accept[ {direction}]" OFFER },
-	[LND_EV_CONN_UP] = { TONE_GOOD, "[, {max_frags} fragments][, in {duration_ns}]" },
-	[LND_EV_CONN_DOWN] = { TONE_PLAIN, "closed[: {cause}][ ({error})]" },
-	[LND_EV_CONN_FAILED] = { TONE_BAD, "gave up[ at attempt {attempts}][ after {duration_ns}][: {cause}][, {reason}][ ({error})]" },
+	[LND_EV_CONN_UP] = { TONE_GOOD, "[, in {duration_ns}]" },
+	[LND_EV_CONN_DOWN] = { TONE_PLAIN, "closed[: {cause}][ ({error})]" BLAME },
+	[LND_EV_CONN_FAILED] = { TONE_BAD, "gave up[ at attempt {attempts}][ after {duration_ns}][: {cause}][, {reason}][ ({error})]" BLAME },
 	[LND_EV_ADDR_ERROR] = { TONE_BAD, "address did not resolve[ ({error})]" },
 	[LND_EV_ROUTE_ERROR] = { TONE_BAD, "no route to the peer[ ({error})]" },
 	[LND_EV_UNREACHABLE] = { TONE_BAD, "no answer from the peer[ ({error})]" },
-	[LND_EV_CM_IGNORED] = { TONE_PLAIN, "ignored[ {cause}][ while {state}]" },
+	[LND_EV_CM_IGNORED] = { TONE_PLAIN, "ignored[ {cause}][ while {state}][ ({error})]" },
 	[LND_EV_DEPTH_LOWERED] = { TONE_WARNING, "queue depth lowered[ from {offered_depth}][ to {queue_depth}] to fit the device" },
 	[LND_EV_QUEUE_ERROR] = { TONE_BAD, "cannot create a queue[ of {size} entries][: {cause}][ ({error})]" },
 	[LND_EV_PROTOCOL_ERROR] = { TONE_BAD, "peer broke the protocol[: {cause}]" },
 	[LND_EV_PEER_RESTARTED] = { TONE_WARNING, "peer has restarted" },
-	[LND_EV_TIMEOUT] = { TONE_BAD, "timed out[ after {duration_ns}][: {cause}]" CREDITS },
-	[LND_EV_CREDIT_STALL] = { TONE_WARNING, "waiting[ {duration_ns}] for a credit[: {cause}]" CREDITS },
+	[LND_EV_TIMEOUT] = { TONE_BAD, "[{op} ]timed out[ after {duration_ns}][: {cause}]" CREDITS },
+	[LND_EV_CREDIT_STALL] = { TONE_WARNING, "waiting[ {duration_ns}] for a credit[: {cause}]" CREDITS BLAME },
 	[LND_EV_QUIESCED] = { TONE_PLAIN, "quiesce ended[ after {duration_ns}][ ({error})]" },
 	[LND_EV_NI_DOWN] = { TONE_BAD, "out of use[: {cause}]" },
-	[LND_EV_NI_UP] = { TONE_GOOD, "back in use[ after {duration_ns}]" },
-	[LND_EV_NI_HELD] = { TONE_WARNING, "held back[ for {duration_ns}][ after {count} flaps]" },
+	[LND_EV_NI_UP] = { TONE_GOOD, "in use[ again after {duration_ns}][: {cause}]" },
+	[LND_EV_NI_HELD] = { TONE_WARNING, "held back[ for {duration_ns}][ after flap {count}]" },
 	[LND_EV_PEER_NI_DOWN] = { TONE_WARNING, "peer says this interface is down" },
 	[LND_EV_PEER_NI_UP] = { TONE_GOOD, "peer says this interface is up" },
 	[LND_EV_HEALTH] = { TONE_PLAIN, "health[ {health}][: {cause}]" },
-	[LND_EV_FAILOVER] = { TONE_WARNING, "traffic moved[ to {to_nid}][ -> {to_peer}][: {cause}]" },
+	[LND_EV_FAILOVER] = { TONE_WARNING, "traffic moved[ to {to_nid}][ -> {to_peer}][: {cause}][, {count} in flight]" },
 	[LND_EV_RESEND] = { TONE_WARNING, "resent[ {op}][ of {bytes}][, attempt {attempts}]" },
 	[LND_EV_DUPLICATE] = { TONE_PLAIN, "dropped a repeated[ {op}] request" },
-	[LND_EV_RECOVERY] = { TONE_PLAIN, "recovery ping ended[ with {error}]" },
+	[LND_EV_RECOVERY] = { TONE_PLAIN, "recovery ping[ {attempts}] ended[ with {error}]" },
 	[LND_EV_DISCOVERED] = { TONE_PLAIN, "learnt the peer's interfaces[: {count}][ ({cause})]" },
 	[LND_EV_OP_FAILED] = { TONE_BAD, "[{op} ][of {bytes} ]failed[ after {duration_ns}][: {cause}][ ({error})]" },
-	[LND_EV_POOL] = { TONE_PLAIN, "[{name} ]pool[ {cause}][: {in_use} of {size} in use][, limit {limit}]" },
-	[LND_EV_NI_STATS] = { TONE_PLAIN, "[{state}][, health {health}][, sent {sent_bytes} in {sent_messages}][, received {received_bytes} in {received_messages}]" },
-	[LND_EV_CONN_STATS] = { TONE_PLAIN, "[queue depth {queue_depth}]" CREDITS },
+	[LND_EV_POOL] = { TONE_PLAIN, "[{name} ]pool[ {cause}][: {in_use} of {size} in use][, limit {limit}][ ({error})]" },
+	[LND_EV_NI_STATS] = { TONE_PLAIN, "[{state}][, health {health}][, sent {sent_bytes} in {sent_messages}][, received {received_bytes} in {received_messages}][, {credits} credits][, {stalls} waits for {stall_ns}][, descriptors {in_use}/{size}/{limit}]" },
+	[LND_EV_CONN_STATS] = { TONE_PLAIN, "[queue depth {queue_depth}]" CREDITS "[; health {health}]" },
 	[LND_EV_OP_STATS] = { TONE_PLAIN, "[{count} ][{op} ][by {name}]" },
 	[LND_EV_MESSAGE] = { TONE_PLAIN, "[{op}][ of {bytes}][, returns {credits} credits]" },
 	[LND_EV_LOG_MESSAGE] = { TONE_WARNING, "[{detail}]" },
 	[LND_EV_FAULT_START] = { TONE_FAULT, "injecting[ {fault}][ for {duration_ns}]" },
-	[LND_EV_FAULT_END] = { TONE_FAULT, "undid[ {fault}]" },
+	[LND_EV_FAULT_END] = { TONE_FAULT, "undid[ {fault}][, hits {count}]" },
 	[LND_EV_LOST] = { TONE_BAD, "[{count} ]events were lost[ from {name}]" },
 	[LND_EV_HOOK_ATTACHED] = { TONE_PLAIN, "attached[ {name}][ ({cause})]" },
 	[LND_EV_HOOK_DETACHED] = { TONE_WARNING, "detached[ {name}][ ({cause})]" },
@@ -97,6 +98,19 @@ static const struct {
 	{ LND_REASON_SERVICE_ID, "wrong service ID" },
 	{ LND_REASON_TOO_EARLY, "too early: the interface is still starting" },
 	{ LND_REASON_NO_LISTENER, "no listener: the host is up, but LNet is down or on another port" },
+};
+
+/* Causes that are not plain on their own. */
+static const struct {
+	enum lnd_event_kind kind;
+	const char *cause;
+	const char *text;
+} cause_wordings[] = {
+	{ LND_EV_FAULT_START, "module", ", by the kernel module" },
+	{ LND_EV_FAULT_START, "real", ", for real" },
+	{ LND_EV_FAULT_END, "module", "" },
+	{ LND_EV_FAULT_END, "real", "" },
+	{ LND_EV_CONN_UP, "last-rail", "; a spare with long timeouts, as this is the last rail" },
 };
 
 /* What the line shows elsewhere, and what only --json has room for. */
@@ -197,6 +211,19 @@ static void add_wording(struct telling *telling, const char *wording)
 	}
 }
 
+static void add_cause(struct telling *telling)
+{
+	const struct lnd_event *ev = telling->ev;
+
+	for (size_t i = 0; LND_EVENT_HAS(ev, cause) && i < ARRAY_SIZE(cause_wordings); i++) {
+		if (cause_wordings[i].kind == ev->kind &&
+		    !strcmp(cause_wordings[i].cause, ev->cause)) {
+			add(telling, cause_wordings[i].text);
+			mark_told(telling, LND_FIELD_cause);
+		}
+	}
+}
+
 static void add_untold(struct telling *telling)
 {
 	const struct lnd_event *ev = telling->ev;
@@ -248,8 +275,8 @@ void event_place(const struct lnd_event *ev, struct story_text *out)
 	}
 	if (!has_far_end)
 		return;
-	if (telling.len)
-		add(&telling, dialled_in ? " <- " : " -> ");
+	add(&telling, telling.len ? " " : "");
+	add(&telling, dialled_in ? "<- " : "-> ");
 	add_wording(&telling, LND_EVENT_HAS(ev, peer) ? "{peer}" : "{peer_addr}");
 }
 
@@ -258,7 +285,7 @@ static void add_reason(struct telling *telling)
 	const struct lnd_event *ev = telling->ev;
 
 	for (size_t i = 0; LND_EVENT_HAS(ev, reason) && i < ARRAY_SIZE(reason_wordings); i++) {
-		if (reason_wordings[i].reason != ev->reason)
+		if (reason_wordings[i].reason != ev->reason || event_is_foreign(ev))
 			continue;
 		add_wording(telling, reason_wordings[i].text);
 		if (!strcmp(telling->text + telling->len - strlen("over"), "over"))
@@ -270,7 +297,9 @@ static void add_reason(struct telling *telling)
 		return;
 	}
 	add_wording(telling, LND_EVENT_HAS(ev, reason) ? "{reason}" : "no reason given");
-	add_wording(telling, "[ (CM reason {cm_reason})]");
+	if (LND_EVENT_HAS(ev, reason) && ev->reason == LND_REASON_NO_LISTENER)
+		add(telling, ": nothing listens on that port");
+	add_wording(telling, "[ (CM reason {cm_reason})][, data {data}]");
 }
 
 /* The slot for the rejects between this event's ends, or NULL if it names none. */
@@ -359,6 +388,7 @@ void event_story(struct storyteller *teller, const struct lnd_event *ev, struct 
 	}
 	if (wording)
 		add_wording(&telling, wording);
+	add_cause(&telling);
 	add_untold(&telling);
 	if (event_is_injected(ev) && event_tone(ev) != TONE_FAULT)
 		add(&telling, " [injected]");
@@ -389,6 +419,12 @@ bool reject_is_harmless(const struct lnd_event *ev)
 	default:
 		return false;
 	}
+}
+
+bool event_is_foreign(const struct lnd_event *ev)
+{
+	return (LND_EVENT_HAS(ev, addr) || LND_EVENT_HAS(ev, peer_addr)) &&
+	       !LND_EVENT_HAS(ev, nid) && !LND_EVENT_HAS(ev, peer);
 }
 
 bool kind_is_statistic(enum lnd_event_kind kind)

@@ -30,6 +30,14 @@ void event_story(struct storyteller *teller, const struct lnd_event *ev, struct 
 
 enum event_tone event_tone(const struct lnd_event *ev);
 
+/* Its time; failing that, its time since boot; failing that, @otherwise. */
+static inline uint64_t event_moment(const struct lnd_event *ev, uint64_t otherwise)
+{
+	if (LND_EVENT_HAS(ev, time))
+		return ev->time;
+	return LND_EVENT_HAS(ev, uptime_ns) ? ev->uptime_ns : otherwise;
+}
+
 static inline bool event_is_injected(const struct lnd_event *ev)
 {
 	return LND_EVENT_HAS(ev, injected) && ev->injected;
@@ -37,6 +45,9 @@ static inline bool event_is_injected(const struct lnd_event *ev)
 
 /* Whether a reject is a step of a healthy handshake, after which the dialler gets through. */
 bool reject_is_harmless(const struct lnd_event *ev);
+
+/* Whether it is of a connection that names addresses but no NID: another protocol's. */
+bool event_is_foreign(const struct lnd_event *ev);
 
 /* Whether @kind is a periodic reading rather than something that happened. */
 bool kind_is_statistic(enum lnd_event_kind kind);

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "cli/command.h"
+#include "cli/filter_flags.h"
+#include "loader/record/chart.h"
+#include "loader/record/merge.h"
+#include "loader/record/print.h"
+#include "util/json.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { KEY_JSON = 256, KEY_HTML, KEY_HOST, KEY_SINCE, KEY_UNTIL, KEY_MESSAGES, KEY_LIST };
+
+struct show {
+	struct merge_opts files;
+	struct event_filter filter;
+	struct event_printer printer;
+	const char *host;
+	uint64_t since;
+	uint64_t until;
+	uint64_t undated; /* events that --since or --until could not place */
+	bool html;
+	bool list;
+};
+
+static const struct argp_option options[] = {
+	{ "json", KEY_JSON, NULL, 0, "Print one JSON object a line", 0 },
+	{ "html", KEY_HTML, NULL, 0, "Print a self-contained timeline, a lane for each rail", 0 },
+	{ "relative", 'r', NULL, 0, "Give times as seconds since the first event", 0 },
+	{ "host", KEY_HOST, "PATTERN", 0, "Only these hosts, such as oss1 or 'oss*'", 0 },
+	{ "since", KEY_SINCE, "TIME", 0,
+	  "From this time on: '2026-01-31 12:00' is local, 2026-01-31T12:00:00Z is UTC", 0 },
+	{ "until", KEY_UNTIL, "TIME", 0, "Before this time", 0 },
+	{ "messages", KEY_MESSAGES, NULL, 0, "Include every o2ib message of a capture", 0 },
+	{ "list-events", KEY_LIST, NULL, 0, "Name the kinds of event, and stop", 0 },
+	{ 0 },
+};
+
+static bool parse_local_time(const char *text, uint64_t *ns)
+{
+	static const char *const formats[] = { "%F %T", "%FT%T", "%F %R", "%FT%R", "%F" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		struct tm local = { .tm_isdst = -1 };
+		const char *rest = strptime(text, formats[i], &local);
+		char *end = NULL;
+		double fraction = rest && *rest == '.' ? strtod(rest, &end) : 0;
+		time_t seconds = mktime(&local);
+
+		if (!rest || *(end ? end : rest) || fraction >= 1 || seconds < 0 ||
+		    (uint64_t)seconds >= UINT64_MAX / LND_SEC)
+			continue;
+		*ns = (uint64_t)seconds * LND_SEC + (uint64_t)(fraction * LND_SEC + 0.5);
+		return true;
+	}
+	return false;
+}
+
+static uint64_t option_time(const char *flag, const char *text)
+{
+	struct lnd_event ev = { 0 };
+
+	if (lnd_event_parse(&ev, LND_FIELD_time, text, NULL) && !parse_local_time(text, &ev.time))
+		exit(command_fail(STATUS_USAGE,
+				  "%s: '%.64s' is not a time; write '2026-01-31 12:00:00' (local) "
+				  "or 2026-01-31T12:00:00Z",
+				  flag, text));
+	return ev.time;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct show *show = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &show->filter;
+		return 0;
+	case KEY_JSON:
+		show->printer.json = true;
+		return 0;
+	case KEY_HTML:
+		show->html = true;
+		return 0;
+	case 'r':
+		show->printer.relative = true;
+		return 0;
+	case KEY_HOST:
+		show->host = arg;
+		return 0;
+	case KEY_SINCE:
+		show->since = option_time("--since", arg);
+		return 0;
+	case KEY_UNTIL:
+		show->until = option_time("--until", arg);
+		return 0;
+	case KEY_MESSAGES:
+		show->files.source.messages = true;
+		return 0;
+	case KEY_LIST:
+		show->list = true;
+		return 0;
+	case ARGP_KEY_ARGS:
+		show->files.paths = state->argv + state->next;
+		show->files.count = (size_t)(state->argc - state->next);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_child children[] = { { .argp = &filter_flags }, { 0 } };
+
+static const struct argp argp = {
+	.options = options,
+	.parser = parse_option,
+	.args_doc = "FILE...",
+	.doc = "Print recordings, kernel logs and captures as events, merged by time. "
+	       "A FILE may be gzipped, or - for standard input.\v"
+	       "Examples:\n"
+	       "  lndtrace show --event reject --nid '192.0.2.[1-9]@o2ib' oss*.jsonl\n"
+	       "  lndtrace show --html client.jsonl server.jsonl >timeline.html",
+	.children = children,
+};
+
+static void list_events(const struct show *show)
+{
+	const struct lnd_kind_info *kind;
+
+	for (size_t i = 0; (kind = lnd_kind_at(i)); i++) {
+		struct json_object *row;
+
+		if (!show->printer.json) {
+			printf("%-18s %s\n", kind->name, kind->meaning);
+			continue;
+		}
+		row = json_object_new_object();
+		json_put_text(row, "name", kind->name);
+		json_put_text(row, "meaning", kind->meaning);
+		json_print_line(stdout, row);
+	}
+}
+
+static bool is_wanted(struct show *show, const struct lnd_event *ev)
+{
+	if (!filter_passes(&show->filter, ev) ||
+	    (show->host && (!LND_EVENT_HAS(ev, host) || fnmatch(show->host, ev->host, 0))))
+		return false;
+	if (LND_EVENT_HAS(ev, time))
+		return ev->time >= show->since && ev->time < show->until;
+	if (!show->since && show->until == LND_NEVER)
+		return true;
+	show->undated++;
+	return false;
+}
+
+static int print_events(struct show *show, struct merge *merge)
+{
+	bool live = merge_is_live(&show->files);
+	const struct lnd_event *ev;
+	struct lnd_error why;
+	int got;
+
+	while ((got = merge_next(merge, &ev, &why)) > 0) {
+		int err = is_wanted(show, ev) ? event_print(&show->printer, ev) : 0;
+
+		if (!err && live && fflush(stdout))
+			err = -errno;
+		if (err == -EPIPE)
+			return STATUS_OK;
+		if (err)
+			return command_fail(STATUS_UNABLE, "cannot write: %s", strerror(-err));
+	}
+	return got ? command_fail(STATUS_USAGE, "%s", why.text) : STATUS_OK;
+}
+
+static int print_page(struct show *show, struct merge *merge, struct chart *chart)
+{
+	const struct lnd_event *ev;
+	struct lnd_error why;
+	int got;
+
+	while ((got = merge_next(merge, &ev, &why)) > 0)
+		if (is_wanted(show, ev) && chart_add(chart, ev))
+			break;
+	if (got < 0)
+		return command_fail(STATUS_USAGE, "%s", why.text);
+	if (got || chart_make_lanes(chart))
+		return command_fail(STATUS_UNABLE, "out of memory for the timeline");
+	chart_write_html(chart, stdout);
+	if (chart->left_out)
+		command_warn("the page holds the first %d events, and %" PRIu64
+			     " more did not fit; "
+			     "choose with --since, --until, --nid or --event",
+			     CHART_MAX_EVENTS, chart->left_out);
+	return STATUS_OK;
+}
+
+static int show_files(struct show *show)
+{
+	struct chart chart = { 0 };
+	struct merge *merge;
+	struct lnd_error why;
+	int status;
+
+	if (show->html && show->printer.json)
+		return command_fail(STATUS_USAGE, "give --html or --json, not both");
+	if (!show->files.count)
+		return command_fail(STATUS_USAGE, "name a recording, a kernel log or a capture, "
+						  "or - for standard input");
+	show->files.source.messages |= show->filter.wanted[LND_EV_MESSAGE];
+	show->files.source.progress = show->files.count == 1 && !isatty(STDOUT_FILENO);
+	if (merge_open(&show->files, &merge, &why))
+		return command_fail(STATUS_USAGE, "%s", why.text);
+	status = show->html ? print_page(show, merge, &chart) : print_events(show, merge);
+	if (show->undated)
+		command_warn("left out %" PRIu64 " events that have no date; "
+			     "drop --since and --until to see them",
+			     show->undated);
+	chart_free(&chart);
+	merge_close(merge);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct show show = {
+		.files.warn = command_warn,
+		.printer = { .out = stdout, .hosts = true, .dates = true },
+		.until = LND_NEVER,
+	};
+	int status = STATUS_OK;
+
+	command_parse(&argp, argc, argv, &show);
+	show.printer.color = text_is_fancy(stdout);
+	if (show.list)
+		list_events(&show);
+	else
+		status = show_files(&show);
+	filter_free(&show.filter);
+	return status;
+}
+
+COMMAND(show, "print, filter and merge recordings, kernel logs and captures", &argp, run);
