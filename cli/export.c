@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "cli/command.h"
+#include "cli/feed_flags.h"
+#include "loader/metrics/http.h"
+#include "loader/metrics/textfile.h"
+#include "util/json.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_ADDRESS	  "127.0.0.1:9987"
+#define DEFAULT_INTERVAL  (10 * LND_SEC)
+#define DEFAULT_MAX_PEERS 1000
+#define MOST_PEERS	  131072
+
+enum { KEY_LISTEN = 256, KEY_TEXTFILE, KEY_ONCE, KEY_MAX_PEERS, KEY_PIN, KEY_JSON };
+
+struct exporter {
+	struct feed_session session;
+	const char *address;
+	const char *textfile;
+	bool once;
+	bool json;
+};
+
+static const struct argp_option options[] = {
+	{ "listen", KEY_LISTEN, "ADDR:PORT", 0, "Serve /metrics here (" DEFAULT_ADDRESS ")", 0 },
+	{ "textfile", KEY_TEXTFILE, "FILE.prom", 0,
+	  "Write for node_exporter's textfile collector instead of serving", 0 },
+	{ "once", KEY_ONCE, NULL, 0,
+	  "Print the metrics instead: when the files end, or after --duration, or else now", 0 },
+	{ "interval", 'i', "TIME", 0,
+	  "How often ports and LNet are read, and the textfile written (10s)", 0 },
+	{ "max-peers", KEY_MAX_PEERS, "N", 0,
+	  "Peers with series of their own; the rest count as 'other' (1000)", 0 },
+	{ "pin", KEY_PIN, NULL, 0, "Allow hooks that keep their module from unloading", 0 },
+	{ "json", KEY_JSON, NULL, 0, "Print the address served as JSON; useful with port 0", 0 },
+	{ 0 },
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct exporter *exporter = state->input;
+	struct feed_session *session = &exporter->session;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = session;
+		return 0;
+	case KEY_LISTEN:
+		exporter->address = arg;
+		return 0;
+	case KEY_TEXTFILE:
+		exporter->textfile = arg;
+		return 0;
+	case KEY_ONCE:
+		exporter->once = true;
+		return 0;
+	case 'i':
+		session->interval = option_interval(arg);
+		return 0;
+	case KEY_MAX_PEERS:
+		session->opts.max_peers = option_number("--max-peers", arg, 0, MOST_PEERS);
+		return 0;
+	case KEY_PIN:
+		session->tracing.no_pin = false;
+		return 0;
+	case KEY_JSON:
+		exporter->json = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_child children[] = { { .argp = &feed_flags }, { 0 } };
+
+static const struct argp argp = {
+	.options = options,
+	.parser = parse_option,
+	.args_doc = "[--from FILE...]",
+	.doc = "Give Prometheus the metrics of this machine's RDMA ports, LNet and liblnd "
+	       "programs, or of files. It keeps no module from unloading.\v"
+	       "Examples:\n"
+	       "  lndtrace export --listen 192.0.2.1:9987\n"
+	       "  lndtrace export --from incident.jsonl --once",
+	.children = children,
+};
+
+static void announce(const struct exporter *exporter, const struct http_url *url)
+{
+	struct json_object *line;
+
+	if (!exporter->json) {
+		command_warn("serving %s", url->text);
+		return;
+	}
+	line = json_object_new_object();
+	json_put_text(line, "url", url->text);
+	json_print_line(stdout, line);
+	fflush(stdout);
+}
+
+static int serve(struct exporter *exporter)
+{
+	struct feed_session *session = &exporter->session;
+	struct http_server *server;
+	struct http_url url;
+	struct lnd_error why;
+	int socket = http_listen(exporter->address ?: DEFAULT_ADDRESS, &url, &why);
+	int status;
+
+	if (socket < 0)
+		return command_fail(socket == -EINVAL ? STATUS_USAGE : STATUS_UNABLE, "%s",
+				    why.text);
+	status = feed_session_open(session);
+	if (status) {
+		close(socket);
+		return status;
+	}
+	if (http_start(socket, session->feed, &server, &why))
+		return command_fail(STATUS_UNABLE, "%s", why.text);
+	announce(exporter, &url);
+	while (feed_session_wait(session, LND_NEVER, -1) != WAKE_STOP)
+		continue;
+	http_stop(server);
+	return STATUS_OK;
+}
+
+static int keep_textfile(struct feed_session *session, const char *path)
+{
+	struct lnd_error why;
+	int err = textfile_write(session->feed, path, &why);
+	bool last = false;
+
+	if (err)
+		return command_fail(err == -EINVAL || err == -ENOENT ? STATUS_USAGE : STATUS_UNABLE,
+				    "%s", why.text);
+	/* A disk that fills up is reported once, and the counters are kept for when it is not. */
+	while (!last) {
+		int before = err;
+
+		last = feed_session_wait(session, session->interval, -1) >= WAKE_ENDED;
+		err = textfile_write(session->feed, path, &why);
+		if (err && err != before)
+			command_warn("%s", why.text);
+	}
+	return err ? STATUS_UNABLE : STATUS_OK;
+}
+
+static int print_once(struct feed_session *session)
+{
+	int err;
+
+	if (session->opts.files.count || session->duration)
+		while (feed_session_wait(session, LND_NEVER, -1) < WAKE_ENDED)
+			continue;
+	if (feed_error(session->feed, NULL))
+		return STATUS_USAGE;
+	err = metrics_print(session->feed, stdout);
+	if (err && err != -EPIPE)
+		return command_fail(STATUS_UNABLE, "cannot write: %s", strerror(-err));
+	return STATUS_OK;
+}
+
+static int export_metrics(struct exporter *exporter)
+{
+	int status;
+
+	if (!!exporter->address + !!exporter->textfile + exporter->once > 1)
+		return command_fail(STATUS_USAGE, "give one of --listen, --textfile and --once");
+	if (!exporter->textfile && !exporter->once)
+		return serve(exporter);
+	if (exporter->json)
+		return command_fail(STATUS_USAGE, "metrics have Prometheus's own format; for the "
+						  "same state as JSON, use 'lndtrace top --json'");
+	status = feed_session_open(&exporter->session);
+	if (status)
+		return status;
+	return exporter->once ? print_once(&exporter->session) :
+				keep_textfile(&exporter->session, exporter->textfile);
+}
+
+static int run(int argc, char **argv)
+{
+	struct exporter exporter = { .session = {
+					     .tracing = { .no_pin = true,
+							  .wait_for_modules = true },
+					     .opts.max_peers = DEFAULT_MAX_PEERS,
+					     .interval = DEFAULT_INTERVAL,
+				     } };
+
+	command_parse(&argp, argc, argv, &exporter);
+	return feed_session_close(&exporter.session, export_metrics(&exporter));
+}
+
+COMMAND(export, "serve Prometheus metrics, live or from files", &argp, run);

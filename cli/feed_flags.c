@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "cli/feed_flags.h"
+
+#include "cli/command.h"
+#include "cli/filter_flags.h"
+#include "cli/tracer_flags.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+enum { KEY_FROM = 512, KEY_DURATION };
+
+static const struct argp_option options[] = {
+	{ "from", KEY_FROM, "FILE", 0,
+	  "Read recordings, kernel logs or captures instead of tracing; a pipe or - is followed",
+	  0 },
+	{ "duration", KEY_DURATION, "TIME", 0, "Stop after this long", 0 },
+	{ 0 },
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct feed_session *session = state->input;
+	struct merge_opts *files = &session->opts.files;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &session->filter;
+		state->child_inputs[1] = &session->tracing;
+		files->paths = calloc((size_t)state->argc, sizeof(*files->paths));
+		return files->paths ? 0 : ENOMEM;
+	case KEY_FROM:
+	case ARGP_KEY_ARG:
+		files->paths[files->count++] = arg;
+		return 0;
+	case KEY_DURATION:
+		session->duration = option_duration("--duration", arg);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_child children[] = {
+	{ .argp = &filter_flags, .header = "Filters:", .group = 1 },
+	{ .argp = &tracer_flags, .header = "Tracing:", .group = 2 },
+	{ 0 },
+};
+
+const struct argp feed_flags = { .options = options, .parser = parse_option, .children = children };
+
+uint64_t option_interval(const char *text)
+{
+	uint64_t ns = option_duration("--interval", text);
+
+	if (ns < 100 * LND_MSEC || ns > 3600 * LND_SEC)
+		exit(command_fail(STATUS_USAGE, "--interval must be from 100ms to 1h"));
+	return ns;
+}
+
+static int status_of_failure(const struct feed_session *session)
+{
+	return session->opts.files.count ? STATUS_USAGE : STATUS_UNABLE;
+}
+
+static void warn_of_gaps(const struct tracer *tracer)
+{
+	struct hook_status hook;
+
+	for (size_t i = 0; tracer_hook_at(tracer, i, &hook); i++)
+		if (hook.missing)
+			command_warn("cannot see %s: %s: %s", hook.purpose, hook.name,
+				     hook.problem);
+}
+
+/* Unless processes were named, trace all that use liblnd, where the kernel lets us. */
+static int open_tracer(struct feed_session *session)
+{
+	struct tracer_opts *tracing = &session->tracing;
+	struct lnd_error why;
+	int status;
+
+	tracing->filter = &session->filter;
+	tracing->stats = true;
+	session->opts.survey_ns = tracing->no_kernel ? 0 : session->interval;
+	session->opts.skip_simulations = !tracing->pid_count;
+	tracing->all_processes |= !tracing->pid_count && (tracing->no_kernel || tracing->ops);
+	if (tracing->pid_count || tracing->all_processes || tracing->file_count)
+		return tracer_open_or_explain(tracing, &session->opts.tracer);
+	tracing->all_processes = true;
+	if (!tracer_open(tracing, &session->opts.tracer, &why)) {
+		warn_of_gaps(session->opts.tracer);
+		return STATUS_OK;
+	}
+	tracing->all_processes = tracing->stats = false;
+	status = tracer_open_or_explain(tracing, &session->opts.tracer);
+	if (!status)
+		command_warn("cannot see inside programs that link liblnd: %s", why.text);
+	return status;
+}
+
+int feed_session_open(struct feed_session *session)
+{
+	struct lnd_error why;
+	sigset_t signals;
+	int status = session->opts.files.count ? STATUS_OK : open_tracer(session);
+
+	if (status)
+		return status;
+	session->opts.filter = &session->filter;
+	session->opts.files.warn = command_warn;
+	session->opts.files.source.messages = true;
+	if (feed_open(&session->opts, &session->feed, &why))
+		return command_fail(status_of_failure(session), "%s", why.text);
+	session->deadline =
+		session->duration ? clock_ns(CLOCK_MONOTONIC) + session->duration : LND_NEVER;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	session->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (session->signal_fd < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
+		return command_fail(STATUS_UNABLE, "cannot wait for signals: %s", strerror(errno));
+	return STATUS_OK;
+}
+
+enum feed_wake feed_session_wait(struct feed_session *session, uint64_t ns, int input_fd)
+{
+	struct pollfd fds[] = {
+		{ .fd = session->signal_fd, .events = POLLIN },
+		{ .fd = session->ended ? -1 : feed_fd(session->feed), .events = POLLIN },
+		{ .fd = input_fd, .events = POLLIN },
+	};
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t left = session->deadline > now ? session->deadline - now : 0;
+	uint64_t wait = ns < left ? ns : left;
+	struct timespec timeout = { (time_t)(wait / LND_SEC), (long)(wait % LND_SEC) };
+	int ready = ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
+
+	if (fds[1].revents) {
+		session->ended = true;
+		return feed_error(session->feed, NULL) ? WAKE_STOP : WAKE_ENDED;
+	}
+	if (fds[0].revents || fds[2].revents & (POLLHUP | POLLERR) || (!ready && left <= ns))
+		return WAKE_STOP;
+	return ready ? WAKE_INPUT : WAKE_TIMEOUT;
+}
+
+int feed_session_close(struct feed_session *session, int status)
+{
+	struct lnd_error why;
+
+	if (session->feed) {
+		if (feed_error(session->feed, &why))
+			status = command_fail(status_of_failure(session), "%s", why.text);
+		feed_close(session->feed);
+		close(session->signal_fd);
+	}
+	tracer_close(session->opts.tracer);
+	filter_free(&session->filter);
+	free(session->opts.files.paths);
+	return status;
+}

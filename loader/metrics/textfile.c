@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "loader/metrics/textfile.h"
+
+#include "loader/metrics/exposition.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* node_exporter runs as another user. */
+#define FILE_MODE 0644
+
+int metrics_print(struct feed *feed, FILE *out)
+{
+	char *text = NULL;
+	size_t len = 0;
+	FILE *page = open_memstream(&text, &len);
+	int err = 0;
+
+	if (!page)
+		return -errno;
+	metrics_write(feed_lock(feed), page);
+	feed_unlock(feed);
+	if (fclose(page) || fwrite(text, 1, len, out) < len || fflush(out))
+		err = -errno;
+	free(text);
+	return err;
+}
+
+static int fill(struct feed *feed, int fd)
+{
+	FILE *out = fchmod(fd, FILE_MODE) ? NULL : fdopen(fd, "w");
+	int err = out ? metrics_print(feed, out) : -errno;
+
+	if ((out ? fclose(out) : close(fd)) && !err)
+		err = -errno;
+	return err;
+}
+
+int textfile_write(struct feed *feed, const char *path, struct lnd_error *why)
+{
+	const char *suffix = strrchr(path, '.');
+	char draft[PATH_MAX + 16];
+	int fd;
+	int err;
+
+	/* It also keeps a slip from replacing a recording. */
+	if (!suffix || strcmp(suffix, ".prom") != 0)
+		return lnd_fail(why, -EINVAL,
+				"node_exporter reads only files named *.prom, and '%.300s' is not",
+				path);
+	snprintf(draft, sizeof(draft), "%s.XXXXXX", path);
+	fd = mkostemp(draft, O_CLOEXEC);
+	err = fd < 0 ? -errno : fill(feed, fd);
+	if (!err && rename(draft, path))
+		err = -errno;
+	if (err && fd >= 0)
+		unlink(draft);
+	return err ? lnd_fail(why, err, "cannot write %.300s: %s", path, strerror(-err)) : 0;
+}

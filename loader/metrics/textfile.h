@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+#ifndef LOADER_METRICS_TEXTFILE_H
+#define LOADER_METRICS_TEXTFILE_H
+
+#include "loader/metrics/feed.h"
+
+#include <stdio.h>
+
+/* Print the metrics. A slow @out does not hold the feed up. Returns 0 or -errno. */
+int metrics_print(struct feed *feed, FILE *out);
+
+/* Replace @path in one step, so that node_exporter never reads half of it. */
+int textfile_write(struct feed *feed, const char *path, struct lnd_error *why);
+
+#endif

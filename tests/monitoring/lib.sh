@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the tests of export and of the dashboards share. Source tests/lib.sh first.
+: "${tmp:?}" "${lndtrace:?}"
+
+# start_exporter ARGUMENT...: on a free port, leaving its address in $url and its id in $exporter.
+start_exporter() {
+	local told
+
+	told=$(mktemp -p "$tmp")
+	background "$lndtrace" export --json --listen 127.0.0.1:0 "$@" >"$told"
+	export exporter=$!
+	eventually 60 grep -q '}' "$told"
+	url=$(jq -r .url "$told")
+}
+
+scrape() {
+	curl -sSf --noproxy '*' --max-time 60 -o "$tmp/metrics" "$url"
+}
+
+# scraped PATTERN: whether a fresh scrape has it.
+scraped() {
+	scrape && grep -qE -- "$1" "$tmp/metrics"
+}
+
+# many_peers COUNT: events in which that many peers are rejected once, connect and carry traffic.
+many_peers() {
+	awk -v count="$1" 'BEGIN {
+		for (i = 1; i <= count; i++) {
+			ends = sprintf("\"host\":\"oss1\",\"device\":\"mlx5_0\",\"port\":1," \
+				"\"nid\":\"198.18.0.0@o2ib\",\"peer\":\"198.18.%d.%d@o2ib\"", i / 256, i % 256)
+			print "{\"event\":\"reject\"," ends ",\"direction\":\"sent\",\"reason\":\"queue-depth\"}"
+			print "{\"event\":\"conn-up\"," ends ",\"queue_depth\":8,\"duration_ns\":2000000}"
+			print "{\"event\":\"conn-stats\"," ends ",\"credits\":7,\"health\":1000}"
+		}
+	}'
+}
+
+# queries DASHBOARD...: every query of every panel and annotation, as {where, expr} lines.
+queries() {
+	jq -c '.title as $dashboard
+		| (.panels[] | {where: .title, expr: .targets[]?.expr}),
+			(.annotations.list[] | {where: .name, expr})
+		| .where = "\($dashboard): \(.where)"' "$@"
+}
