@@ -1,0 +1,8 @@
+# For /etc/grafana/provisioning/dashboards/. Copy the three dashboards to the path below.
+apiVersion: 1
+providers:
+  - name: lndtrace
+    folder: lndtrace
+    type: file
+    options:
+      path: /var/lib/grafana/dashboards/lndtrace
