@@ -154,7 +154,8 @@ void host_fault_event(const struct host_fault *fault, enum lnd_event_kind kind, 
 	LND_EVENT_SET(ev, time, clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC) + time_ns);
 	LND_EVENT_SET_TEXT(ev, host, host);
 	LND_EVENT_SET(ev, source, LND_SOURCE_INJECTOR);
-	LND_EVENT_SET_TEXT(ev, fault, host_fault_name(fault->kind));
+	if (kind == LND_EV_FAULT_START || kind == LND_EV_FAULT_END)
+		LND_EVENT_SET_TEXT(ev, fault, host_fault_name(fault->kind));
 	LND_EVENT_SET_TEXT(ev, device, fault->device);
 	if (fault->port)
 		LND_EVENT_SET(ev, port, fault->port);

@@ -8,7 +8,7 @@ cat >"$tmp/bin/launcher" <<-'END'
 	#!/bin/bash
 	case "${0##*/} $*" in
 	"nodeset -e "* | "scontrol show hostnames "*) tr , '\n' <<<"${*: -1}" && exit ;;
-	"pdsh -Q "*) printf -- '-- Target nodes --\n%s\n' "${*: -1}" && exit ;;
+	"pdsh -R exec "*) tr , '\n' <<<"$7" && exit ;;
 	"clush -S "* | "pdsh -S "*) node=$4 && shift 4 ;;
 	"srun "*) node=${3#--nodelist=} && shift 3 ;;
 	*) exit 99 ;;
