@@ -12,7 +12,7 @@
  * The element of a struct ib_event is as wide as a pointer, and a port's number fills only its
  * first 32 bits. In a faked event the next 32 hold this, and the kernel copies them to its clients.
  */
-#define LNDTRACE_INJECT_MARK 0x4c4e4454U
+#define LNDTRACE_INJECT_MARK 0x6c6e6421U
 
 #define LNDTRACE_INJECT_MAX_MS	      600000U
 #define LNDTRACE_INJECT_MIN_PERIOD_MS 10U

@@ -7,6 +7,7 @@
 . tests/lib.sh
 
 # in_lab [OPTION]...: run the rest of this script in the lab, with tests/lab/run's options.
+# shellcheck disable=SC2120 # the options are optional
 in_lab() {
 	[[ -z ${LAB_GUEST:-} ]] || return 0
 	rm -rf "$tmp"
@@ -14,6 +15,7 @@ in_lab() {
 }
 
 # in_lab_on_both_kernels [OPTION]...: the same, once on each.
+# shellcheck disable=SC2120 # the options are optional
 in_lab_on_both_kernels() {
 	[[ -z ${LAB_GUEST:-} ]] || return 0
 	tests/lab/run --kernel 6.1 "$@" -- "$0"
