@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RESOLVE_MS   5000
-#define O2IB_SERVICE 987
+#define FIRST_RESOLVE_MS 10
+#define RESOLVE_MS	 5000
+#define O2IB_SERVICE	 987
 /* Holds every message without a payload, and keeps an mlx5 request within four blocks. */
 #define WANTED_INLINE 220
 /* CM events in one poll. */
@@ -142,11 +143,24 @@ int verbs_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_re
 	return 0;
 }
 
+/*
+ * The kernel misses an ARP reply that beats its own bookkeeping, and then looks again
+ * only at the timeout. So start with a short one and double it.
+ */
+static void resolve_addr(struct verbs_ep *ep)
+{
+	struct sockaddr_in from = ep->id->route.addr.src_sin;
+
+	ep->resolve_ms = ep->resolve_ms ? 2 * ep->resolve_ms : FIRST_RESOLVE_MS;
+	if (rdma_resolve_addr(ep->id, (struct sockaddr *)&from, (struct sockaddr *)&ep->peer,
+			      ep->resolve_ms))
+		host_ep_fail(&ep->base, LND_TP_ADDR_ERROR, verbs_errno());
+}
+
 int verbs_connect(struct lnd_transport *tp, struct lnd_ep *handle, lnd_nid_t peer, const void *data,
 		  size_t len)
 {
 	struct verbs_ep *ep = (struct verbs_ep *)handle;
-	struct sockaddr_in to = host_sockaddr(peer, ep->party.rail->base.service);
 
 	if (len > sizeof(ep->private_data))
 		return -EINVAL;
@@ -155,9 +169,8 @@ int verbs_connect(struct lnd_transport *tp, struct lnd_ep *handle, lnd_nid_t pee
 	ep->param.private_data = ep->private_data;
 	ep->param.private_data_len = (uint8_t)len;
 	verbs_flush(tp);
-	if (rdma_resolve_addr(ep->id, rdma_get_local_addr(ep->id), (struct sockaddr *)&to,
-			      RESOLVE_MS))
-		host_ep_fail(&ep->base, LND_TP_ADDR_ERROR, verbs_errno());
+	ep->peer = host_sockaddr(peer, ep->party.rail->base.service);
+	resolve_addr(ep);
 	return 0;
 }
 
@@ -292,6 +305,11 @@ static bool on_ep_event(struct verbs_ep *ep, const struct rdma_cm_event *cm)
 
 	if (cm->event == RDMA_CM_EVENT_ADDR_RESOLVED || cm->event == RDMA_CM_EVENT_ROUTE_RESOLVED)
 		go_on_dialling(ep, cm->event);
+	if (kind == LND_TP_ADDR_ERROR && cm->status == -ETIMEDOUT &&
+	    2 * ep->resolve_ms < RESOLVE_MS && !ep->base.ended) {
+		resolve_addr(ep);
+		return false;
+	}
 	if (!kind || ep->base.drained)
 		return false;
 	ev = host_ep_emit(&ep->base, kind);

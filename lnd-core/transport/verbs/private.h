@@ -91,6 +91,8 @@ struct verbs_ep {
 	struct ibv_send_wr *last_post; /* the request that completes the newest post */
 	struct ibv_recv_wr *first_recv, *last_recv;
 
+	struct sockaddr_in peer;
+	int resolve_ms;
 	struct rdma_conn_param param;
 	uint8_t private_data[56];
 };
