@@ -2,6 +2,8 @@
 /* Clocks, the queue of events, and sleeping. */
 #include "host.h"
 
+#include "lnd-core/transport/dice.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -10,6 +12,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,14 +39,9 @@ uint64_t host_wall(struct lnd_transport *tp)
 	return read_clock(CLOCK_REALTIME);
 }
 
-/* SplitMix64, seeded by the kernel. */
 uint64_t host_random(struct lnd_transport *tp)
 {
-	uint64_t bits = ((struct host *)tp)->random += 0x9e3779b97f4a7c15;
-
-	bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-	bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-	return bits ^ bits >> 31;
+	return dice_roll(&((struct host *)tp)->random);
 }
 
 void *host_alloc(struct lnd_transport *tp, size_t size)
@@ -90,6 +88,7 @@ int host_init(struct host *host, const struct lnd_transport_ops *ops,
 	host->alarm = LND_NEVER;
 	host->waker.fd = -1;
 	host->netlink.fd = -1;
+	TAILQ_INIT(&host->rails);
 	TAILQ_INIT(&host->ending);
 	host->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (host->epoll_fd < 0 || getrandom(&host->random, sizeof(host->random), 0) < 0)
@@ -269,4 +268,18 @@ void host_summon(struct host *host)
 {
 	need_attention(host);
 	host_wake(&host->tp);
+}
+
+int host_pin_failed(int err, size_t len, struct lnd_error *why)
+{
+	size_t kib = (len + 1023) / 1024;
+	struct rlimit limit;
+
+	if ((err != -ENOMEM && err != -EPERM) || getrlimit(RLIMIT_MEMLOCK, &limit) ||
+	    limit.rlim_cur == RLIM_INFINITY)
+		return lnd_fail(why, err, "cannot register %zu KiB: %s", kib, strerror(-err));
+	return lnd_fail(why, -ENOMEM,
+			"cannot pin %zu KiB more: the locked-memory limit is %llu KiB; "
+			"raise 'ulimit -l' (systemd: LimitMEMLOCK=) or lower peer_credits",
+			kib, (unsigned long long)limit.rlim_cur / 1024);
 }

@@ -59,7 +59,7 @@ struct host {
 	uint64_t random;
 	int epoll_fd;
 	struct host_source waker, netlink;
-	LIST_HEAD(, host_rail) rails;
+	TAILQ_HEAD(, host_rail) rails;
 	TAILQ_HEAD(, host_ep) ending;
 	struct host_slot *slots;
 	uint32_t slot_count, first_free;
@@ -108,6 +108,9 @@ void host_attach(struct host *host, struct lnd_tp_event *ev, const void *data, s
 /* Drop the queued events about @subject. */
 void host_forget(struct host *host, const void *subject);
 
+/* Explain why @len bytes could not be registered. Returns the error to pass on. */
+int host_pin_failed(int err, size_t len, struct lnd_error *why);
+
 uint64_t host_now(struct lnd_transport *tp);
 uint64_t host_wall(struct lnd_transport *tp);
 uint64_t host_random(struct lnd_transport *tp);
@@ -131,7 +134,7 @@ struct host_link {
 };
 
 struct host_rail {
-	LIST_ENTRY(host_rail) link;
+	TAILQ_ENTRY(host_rail) link;
 	struct host *host;
 	void *owner;
 	lnd_nid_t nid;
@@ -164,6 +167,9 @@ struct host_rail *host_rail_addressed(struct host_rail *listener, const void *da
 
 /* Explain why @rail could not listen, and return @err. */
 int host_listen_failed(const struct host_rail *rail, int err, struct lnd_error *why);
+
+/* Move the first rail to the end, so that each has its turn at going first. */
+void host_rails_rotate(struct host *host);
 
 int host_netlink_open(void);
 /* Report what has changed for each rail. Returns false if the queue had no room for all. */

@@ -119,13 +119,13 @@ int host_rail_open(struct host *host, struct host_rail *rail, const struct lnd_r
 	rail->claim = claim_nid(space, req->nid, rail->net.netdev, why);
 	if (rail->claim < 0)
 		return rail->claim;
-	LIST_INSERT_HEAD(&host->rails, rail, link);
+	TAILQ_INSERT_TAIL(&host->rails, rail, link);
 	return 0;
 }
 
 void host_rail_close(struct host_rail *rail)
 {
-	LIST_REMOVE(rail, link);
+	TAILQ_REMOVE(&rail->host->rails, rail, link);
 	host_forget(rail->host, rail);
 	close(rail->claim);
 }
@@ -179,7 +179,7 @@ bool host_rails_refresh(struct host *host)
 		continue;
 	if (getifaddrs(&all))
 		return true;
-	LIST_FOREACH(rail, &host->rails, link)
+	TAILQ_FOREACH(rail, &host->rails, link)
 	{
 		if (host_room(host) < HOST_ROOM_AFTER_SETTLE / 2)
 			break;
@@ -199,7 +199,7 @@ struct host_rail *host_rail_twin(const struct host_rail *rail, bool listening)
 {
 	struct host_rail *other;
 
-	LIST_FOREACH(other, &rail->host->rails, link)
+	TAILQ_FOREACH(other, &rail->host->rails, link)
 	if (are_twins(rail, other) && other->listening == listening)
 		break;
 	return other;
@@ -213,7 +213,7 @@ struct host_rail *host_rail_addressed(struct host_rail *listener, const void *da
 	if (!data || len < DESTINATION_AT + sizeof(nid))
 		return listener;
 	memcpy(&nid, (const char *)data + DESTINATION_AT, sizeof(nid));
-	LIST_FOREACH(other, &listener->host->rails, link)
+	TAILQ_FOREACH(other, &listener->host->rails, link)
 	if (are_twins(listener, other) && (other->nid == nid || other->nid == bswap_64(nid)))
 		return other;
 	return listener;
@@ -231,4 +231,12 @@ int host_listen_failed(const struct host_rail *rail, int err, struct lnd_error *
 			 "or give both ends another port (--service PORT)";
 	return lnd_fail(why, err, "%s cannot listen on port %u: %s%s", lnd_nid_str(rail->nid).text,
 			rail->service, strerror(-err), remedy);
+}
+
+void host_rails_rotate(struct host *host)
+{
+	struct host_rail *first = TAILQ_FIRST(&host->rails);
+
+	TAILQ_REMOVE(&host->rails, first, link);
+	TAILQ_INSERT_TAIL(&host->rails, first, link);
 }

@@ -216,7 +216,7 @@ bool verbs_arm(struct lnd_transport *tp, uint64_t *deadline)
 	verbs_flush(tp);
 	if (!host_may_sleep(host, deadline))
 		return false;
-	LIST_FOREACH(rail, &host->rails, link)
+	TAILQ_FOREACH(rail, &host->rails, link)
 	if (((struct verbs_rail *)rail)->completions.ready)
 		take_notification((struct verbs_rail *)rail);
 	TAILQ_FOREACH(cq, &verbs->cqs, link)

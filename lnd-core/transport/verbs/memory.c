@@ -3,22 +3,6 @@
 #include "private.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-
-static int explain_pin_failure(int err, size_t len, struct lnd_error *why)
-{
-	size_t kib = (len + 1023) / 1024;
-	struct rlimit limit;
-
-	if ((err != -ENOMEM && err != -EPERM) || getrlimit(RLIMIT_MEMLOCK, &limit) ||
-	    limit.rlim_cur == RLIM_INFINITY)
-		return lnd_fail(why, err, "cannot register %zu KiB: %s", kib, strerror(-err));
-	return lnd_fail(why, -ENOMEM,
-			"cannot pin %zu KiB more: the locked-memory limit is %llu KiB; "
-			"raise 'ulimit -l' (systemd: LimitMEMLOCK=) or lower peer_credits",
-			kib, (unsigned long long)limit.rlim_cur / 1024);
-}
 
 int verbs_mr_open(struct lnd_transport *tp, struct lnd_rail *handle, void *addr, size_t len,
 		  bool writable, struct lnd_mr **out, struct lnd_error *why)
@@ -32,7 +16,7 @@ int verbs_mr_open(struct lnd_transport *tp, struct lnd_rail *handle, void *addr,
 		access = IBV_ACCESS_LOCAL_WRITE | (rail->windows ? IBV_ACCESS_MW_BIND : 0);
 	mr = ibv_reg_mr(rail->domain->pd, addr, len, access);
 	if (!mr)
-		return explain_pin_failure(verbs_errno(), len, why);
+		return host_pin_failed(verbs_errno(), len, why);
 	*out = (struct lnd_mr *)mr;
 	return 0;
 }

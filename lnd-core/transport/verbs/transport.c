@@ -10,7 +10,7 @@ static bool manage(struct host *host)
 	struct verbs *verbs = (struct verbs *)host;
 	struct host_rail *rail;
 
-	LIST_FOREACH(rail, &host->rails, link)
+	TAILQ_FOREACH(rail, &host->rails, link)
 	if (!verbs_rail_read_mail((struct verbs_rail *)rail))
 		return false;
 	if (verbs->cm.ready && verbs_read_cm(verbs))
