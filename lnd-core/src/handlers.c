@@ -19,6 +19,7 @@ struct lnd_handler {
 	struct handlers *handlers;
 	lnd_event_fn fn;
 	void *ctx;
+	uint64_t joined; /* it hears only the events after this one */
 	bool stats, running, removed;
 	bool awaited; /* the thread that removed it frees it */
 	char device[64], name[48];
@@ -66,6 +67,7 @@ int lnd_handler_add(struct lnd_node *node, const struct lnd_handler_opts *given,
 	if (out)
 		*out = handler;
 	pthread_mutex_lock(&handlers->lock);
+	handler->joined = handlers->delivered;
 	list_append(&handlers->all, &handler->entry);
 	handlers->count++;
 	handlers->wanting_stats += handler->stats;
@@ -116,7 +118,7 @@ void handlers_queue(struct handlers *handlers, const struct lnd_event *ev)
 
 static bool wants(const struct lnd_handler *handler, const struct lnd_event *ev)
 {
-	if (handler->removed)
+	if (handler->removed || handler->joined == handler->handlers->delivered)
 		return false;
 	if (!handler->stats && (ev->kind == LND_EV_NI_STATS || ev->kind == LND_EV_CONN_STATS))
 		return false;
@@ -128,6 +130,7 @@ static bool wants(const struct lnd_handler *handler, const struct lnd_event *ev)
 static void deliver(struct handlers *handlers, const struct lnd_event *ev)
 {
 	pthread_mutex_lock(&handlers->lock);
+	handlers->delivered++;
 	for (struct list *at = handlers->all.next; at != &handlers->all;) {
 		struct lnd_handler *handler = OWNER(at, struct lnd_handler, entry);
 

@@ -18,6 +18,7 @@ struct handlers {
 	pthread_mutex_t lock;
 	pthread_cond_t call_ended;
 	struct list all;
+	uint64_t delivered;
 	atomic_uint count, wanting_stats;
 };
 

@@ -61,6 +61,7 @@ struct link {
 	bool carrying;	    /* users' operations since the last failover */
 	bool failed;	    /* it is dialled again only by recovery, or as a last resort */
 	bool left;	    /* since it became unusable */
+	bool filling;	    /* conns_per_peer are dialled one after another */
 	bool wants_no_more; /* a further connection was refused */
 
 	struct lnd_offer offer; /* what worked, or is tried next */

@@ -155,9 +155,11 @@ void peer_review(struct peer *peer)
 		peer->review_due = false;
 		dial_links(peer);
 	}
-	list_each(link, &peer->links, struct link, in_peer)
-		if (!list_empty(&link->queue) && !link->ready)
+	list_each(link, &peer->links, struct link, in_peer) {
+		if (link->ready ? link->filling : !list_empty(&link->queue))
 			dial_if_due(link);
+		link->filling = false;
+	}
 }
 
 void peer_review_later(struct timer *timer)
@@ -187,6 +189,7 @@ void link_conn_opened(struct conn *conn)
 
 	if (conn->dialled)
 		end_dial(link);
+	link->filling = conn->dialled && peer->node->tun.conns_per_peer > 1;
 	link->offer = conn->terms;
 	link->ready++;
 	link->failed = false;
