@@ -7,6 +7,7 @@
 #define BPF_DEVICE_HOOKS_H
 
 #include "bpf/ring.h"
+#include "inject/kmod/lndtrace_inject.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -94,7 +95,7 @@ static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 co
 	record->context = context;
 	record->code = code;
 	record->port = element.port;
-	record->injected = hook == HOOK_DISPATCH && element.mark == INJECTED_MARK;
+	record->injected = hook == HOOK_DISPATCH && element.mark == LNDTRACE_INJECT_MARK;
 	record->has_qp_num = !of_port && is_about_qp(code) && OFFSET(qp_num) != OFFSET_UNKNOWN;
 	record->qp_num = record->has_qp_num ? READ(__u32, element.object, qp_num) : 0;
 	return submit(record);

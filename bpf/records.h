@@ -3,18 +3,10 @@
 #ifndef BPF_RECORDS_H
 #define BPF_RECORDS_H
 
-/* BPF has no C library, so it takes <stdint.h> from the compiler. */
-#ifdef __bpf__
-#undef __STDC_HOSTED__
-#endif
-
 #include <linux/types.h>
 #include <lnd/event.h>
 
 #define DEVICE_NAME_CHARS 64
-
-/* The injector module leaves this in the half of an event's element that a port does not use. */
-#define INJECTED_MARK 0x6c6e6421U
 
 /* Where a record comes from, which decides its type. Losses are counted for each. */
 enum hook_id {

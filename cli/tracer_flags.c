@@ -72,17 +72,23 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 
 const struct argp tracer_flags = { .options = options, .parser = parse };
 
-int tracer_open_or_explain(const struct tracer_opts *opts, struct tracer **out)
+void tracer_warn_of_gaps(const struct tracer *tracer)
 {
 	struct hook_status hook;
+
+	for (size_t i = 0; tracer_hook_at(tracer, i, &hook); i++)
+		if (hook.missing)
+			command_warn("cannot see %s: %s: %s", hook.purpose, hook.name,
+				     hook.problem);
+}
+
+int tracer_open_or_explain(const struct tracer_opts *opts, struct tracer **out)
+{
 	struct lnd_error why;
 	int err = tracer_open(opts, out, &why);
 
 	if (err)
 		return command_fail(err == -EINVAL ? STATUS_USAGE : STATUS_UNABLE, "%s", why.text);
-	for (size_t i = 0; tracer_hook_at(*out, i, &hook); i++)
-		if (hook.missing)
-			command_warn("cannot see %s: %s: %s", hook.purpose, hook.name,
-				     hook.problem);
+	tracer_warn_of_gaps(*out);
 	return STATUS_OK;
 }

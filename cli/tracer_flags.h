@@ -12,6 +12,9 @@
  */
 extern const struct argp tracer_flags;
 
+/* Say which events will go unseen, for want of a hook. */
+void tracer_warn_of_gaps(const struct tracer *tracer);
+
 /* tracer_open(), saying why not, or which events will go unseen. Returns an enum status. */
 int tracer_open_or_explain(const struct tracer_opts *opts, struct tracer **out);
 

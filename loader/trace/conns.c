@@ -337,12 +337,14 @@ static void take_reject(struct conns *conns, struct conn *conn, const struct rej
 		ev.present[0] &= ~(1ULL << LND_FIELD_cm_reason);
 		set_error(&ev, reject->status);
 	}
+	if (reject->direction == LND_DIR_SENT && conn->direction == LND_DIR_SENT)
+		LND_EVENT_SET_TEXT(&ev, cause, "abandoned");
 	if (!LND_EVENT_HAS(&ev, version))
 		set_data(&ev, reject->data, reject->len);
 	if (conn->request.version) {
 		LND_EVENT_SET(&ev, offered_depth, conn->request.queue_depth);
 		LND_EVENT_SET(&ev, offered_frags, conn->request.max_frags);
-		if (reject_is_harmless(&ev))
+		if (reject_is_harmless(&ev) || cm_reason == LND_CM_STALE)
 			expect_retry(conns, conn, reject->time);
 	}
 	conn->state = CONN_ENDED;
