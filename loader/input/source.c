@@ -103,6 +103,7 @@ static int read_recorded(struct source *source, const struct input_line *line,
 	source->totals.relevant += got;
 	source->recorded.line = line->number;
 	source->recorded.text = line->text;
+	source->recorded.is_json = true;
 	*out = &source->recorded;
 	return got;
 }

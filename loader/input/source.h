@@ -23,6 +23,7 @@ struct source_event {
 	uint64_t line;	   /* in a capture, the frame */
 	const char *text;  /* the line as written, or a description of the frame */
 	bool repeats;	   /* it is a "Skipped" line, so its peer is that of the line before */
+	bool is_json;	   /* the text is a recording's line */
 	const void *bytes; /* from a capture: the o2ib message or reject as sent, if whole */
 	size_t size;
 };

@@ -319,7 +319,7 @@ static int emit(struct log_reader *reader, struct host *host, const struct input
 	LND_EVENT_SET(ev, source, LND_SOURCE_LOG);
 	host->last_line = line->number;
 	host->last.line = line->number;
-	host->last.text = line->text;
+	host->last.text = prefix->message == reader->entry.message ? prefix->message : line->text;
 	reader->totals->relevant++;
 	reader->sure = true;
 	*out = &host->last;

@@ -83,7 +83,7 @@ static void finish_rejected(struct lnd_event *ev, const char *message)
 		LND_EVENT_SET(ev, direction, LND_DIR_RECEIVED);
 		finish_cm_reason(ev, message);
 	} else {
-		LND_EVENT_SET_TEXT(ev, cause, "abandoned");
+		LND_EVENT_SET_TEXT(ev, cause, "handshake-aborted");
 	}
 }
 
@@ -179,7 +179,7 @@ const struct log_pattern log_lnet_patterns[] = {
 	{ "Can't unpack connack from {peer}", IS(CONN_FAILED, "bad-reply") },
 	{ "Unexpected message {} from {peer}", IS(CONN_FAILED, "bad-reply") },
 	{ "Bad connection reply from {peer}", IS(CONN_FAILED, "bad-reply") },
-	{ "{peer} DISCONNECTED", IS(CONN_FAILED, "abandoned") },
+	{ "{peer} DISCONNECTED", IS(CONN_FAILED, "handshake-aborted") },
 	{ "Deleting messages for {peer}: connection failed", IS(CONN_FAILED, NULL) },
 	{ "Abort reconnection of {peer}", NOTE("redial") },
 	{ "Detecting race between accepting and reconnecting", NOTE("notice") },
