@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define ECHO_NS (500 * LND_MSEC) /* how long after a fault its events may still come */
+
 struct verbs_world {
 	struct realtime base;
 	struct rdma_ports ports; /* as they were at the start */
@@ -21,6 +23,7 @@ struct host_strike {
 	struct strike base;
 	struct host_fault fault;
 	bool start_is_told;
+	uint64_t asked, over; /* since the epoch */
 };
 
 static const struct rdma_port *port_of(struct run *run, lnd_nid_t nid)
@@ -147,6 +150,7 @@ static void follow(struct host_strike *strike, int err, const struct lnd_error *
 	const struct host_fault *fault = &strike->fault;
 
 	strike->base.active = !err && fault->phase != HOST_FAULT_OVER;
+	strike->over = clock_ns(CLOCK_REALTIME);
 	if (err) {
 		run_fail(strike->base.run, -EOPNOTSUPP, "line %u: %s", strike->base.step->line,
 			 why->text);
@@ -174,6 +178,7 @@ static void verbs_strike(struct strike *base)
 		close(lock);
 		return;
 	}
+	strike->asked = clock_ns(CLOCK_REALTIME);
 	if (!err)
 		err = host_fault_start(&strike->fault, &why);
 	if (lock >= 0)
@@ -208,6 +213,27 @@ static bool tend_strikes(struct run *run)
 			  clock_ns(CLOCK_MONOTONIC) > fault->start_ns + fault->duration_ns);
 	}
 	return waits;
+}
+
+static bool could_cause(const struct host_strike *strike, const struct lnd_event *ev)
+{
+	bool is_of_device = ev->kind <= LND_EV_ADDR_CHANGE || ev->kind == LND_EV_NI_DOWN ||
+			    ev->kind == LND_EV_NI_UP;
+
+	return is_of_device && LND_EVENT_HAS(ev, nid) && ev->nid == strike->base.nid &&
+	       ev->time >= strike->asked &&
+	       (strike->base.active || ev->time < strike->over + ECHO_NS);
+}
+
+/* A node cannot tell a faked event from a real one, but we know what we did to its port. */
+static void verbs_event(struct run *run, const struct lnd_event *seen)
+{
+	struct lnd_event ev = *seen;
+
+	for (const struct strike *strike = run->strikes; strike; strike = strike->next)
+		if (could_cause((const struct host_strike *)strike, seen))
+			LND_EVENT_SET(&ev, injected, true);
+	realtime_event(run, &ev);
 }
 
 static void check_ports(struct run *run, const struct member *member)
@@ -281,5 +307,5 @@ const struct fabric drill_verbs_fabric = {
 	.strike = verbs_strike,
 	.undo = verbs_undo,
 	.strike_size = sizeof(struct host_strike),
-	.event = realtime_event,
+	.event = verbs_event,
 };

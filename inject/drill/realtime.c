@@ -124,9 +124,9 @@ static int on_kernel_event(const struct lnd_event *ev, void *ctx)
 	const struct realtime *rt = run->world;
 
 	/* One tracer serves many runs, and this one reports its own faults. */
-	if (ev->time >= rt->opened && ev->kind != LND_EV_FAULT_START &&
+	if (ev->time >= rt->opened && ev->time <= rt->stopped && ev->kind != LND_EV_FAULT_START &&
 	    ev->kind != LND_EV_FAULT_END)
-		hold_event(run, ev, run_now(run));
+		run_report(run, ev);
 	return 0;
 }
 
@@ -221,12 +221,14 @@ void realtime_advance(struct run *run, uint64_t until)
 	struct realtime *rt = run->world;
 
 	rt->is_paused = false;
+	rt->stopped = LND_NEVER;
 	do {
 		tick(run, until);
 		ring_alarms(rt);
 		if (!drive_nodes(run) && !rt->is_paused)
 			sleep_until(run, until);
 	} while (rt->now < until && !rt->is_paused && !run_is_stopped(run));
+	rt->stopped = realtime_wall(run);
 }
 
 int realtime_open(struct run *run, size_t size)

@@ -19,7 +19,8 @@ struct realtime {
 	bool (*tend)(struct run *run);
 
 	uint64_t now;
-	uint64_t opened;	 /* since the epoch */
+	uint64_t opened,
+		stopped; /* since the epoch: the kernel's events between them are the run's */
 	uint64_t ticked, tended; /* by the stopwatch */
 	uint64_t held;		 /* how long the clock has been waiting */
 	bool is_waiting, is_paused;

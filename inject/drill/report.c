@@ -12,7 +12,7 @@
 #define YELLOW "\033[1;33m"
 #define RESET  "\033[0m"
 
-#define WANTED_WIDTH 52 /* beyond it, what was seen goes on a line of its own */
+#define WANTED_WIDTH 56 /* beyond it, what was seen goes on a line of its own */
 
 const char *const drill_fabric_names[] = { "sim", "verbs", "ofi", NULL };
 
@@ -65,7 +65,7 @@ void report_print_checks(FILE *out, const struct drill_report *report, bool colo
 		fputc('\n', out);
 }
 
-static void print_ways(FILE *out, const struct drill_report *report)
+static void print_ways(FILE *out, const struct drill_report *report, const char *lead)
 {
 	static const char *const words[] = { "", "in process", "by the kernel module", "for real" };
 	unsigned int said = 0;
@@ -75,41 +75,45 @@ static void print_ways(FILE *out, const struct drill_report *report)
 		bool is_simulated = way == DRILL_VIA_REAL && report->on == DRILL_ON_SIM;
 
 		if (!(said >> way & 1))
-			fprintf(out, "%s %s", said ? " and" : "; faults",
+			fprintf(out, "%s %s", said ? " and" : lead,
 				is_simulated ? "in the fabric" : words[way]);
 		said |= 1U << way;
 	}
 }
 
+static void print_counts(FILE *out, const uint64_t *counts, bool even_zeros)
+{
+	for (int i = 0; i < DRILL_MAX_STALL; i++)
+		if (even_zeros || counts[i] || i <= DRILL_FAILED)
+			fprintf(out, "%s%" PRIu64 " %s", i ? ", " : "", counts[i],
+				drill_count_names[i]);
+}
+
 void report_print_verdict(FILE *out, const struct drill_report *report, int width, bool color)
 {
 	const struct drill_result *result = &report->result;
+	const char *tag = !report->ran ? "NOT RUN" : result->passed ? "PASSED" : "FAILED";
 	const char *tint = !report->ran ? YELLOW : result->passed ? GREEN : RED;
-	int len = (int)strlen(report->drill->name);
 
-	print_tag(out,
-		  !report->ran	 ? "NOT RUN" :
-		  result->passed ? "PASSED" :
-				   "FAILED",
-		  width ? 7 : 0, color ? tint : NULL);
+	print_tag(out, tag, width ? 7 : 0, color ? tint : NULL);
 	text_print(out, report->drill->name);
 	if (width)
-		fprintf(out, "%*s  ", width - len, "");
+		fprintf(out, "%*s  ", width - (int)strlen(report->drill->name), "");
 	else
-		fprintf(out, " on %s: ", drill_fabric_names[report->on]);
-	if (!report->ran) {
-		text_print(out, report->why.text);
-		fputc('\n', out);
-		return;
+		fprintf(out, " on %s", drill_fabric_names[report->on]);
+	if (report->ran && !width) {
+		print_ways(out, report, ", with faults");
+		fprintf(out, ", seed %" PRIu64 "\n       ", result->seed);
 	}
-	for (int i = 0; i < DRILL_MAX_STALL; i++)
-		if (!width || result->counts[i] || i <= DRILL_FAILED)
-			fprintf(out, "%s%" PRIu64 " %s", i ? ", " : "", result->counts[i],
-				drill_count_names[i]);
-	fprintf(out, "; longest stall %s", duration_str(result->counts[DRILL_MAX_STALL]).text);
-	print_ways(out, report);
-	if (!result->passed)
-		fprintf(out, "; seed %" PRIu64, result->seed);
+	if (report->ran) {
+		print_counts(out, result->counts, !width);
+		fprintf(out, "; longest stall %s",
+			duration_str(result->counts[DRILL_MAX_STALL]).text);
+	}
+	if (width && report->ran)
+		print_ways(out, report, "; faults");
+	else if (width)
+		text_print(out, report->why.text);
 	fputc('\n', out);
 }
 

@@ -22,7 +22,8 @@ struct drill_report {
 /* Each expectation with what was seen, and then the verdict. */
 void report_print_checks(FILE *out, const struct drill_report *report, bool color);
 
-/* One line. Names are padded to @width. */
+/* With a @width for the name, one line of a list; else two lines, which leave @why to the caller.
+ */
 void report_print_verdict(FILE *out, const struct drill_report *report, int width, bool color);
 
 void report_print_totals(FILE *out, const struct drill_report *reports, size_t count);

@@ -95,6 +95,12 @@ void sighting_offer(struct sighting *s, const struct drill_expect *expect,
 	s->others = 0;
 }
 
+/* Off the simulator, the clock stays at 0 while the nodes connect. */
+static struct unit_text moment(uint64_t at)
+{
+	return at ? duration_str(at) : (struct unit_text){ "the start" };
+}
+
 static void tell_nearest(const struct sighting *s, const char *kind, struct drill_check *check)
 {
 	if (!s->others)
@@ -104,10 +110,9 @@ static void tell_nearest(const struct sighting *s, const char *kind, struct dril
 	else
 		check_say(check, "; of %" PRIu64 " %s events the nearest", s->others, kind);
 	if (s->fewest_misses)
-		check_say(check, ", at %s, has {%s}", duration_str(s->nearest_at).text, s->nearest);
+		check_say(check, ", at %s, has {%s}", moment(s->nearest_at).text, s->nearest);
 	else
-		check_say(check, " was at %s, outside the time given",
-			  duration_str(s->nearest_at).text);
+		check_say(check, " was at %s, outside the time given", moment(s->nearest_at).text);
 }
 
 static void judge_event_count(const struct sighting *s, const struct drill_expect *expect,
@@ -121,7 +126,7 @@ static void judge_event_count(const struct sighting *s, const struct drill_expec
 	else if (s->matches && check->verdict == DRILL_MISSED)
 		check_say(check, "once, ");
 	if (s->matches)
-		check_say(check, "at %s", duration_str(s->first_at).text);
+		check_say(check, "at %s", moment(s->first_at).text);
 	else if (check->verdict == DRILL_MET || s->others)
 		check_say(check, "none");
 	else
@@ -136,8 +141,8 @@ static void judge_order(const struct sighting *s, const struct drill_expect *exp
 	const char *awaited;
 
 	if (s->matches == expect->pattern_count) {
-		check_say(check, "from %s to %s", duration_str(s->first_at).text,
-			  duration_str(s->last_at).text);
+		check_say(check, "from %s to %s", moment(s->first_at).text,
+			  moment(s->last_at).text);
 		return;
 	}
 	awaited = lnd_kind_name(expect->patterns[s->matches].kind);
@@ -146,7 +151,7 @@ static void judge_order(const struct sighting *s, const struct drill_expect *exp
 	if (s->matches)
 		check_say(check, " after the %s at %s",
 			  lnd_kind_name(expect->patterns[s->matches - 1].kind),
-			  duration_str(s->last_at).text);
+			  moment(s->last_at).text);
 	tell_nearest(s, awaited, check);
 }
 

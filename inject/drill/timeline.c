@@ -5,19 +5,31 @@
 
 #define MOST_REPEATS 6
 #define MOST_LINES   400
+#define PARAGRAPH_NS (100 * LND_MSEC) /* a fault after this much quiet gets a blank line */
+
+static void widen(int *width, size_t len)
+{
+	if ((int)len > *width)
+		*width = (int)len;
+}
 
 void timeline_init(struct timeline *timeline, const struct drill *drill, FILE *out, bool color,
 		   bool shows_all)
 {
+	struct event_printer *printer = &timeline->printer;
+
 	*timeline = (struct timeline){
 		.drill = drill,
 		.shows_all = shows_all,
 		.printer = { .out = out, .color = color, .hosts = true, .relative = true },
 	};
-	timeline->printer.host_width = (int)strlen("kernel");
-	for (size_t i = 0; i < drill->node_count; i++)
-		if ((int)strlen(drill->nodes[i].name) > timeline->printer.host_width)
-			timeline->printer.host_width = (int)strlen(drill->nodes[i].name);
+	widen(&printer->host_width, strlen("kernel"));
+	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++) {
+		widen(&printer->host_width, strlen(n->name));
+		for (size_t i = 0; i < n->nid_count; i++)
+			widen(&printer->place_width,
+			      2 * strlen(lnd_nid_str(n->nids[i]).text) + strlen(" -> "));
+	}
 }
 
 static bool is_named(const struct drill *drill, enum lnd_event_kind kind)
@@ -29,9 +41,23 @@ static bool is_named(const struct drill *drill, enum lnd_event_kind kind)
 	return false;
 }
 
-/* Steps of something that another event tells of as a whole. */
-static bool is_routine(const struct lnd_event *ev)
+static bool is_local(const struct drill *drill, lnd_nid_t nid)
 {
+	uint32_t member;
+	size_t rail;
+	const struct drill_node *node = drill_node_with(drill, nid, &member, &rail);
+
+	return node && node->kind == DRILL_NODE_LOCAL;
+}
+
+/* Steps of something that another event tells of as a whole, and second views of one thing. */
+static bool is_routine(const struct drill *drill, const struct lnd_event *ev)
+{
+	bool is_kernels = ev->source == LND_SOURCE_KERNEL;
+	bool at_ours = LND_EVENT_HAS(ev, nid) && is_local(drill, ev->nid);
+	bool with_ours = LND_EVENT_HAS(ev, peer) && is_local(drill, ev->peer);
+	uint32_t direction = LND_EVENT_HAS(ev, direction) ? ev->direction : 0;
+
 	switch (ev->kind) {
 	case LND_EV_CONN_REQUEST:
 	case LND_EV_CONN_ACCEPT:
@@ -39,28 +65,34 @@ static bool is_routine(const struct lnd_event *ev)
 	case LND_EV_HEALTH:
 	case LND_EV_POOL:
 	case LND_EV_HOOK_ATTACHED:
-		return true;
+		return is_kernels || !is_named(drill, ev->kind);
 	case LND_EV_CONN_UP:
-		return LND_EVENT_HAS(ev, direction) && ev->direction == LND_DIR_RECEIVED;
+		return (is_kernels && at_ours) || (with_ours && direction == LND_DIR_RECEIVED);
+	case LND_EV_CONN_DOWN:
+		return is_kernels && at_ours;
+	case LND_EV_REJECT:
+		return !is_kernels && with_ours && direction == LND_DIR_SENT;
+	case LND_EV_FAULT_END:
+		return drill_fault_is_instant(ev->fault);
 	default:
 		return kind_is_statistic(ev->kind);
 	}
+}
+
+static bool is_fault(const struct lnd_event *ev)
+{
+	return ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END;
 }
 
 static bool is_worth_a_line(struct timeline *timeline, const struct lnd_event *ev)
 {
 	uint8_t *repeats = &timeline->repeats[ev->kind % TIMELINE_KINDS];
 
-	if (ev->kind == LND_EV_FAULT_END && drill_fault_is_instant(ev->fault))
+	if (timeline->lines >= MOST_LINES || is_routine(timeline->drill, ev))
 		return false;
-	if (ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) {
+	if (is_fault(ev))
 		memset(timeline->repeats, 0, sizeof(timeline->repeats));
-		return timeline->lines < MOST_LINES;
-	}
-	if (*repeats == MOST_REPEATS || timeline->lines >= MOST_LINES)
-		return false;
-	if (is_routine(ev) && (ev->source == LND_SOURCE_KERNEL || ev->kind == LND_EV_CONN_UP ||
-			       !is_named(timeline->drill, ev->kind)))
+	if (*repeats == MOST_REPEATS)
 		return false;
 	++*repeats;
 	return true;
@@ -78,9 +110,9 @@ void timeline_add(struct timeline *timeline, const struct lnd_event *ev)
 		timeline->left_out++;
 		return;
 	}
-	if (ev->kind == LND_EV_FAULT_START && timeline->lines)
+	if (timeline->lines++ && is_fault(ev) && ev->time > timeline->last_time + PARAGRAPH_NS)
 		fputc('\n', timeline->printer.out);
-	timeline->lines++;
+	timeline->last_time = ev->time;
 
 	/* Every node is on this host, so the column tells who saw it. */
 	shown = *ev;

@@ -13,6 +13,7 @@ struct timeline {
 	struct event_printer printer;
 	bool shows_all;
 	uint64_t lines, left_out;
+	uint64_t last_time;		 /* of the last line */
 	uint8_t repeats[TIMELINE_KINDS]; /* of each kind, since a fault last started or ended */
 };
 

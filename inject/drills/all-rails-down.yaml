@@ -7,10 +7,10 @@ traffic:
   - {from: client, to: server, op: put, size: 16KiB, inflight: 4, rate: 20/s, timeout: 500ms}
   - {from: client, to: server, op: get, size: 16KiB, inflight: 4, rate: 20/s, timeout: 500ms}
 steps:
-  - {at: 300ms, inject: blackhole, target: 192.0.2.1@o2ib, for: 1m}
-  - {at: 300ms, inject: blackhole, target: 198.51.100.1@o2ib1, for: 1200ms}
-duration: 5s
+  - {at: 300ms, inject: link-down, target: 192.0.2.1@o2ib, for: 1m}
+  - {at: 300ms, inject: link-down, target: 198.51.100.1@o2ib1, for: 1200ms}
+duration: 3s
 expect:
   - {sent: ">0", delivered: 0, since: 400ms, until: 800ms}
-  - {delivered: ">0", failed: 0, since: 4s}
+  - {delivered: ">0", failed: 0, since: 2500ms}
   - {lost: 0, duplicated: 0, corrupt: 0, max_stall: 600ms}

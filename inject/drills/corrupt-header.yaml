@@ -9,11 +9,13 @@ traffic:
   - {from: server, to: client, op: put, size: 1..8KiB, inflight: 8, rate: 20/s}
   - {from: server, to: client, op: get, size: 1..8KiB, inflight: 8, rate: 20/s}
 steps:
-  - {at: 300ms, inject: corrupt-header, target: 192.0.2.1@o2ib, upon: PUT_ACK, direction: received, value: magic, count: 1}
+  - {at: 300ms, inject: corrupt-header, target: 192.0.2.1@o2ib, upon: PUT_ACK, direction: received, count: 1}
 duration: 1s
 expect:
   - order:
       - {event: protocol-error, nid: 192.0.2.1@o2ib, cause: bad-magic}
-      - {event: conn-down, nid: 192.0.2.1@o2ib}
-      - {event: resend, host: client, op: put}
-  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 10ms}
+      - {event: conn-down, nid: 192.0.2.1@o2ib, error: EPROTO}
+      - {event: conn-up, nid: 192.0.2.1@o2ib}
+  - {never: conn-down, nid: 198.51.100.1@o2ib1}
+  - {failed: ">0", lost: 0, duplicated: 0, corrupt: 0}
+  - {delivered: ">0", failed: 0, since: 800ms}

@@ -9,7 +9,7 @@ traffic:
   - {name: fits, from: client, to: server, op: put, size: 256, rate: 20/s}
   - {name: never-fits, from: tiny, to: other-server, op: put, size: 256, count: 1}
 steps:
-  - {at: 0s, inject: small-device, value: 1024, target: client, for: 1m}
+  - {at: 0s, inject: small-device, value: 320, target: client, for: 1m}
   - {at: 0s, inject: small-device, value: 4, target: tiny, for: 1m}
   - {at: 720ms, inject: disconnect, target: client}
 duration: 1s

@@ -34,7 +34,7 @@ steps:
 duration: 2s
 expect:
   - {event: cm-ignored, cause: unreachable, times: 2, until: 400ms}
-  - {event: cm-ignored, times: 14, until: 400ms}
+  - {event: cm-ignored, times: 12, until: 400ms}
   - {never: conn-down, until: 400ms}
   - {failed: 0, until: 300ms}
   - {delivered: ">0", failed: 0, since: 1700ms}

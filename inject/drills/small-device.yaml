@@ -6,7 +6,7 @@ nodes:
 traffic:
   - {from: client, to: server, op: put, size: 8KiB, inflight: 4, rate: 40/s}
 steps:
-  - {at: 0s, inject: small-device, value: 1024, target: server, for: 1m}
+  - {at: 0s, inject: small-device, value: 320, target: server, for: 1m}
 duration: 500ms
 expect:
   - {event: depth-lowered, host: server}
