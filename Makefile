@@ -72,7 +72,6 @@ THREADED := $(call programs,$(wildcard tests/threads/*.c))
 FUZZERS := $(call programs,$(wildcard tests/fuzz/*.c))
 TEST_PROGRAMS := $(call programs,$(wildcard tests/programs/*.c))
 BENCHMARKS := $(call programs,$(wildcard tests/bench/*.c))
-ARCHIVES := $(B)/libtool.a $(B)/liblnd.a
 in_flavour = $(patsubst build/%,build/$(1)/%,$(2))
 
 .PHONY: all
@@ -105,10 +104,16 @@ build/bpf/%.bpf.o: bpf/%.bpf.c | need-build
 build/bpf/%.skel.h: build/bpf/%.bpf.o
 	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf >$@
 
-$(B)/liblnd.a: $(call objects,$(LIB_SRC))
+# One object, in which only the public API is global, so that no name clashes with a user's.
+$(B)/obj/liblnd.o: $(call objects,$(LIB_SRC))
+	$(call say,LINK)
+	$(Q)$(LD) -r $^ -o $@ && objcopy --localize-hidden $@
+
+$(B)/liblnd.a: $(B)/obj/liblnd.o
+$(B)/libinternals.a: $(call objects,$(LIB_SRC))
 $(B)/libtool.a: $(call objects,$(TOOL_SRC))
 $(B)/libsupport.a: $(call objects,$(SUPPORT_SRC))
-$(ARCHIVES) $(B)/libsupport.a:
+$(B)/liblnd.a $(B)/libinternals.a $(B)/libtool.a $(B)/libsupport.a:
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
@@ -121,7 +126,7 @@ $(B)/liblnd-preload.so: $(call objects,$(PRELOAD_SRC))
 	$(call say,LINK)
 	$(Q)$(LINK) -shared $^ -ldl -o $@
 
-$(B)/lndtrace: $(call objects,$(CLI_SRC)) $(ARCHIVES)
+$(B)/lndtrace: $(call objects,$(CLI_SRC)) $(B)/libtool.a $(B)/liblnd.a
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(TOOL_LIBS) -o $@
 
@@ -130,7 +135,7 @@ $(B)/lnd-core/examples/%: $(B)/obj/lnd-core/examples/%.o $(B)/liblnd.a
 	$(Q)$(LINK) $^ $(LIB_LIBS) -o $@
 
 $(FUZZERS): LDFLAGS += -fsanitize=fuzzer
-$(B)/tests/%: $(B)/obj/tests/%.o $(B)/libsupport.a $(ARCHIVES)
+$(B)/tests/%: $(B)/obj/tests/%.o $(B)/libsupport.a $(B)/libtool.a $(B)/libinternals.a
 	$(call say,LINK)
 	$(Q)$(LINK) $^ -lcmocka $(TOOL_LIBS) -o $@
 

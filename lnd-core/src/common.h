@@ -7,6 +7,8 @@
 #include <lnd/base.h>
 #include <sys/param.h>
 
+#define MAX_ERRNO 4095
+
 #define COUNT(array)		     (sizeof(array) / sizeof((array)[0]))
 #define OWNER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 

@@ -11,8 +11,6 @@
 #include <string.h>
 #include <time.h>
 
-#define LARGEST_ERRNO 4095
-
 static const char *const source_names[] = {
 	"", "kernel", "core", "log", "capture", "injector", NULL
 };
@@ -130,7 +128,7 @@ static bool parse_name(enum lnd_field_type type, const char *text, uint64_t *val
 	for (*value = 0; names && names[*value]; ++*value)
 		if (*text && !strcasecmp(names[*value], text))
 			return true;
-	for (*value = 1; type == LND_TYPE_ERRNO && *value <= LARGEST_ERRNO; ++*value) {
+	for (*value = 1; type == LND_TYPE_ERRNO && *value <= MAX_ERRNO; ++*value) {
 		const char *name = strerrorname_np((int)*value);
 
 		if (name && !strcasecmp(name, text))

@@ -3,8 +3,6 @@
 #include "report.h"
 #include "transfer.h"
 
-#define MAX_ERRNO 4095
-
 static inline uint64_t oldest_seq(const struct remote *target)
 {
 	return list_first(&target->numbered, struct op, numbered)->seq;
@@ -202,10 +200,10 @@ void op_tx_ended(struct op *op, struct tx *tx)
 		struct peer *peer = conn->link->remote->peer;
 
 		conn->ni->credits++;
-		if (conn->busy-- == conn->credits.depth || !list_empty(&peer->queue)) {
+		conn->busy--;
+		ni_mark(conn->ni);
+		if (!list_empty(&peer->queue) || !list_empty(&conn->link->queue))
 			peer_mark(peer);
-			ni_mark(conn->ni);
-		}
 	}
 	if (op->is.finished)
 		op_complete_if_free(conn->node, op);

@@ -9,7 +9,6 @@
 /* A request may still be going out when its answer comes, so what follows it lies elsewhere. */
 #define DONE_OFFSET  256
 #define FRAGS_OFFSET 512
-#define MAX_ERRNO    4095
 
 _Static_assert(FRAGS_OFFSET + LND_MAX_FRAGS * sizeof(struct lnd_frag) <= LND_MSG_SIZE,
 	       "a sink fits in a message buffer");
