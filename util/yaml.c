@@ -5,6 +5,7 @@
 #include "util/yaml_text.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <yaml.h>
 
@@ -386,7 +387,10 @@ static bool same_shape(const struct yaml *a, const struct yaml *b)
 	return !a && !b;
 }
 
-/* YAML forbids tabs because their width is unknown. Try the usual ones, and demand one meaning. */
+/*
+ * YAML forbids tabs because their width is unknown. Try the usual ones, and demand one meaning from
+ * those at which the indentation is most regular.
+ */
 static int parse_tabbed(const char *name, const struct yaml_text *text,
 			const struct yaml_options *options, struct yaml_file *out,
 			struct lnd_error *why)
@@ -395,21 +399,29 @@ static int parse_tabbed(const char *name, const struct yaml_text *text,
 	const struct yaml at = { .file = name, .line = text->first_tab };
 	struct yaml_file found = { 0 };
 	struct lnd_error problem = { "out of memory" };
+	int fewest = INT_MAX;
 	bool agree = true;
 
-	for (size_t i = 0; agree && i < ARRAY_SIZE(widths); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
 		struct yaml_file file = { 0 };
 		struct yaml_text spaced;
+		int steps;
 
-		if (yaml_text_expand(text, widths[i], &spaced))
+		if ((i && widths[i] <= text->after_tab) ||
+		    yaml_text_expand(text, widths[i], &spaced))
 			continue;
-		parse(name, &spaced, options, &file, i ? NULL : &problem);
+		steps = yaml_text_steps(&spaced);
+		if (steps <= fewest)
+			parse(name, &spaced, options, &file, i ? NULL : &problem);
 		free(spaced.data);
-		if (file.root && found.root) {
-			agree = same_shape(file.root, found.root);
+		if (file.root && found.root && steps == fewest) {
+			agree = agree && same_shape(file.root, found.root);
 			yaml_free(&file);
 		} else if (file.root) {
+			yaml_free(&found);
 			found = file;
+			fewest = steps;
+			agree = true;
 		}
 	}
 	if (!found.root)

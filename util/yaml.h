@@ -2,7 +2,7 @@
 /*
  * YAML as a tree with line numbers. Besides what util/input undoes, it forgives prompts, fences, a
  * title on top, typographic quotes and spaces, a prefix on every line, and tabs in indentation
- * where their width makes no difference. Errors read "FILE:LINE: cause".
+ * where their width can be told. Errors read "FILE:LINE: cause".
  */
 #ifndef UTIL_YAML_H
 #define UTIL_YAML_H

@@ -141,14 +141,18 @@ static size_t indentation(const char *line)
 	return len;
 }
 
-static uint32_t find_tab(const char *data)
+static void find_tabs(struct yaml_text *text)
 {
 	uint32_t number = 1;
 
-	for (const char *line = data; *line; line = next_line(line), number++)
-		if (memchr(line, '\t', indentation(line)))
-			return number;
-	return 0;
+	for (const char *line = text->data; *line; line = next_line(line), number++) {
+		const char *tab = memrchr(line, '\t', indentation(line));
+
+		if (tab && !text->first_tab)
+			text->first_tab = number;
+		if (tab && strspn(tab + 1, " ") > text->after_tab)
+			text->after_tab = strspn(tab + 1, " ");
+	}
 }
 
 int yaml_text_read(struct input *in, const struct yaml_options *options, struct yaml_text *out,
@@ -172,7 +176,7 @@ int yaml_text_read(struct input *in, const struct yaml_options *options, struct 
 	if (prefix)
 		drop_prefix(&text, prefix);
 	blank_title(&text, options->keys);
-	text.first_tab = find_tab(text.data);
+	find_tabs(&text);
 	*out = text;
 	return 0;
 }
@@ -200,4 +204,21 @@ int yaml_text_expand(const struct yaml_text *text, unsigned int width, struct ya
 		return 0;
 	free(out->data);
 	return -ENOMEM;
+}
+
+int yaml_text_steps(const struct yaml_text *text)
+{
+	uint64_t steps = 0;
+	size_t before = 0;
+
+	for (const char *line = text->data; *line; line = next_line(line)) {
+		size_t len = indentation(line);
+
+		if (line[len] == '\n' || line[len] == '#')
+			continue;
+		if (len > before)
+			steps |= 1ULL << (len - before) % 64;
+		before = len;
+	}
+	return __builtin_popcountll(steps);
 }

@@ -24,7 +24,7 @@ static bool is_negotiation_cut_short(const struct clue *root)
 {
 	bool would_show = false;
 
-	if (!(diagnosis_of(root)->flags & NEGOTIATES))
+	if (!(diagnosis_of(root)->flags & NEGOTIATES) || !root->peer)
 		return false;
 	for (const struct clue *clue = root; clue; clue = clue->next_member) {
 		if (clue->ended || clue->key.source == LND_SOURCE_LOG)

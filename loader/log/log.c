@@ -234,10 +234,8 @@ static void join_pair(struct host *host, struct lnd_event *ev)
 
 static bool is_continuation(struct log_reader *reader, const char *text, struct log_prefix *prefix)
 {
-	struct lnet_line lnet;
-
 	log_prefix_parse(text, prefix);
-	return *prefix->message && !prefix->stamped && !find_lnet(prefix, &lnet) &&
+	return *prefix->message && !prefix->stamped && !strstr(text, "LNet") &&
 	       *prefix->message != '{' && *prefix->message != '"' &&
 	       !log_match(reader->drivers, prefix->message, &reader->scratch);
 }
@@ -332,11 +330,18 @@ static void repeat_last(struct host *host, uint64_t count)
 	host->last.repeats = true;
 }
 
-static bool has_high_bytes(const char *text)
+static bool has_high_bytes(const struct input_line *line)
 {
-	while (*text && !(*text & 0x80))
-		text++;
-	return *text;
+	uint64_t bits = 0, word;
+	size_t at = 0;
+
+	for (; at + sizeof(word) <= line->len; at += sizeof(word)) {
+		memcpy(&word, line->text + at, sizeof(word));
+		bits |= word;
+	}
+	while (at < line->len)
+		bits |= line->text[at++] & 0x80;
+	return bits & 0x8080808080808080ULL;
 }
 
 static int read_lnet(struct log_reader *reader, struct host *host, struct input_line *line,
@@ -407,7 +412,7 @@ int log_read_line(struct log_reader *reader, struct input_line *line,
 	struct host *host;
 	int got;
 
-	if (has_high_bytes(line->text))
+	if (has_high_bytes(line))
 		line->len = paste_tidy(line->text);
 	log_prefix_parse(line->text, &prefix);
 	if (*prefix.message == '{' || *prefix.message == '"')

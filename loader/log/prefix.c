@@ -147,7 +147,7 @@ static int name_index(const char *at, const char *names)
 	    (at[3] != ' ' && at[3] != '\t'))
 		return 0;
 	for (int i = 0; *names; i++, names += 3)
-		if (!memcmp(at, names, 3))
+		if (at[0] == names[0] && at[1] == names[1] && at[2] == names[2])
 			return i + 1;
 	return 0;
 }
@@ -193,6 +193,13 @@ static bool take_date(const char **at, struct log_prefix *out)
 	return true;
 }
 
+static bool is_odd_time(const char *at)
+{
+	char mark = at[strcspn(at, "+:@]")];
+
+	return mark == '+' || mark == ':';
+}
+
 /* An uptime, dmesg's date, or something of no use: a delta, a caller, a date in another tongue. */
 static bool take_bracket(const char **at, struct log_prefix *out)
 {
@@ -203,7 +210,7 @@ static bool take_bracket(const char **at, struct log_prefix *out)
 	next = skip_blanks(*at + 1);
 	if (take_seconds(&next, 1, &out->uptime_ns))
 		out->has_uptime = true;
-	else if (!take_date(&next, out) && !out->stamped && !strpbrk(next, "+:"))
+	else if (!take_date(&next, out) && !out->stamped && !is_odd_time(next))
 		return false;
 	end = *next == ']' ? next : strchr(next, ']');
 	if (!end || end - *at > 64)
