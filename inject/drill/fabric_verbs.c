@@ -22,7 +22,7 @@ struct verbs_world {
 struct host_strike {
 	struct strike base;
 	struct host_fault fault;
-	bool start_is_told;
+	enum lnd_event_kind told; /* the last of fault-start and fault-end that was reported */
 	uint64_t asked, over; /* since the epoch */
 };
 
@@ -144,6 +144,14 @@ static uint64_t to_wall(uint64_t monotonic)
 	return clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - monotonic);
 }
 
+static void tell(struct host_strike *strike, enum lnd_event_kind kind, uint64_t time)
+{
+	if (strike->told == kind || strike->told == LND_EV_FAULT_END)
+		return;
+	strike->told = kind;
+	strike_report(&strike->base, kind, time);
+}
+
 /* Tell what has become of @strike, after a call that returned @err. */
 static void follow(struct host_strike *strike, int err, const struct lnd_error *why)
 {
@@ -156,12 +164,10 @@ static void follow(struct host_strike *strike, int err, const struct lnd_error *
 			 why->text);
 		return;
 	}
-	if (fault->phase != HOST_FAULT_PENDING && !strike->start_is_told) {
-		strike->start_is_told = true;
-		strike_report(&strike->base, LND_EV_FAULT_START, to_wall(fault->start_ns));
-	}
+	if (fault->phase != HOST_FAULT_PENDING)
+		tell(strike, LND_EV_FAULT_START, to_wall(fault->start_ns));
 	if (fault->phase == HOST_FAULT_OVER && fault->duration_ns)
-		strike_report(&strike->base, LND_EV_FAULT_END, to_wall(fault->end_ns));
+		tell(strike, LND_EV_FAULT_END, to_wall(fault->end_ns));
 }
 
 static void verbs_strike(struct strike *base)
@@ -225,14 +231,24 @@ static bool could_cause(const struct host_strike *strike, const struct lnd_event
 	       (strike->base.active || ev->time < strike->over + ECHO_NS);
 }
 
-/* A node cannot tell a faked event from a real one, but we know what we did to its port. */
+/*
+ * A node cannot tell a faked event from a real one, but we know what we did to its port. The
+ * effects of a real fault, and of its undoing, can also come before its watchdog has told of it.
+ */
 static void verbs_event(struct run *run, const struct lnd_event *seen)
 {
+	bool is_good = seen->kind == LND_EV_PORT_ACTIVE || seen->kind == LND_EV_LINK_UP || seen->kind == LND_EV_DEVICE_ADDED;
 	struct lnd_event ev = *seen;
 
-	for (const struct strike *strike = run->strikes; strike; strike = strike->next)
-		if (could_cause((const struct host_strike *)strike, seen))
-			LND_EVENT_SET(&ev, injected, true);
+	for (struct strike *base = run->strikes; base; base = base->next) {
+		struct host_strike *strike = (struct host_strike *)base;
+
+		if (!could_cause(strike, seen))
+			continue;
+		LND_EVENT_SET(&ev, injected, true);
+		if (drill_step_can_be_real(base->step) && (strike->told || !is_good))
+			tell(strike, is_good ? LND_EV_FAULT_END : LND_EV_FAULT_START, seen->time - 1);
+	}
 	realtime_event(run, &ev);
 }
 

@@ -142,8 +142,8 @@ static void tend(struct run *run)
 	uint64_t time = realtime_wall(run);
 
 	rt->tended = rt->ticked;
-	rt->is_waiting = rt->tend && rt->tend(run);
 	drain_tracer(run);
+	rt->is_waiting = rt->tend && rt->tend(run);
 	if (!rt->is_waiting)
 		release_events(run, time - (run->opts->tracer ? REORDER_NS : 0));
 }

@@ -13,9 +13,9 @@ steps:
 duration: 2s
 expect:
   - order:
-      - {event: fault-start}
+      - {event: addr-change, host: client}
       - {event: ni-down, nid: 192.0.2.1@o2ib, within: 10ms}
-      - {event: fault-end}
+      - {event: addr-change, host: client}
       - {event: ni-up, nid: 192.0.2.1@o2ib}
   - {event: peer-ni-down, host: server, peer: 192.0.2.1@o2ib}
   - {never: ni-down, nid: 198.51.100.1@o2ib1}

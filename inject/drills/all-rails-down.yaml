@@ -9,6 +9,9 @@ traffic:
 steps:
   - {at: 300ms, inject: link-down, target: 192.0.2.1@o2ib, for: 1m}
   - {at: 300ms, inject: link-down, target: 198.51.100.1@o2ib1, for: 1200ms}
+  # Where link-down can only be faked, this is what stops the traffic.
+  - {at: 300ms, inject: blackhole, target: 192.0.2.1@o2ib, via: process, for: 1m}
+  - {at: 300ms, inject: blackhole, target: 198.51.100.1@o2ib1, via: process, for: 1200ms}
 duration: 3s
 expect:
   - {sent: ">0", delivered: 0, since: 400ms, until: 800ms}

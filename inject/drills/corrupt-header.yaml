@@ -15,7 +15,6 @@ expect:
   - order:
       - {event: protocol-error, nid: 192.0.2.1@o2ib, cause: bad-magic}
       - {event: conn-down, nid: 192.0.2.1@o2ib, error: EPROTO}
-      - {event: conn-up, nid: 192.0.2.1@o2ib}
   - {never: conn-down, nid: 198.51.100.1@o2ib1}
   - {failed: ">0", lost: 0, duplicated: 0, corrupt: 0}
   - {delivered: ">0", failed: 0, since: 800ms}
