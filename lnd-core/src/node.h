@@ -83,7 +83,7 @@ void node_run_callbacks(struct lnd_node *node);
 void node_settle(struct lnd_node *node);
 
 /* Poll and arm until there is nothing to do, for a transport with virtual time. */
-void node_drive(void *node);
+void node_drive(void *arg);
 
 /* These bracket each public call that starts work. */
 static inline void node_enter(struct lnd_node *node)

@@ -9,7 +9,7 @@
 struct request {
 	struct conn *conn;
 	struct lnd_msg *msg;
-	struct tx *tx; /* for the answer; NULL if none is wanted */
+	struct tx *tx; /* for the answer; NULL for an inline PUT that wants none */
 	struct session *session;
 	struct record *record;
 	uint64_t seq;
@@ -67,13 +67,15 @@ static COLD enum rx_outcome refuse(const struct request *r, int32_t error)
 	const struct lnd_lnet_header *lnet = &r->msg->request.lnet;
 	bool tell = handle_has_session(le64toh(lnet->handle[0]));
 
+	if (!r->tx)
+		return RX_OWED;
 	if (r->msg->type == LND_MSG_PUT_REQ)
 		rdma_decline(r->tx, r->msg, error == -ENODATA && !tell ? 0 : error);
 	else if (r->msg->type == LND_MSG_GET_REQ)
 		rdma_decline(r->tx, r->msg, error);
 	else if (tell)
 		target_ack(r->tx, lnet, error);
-	else if (r->tx)
+	else
 		tx_discard(r->tx);
 	return RX_OWED;
 }
@@ -220,7 +222,7 @@ static inline enum rx_outcome serve(const struct request *r)
 		node->totals.unmatched++;
 		return fail(r, -ENODATA);
 	}
-	if (likely(immediate && wanted->op == LND_OP_PUT)) {
+	if (likely(!r->tx || (immediate && wanted->op == LND_OP_PUT))) {
 		buffer_write(&match->opts.buffer, wanted->offset, msg_payload(r->msg), wanted->len);
 		r->conn->ni->totals.received_bytes += wanted->len;
 		if (r->tx)

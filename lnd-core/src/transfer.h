@@ -231,7 +231,7 @@ bool match_release(struct lnd_match *match);
 
 /* session.c: recognising duplicates */
 /* Returns 0, -EAGAIN (no memory), -ESTALE (its initiator is done with it) or -EBUSY. */
-int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **session,
+int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **out,
 		  uint64_t *seq);
 struct record *session_record(struct session *session, uint64_t seq);
 void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);

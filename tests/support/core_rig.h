@@ -67,8 +67,8 @@ void run_for(uint64_t ns);
 lnd_nid_t nid_of(int host, int rail);
 
 /* @settings is "name=value name=value". */
-struct lnd_node *host_start(int host, int rails, const char *settings);
-void host_stop(int host);
+struct lnd_node *host_start(int number, int rails, const char *settings);
+void host_stop(int number);
 /* Client and server, connected on every rail and idle. */
 void pair_start(int rails, const char *settings);
 

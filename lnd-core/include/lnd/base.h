@@ -65,7 +65,7 @@ static inline uint32_t lnd_nid_net(lnd_nid_t nid)
 
 static inline lnd_nid_t lnd_nid_make(uint32_t net, uint32_t addr)
 {
-	return (lnd_nid_t)net << 32 | addr;
+	return net * (1ULL << 32) + addr;
 }
 
 /* Read "192.0.2.1@o2ib3". Returns 0 or -EINVAL. */
