@@ -135,7 +135,6 @@ static const struct setting {
 	{ "push", 5, true, { "0" } },
 	{ "retry_count", 15, true, { "0", "1", "7" } },
 	{ "ack_timeout", 15, true, { "0", "8", "11" } },
-	{ "dev_failover", 5, true, { "0" } },
 };
 
 /* @others starts with the defaults, so that the next node can always keep those. */
@@ -439,6 +438,15 @@ static void introduce_nodes(struct generator *g)
 	}
 }
 
+/* A rail that has healed must be able to take over in its turn. */
+static void fail_next_rail(struct generator *g)
+{
+	struct episode e = pick_episode(g, (g->healed + SETTLE) / LND_SEC * LND_SEC);
+
+	g->weak_rail = (g->weak_rail + 1) % g->rails[g->weak_node];
+	pick_fault(g, &e);
+}
+
 static void pick_episodes(struct generator *g)
 {
 	static const unsigned int most_faults[] = { [CALM] = 0, [ONE_RAIL] = 1, [STORM] = 3 };
@@ -460,6 +468,8 @@ static void pick_episodes(struct generator *g)
 	}
 	if (percent(g, 60))
 		pick_trickle(g);
+	if (g->weather == ONE_RAIL && percent(g, 50))
+		fail_next_rail(g);
 }
 
 static void demand_progress(struct generator *g)
