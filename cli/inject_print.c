@@ -209,17 +209,17 @@ int inject_list(bool clear, bool json)
 	struct host_fault *faults = NULL;
 	struct lnd_error why;
 	int status = STATUS_OK;
-	int count = host_fault_check_rights(&why);
+	int err = host_fault_check_rights(&why), count;
 
-	if (!count)
-		count = host_faults_list(&faults, &why);
+	if (err)
+		return inject_fail(err, &why);
+	count = host_faults_list(&faults, &why);
 	if (count < 0)
 		return inject_fail(count, &why);
 	if (!count && !json)
 		puts("No fault is active.");
 	for (int i = 0; i < count; i++) {
-		int err = clear ? host_fault_end(&faults[i], &why) : 0;
-
+		err = clear ? host_fault_end(&faults[i], &why) : 0;
 		if (err)
 			status = inject_fail(err, &why);
 		else

@@ -4,7 +4,7 @@
 # 2.17.0 leaves an NI's status down once its fatal flag has cleared (LU-20093).
 . tests/interop/lib.sh
 . tests/lab/inject.sh
-in_lab_with_lustre
+in_lab_with_lustre --guests 1
 
 first=192.0.2.1@o2ib second=198.51.100.1@o2ib1
 
