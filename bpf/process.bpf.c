@@ -13,12 +13,17 @@ struct {
 
 static struct op_totals no_ops;
 
-/* The loader's cookie is the process's id as the user knows it, whatever the namespace. */
-static __always_inline __u32 traced_pid(struct pt_regs *ctx)
+/* As the loader knows it; 0 if it cannot. The cookie is the id that was asked for, if one was. */
+static __always_inline __u32 traced_pid(const struct shared_state *state, struct pt_regs *ctx)
 {
-	__u32 pid = bpf_usdt_cookie(ctx);
+	struct bpf_pidns_info ids = { .tgid = bpf_usdt_cookie(ctx) };
 
-	return pid ? pid : bpf_get_current_pid_tgid() >> 32;
+	if (!ids.tgid && !state->pid_ns_inode)
+		return bpf_get_current_pid_tgid() >> 32;
+	if (!ids.tgid)
+		bpf_get_ns_current_pid_tgid(state->pid_ns_device, state->pid_ns_inode, &ids,
+					    sizeof(ids));
+	return ids.tgid;
 }
 
 #define READ_USER(type, event, member)                                                         \
@@ -60,7 +65,7 @@ int lnd_event(struct pt_regs *ctx)
 	record = reserve(state, HOOK_PROCESS_EVENT, sizeof(*record));
 	if (!record)
 		return 0;
-	record->head.pid = traced_pid(ctx);
+	record->head.pid = traced_pid(state, ctx);
 	/* An older library has a shorter event. */
 	size = READ_USER(__u32, event, sz);
 	if (size > sizeof(record->event))
@@ -113,21 +118,22 @@ enum { ARG_NID, ARG_PEER, ARG_IS_GET, ARG_BYTES, ARG_LATENCY, ARG_CREDIT_WAIT, A
 SEC("usdt")
 int lnd_op(struct pt_regs *ctx)
 {
+	struct shared_state *state = shared_state();
 	struct op_key key = { .nid = probe_argument(ctx, ARG_NID),
-			      .pid = traced_pid(ctx),
 			      .is_get = probe_argument(ctx, ARG_IS_GET) != 0 };
-	struct op_totals *totals = bpf_map_lookup_elem(&lnd_ops, &key);
+	struct op_totals *totals;
 
+	if (!state || state->stopped)
+		return 0;
+	key.pid = traced_pid(state, ctx);
+	totals = bpf_map_lookup_elem(&lnd_ops, &key);
 	if (!totals) {
-		struct shared_state *state = shared_state();
-
 		bpf_map_update_elem(&lnd_ops, &key, &no_ops, BPF_NOEXIST);
 		totals = bpf_map_lookup_elem(&lnd_ops, &key);
-		if (!totals) {
-			if (state)
-				count_lost(state, HOOK_PROCESS_OP);
-			return 0;
-		}
+	}
+	if (!totals) {
+		count_lost(state, HOOK_PROCESS_OP);
+		return 0;
 	}
 	if ((__s32)probe_argument(ctx, ARG_STATUS) < 0) {
 		__sync_fetch_and_add(&totals->failed, 1);

@@ -182,6 +182,8 @@ struct shared_state {
 	__u64 lost[ALL_HOOKS];
 	struct kernel_layout layout;
 	__u32 stopped; /* while hooks are attached and detached, so that all start and end as one */
+	__u64 pid_ns_device; /* the loader's PID namespace; 0 for the first */
+	__u64 pid_ns_inode;
 
 	__u64 unwanted_codes;
 	__u8 unwanted_kinds[PROCESS_KIND_BITS];

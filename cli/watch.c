@@ -12,7 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define MOST_HOOKS    32
@@ -37,6 +37,8 @@ struct watch {
 	uint64_t events;
 	uint64_t counts[FILTER_MAX_KINDS];
 };
+
+static int signal_fd; /* readable once a signal has asked for the end */
 
 static const struct argp_option options[] = {
 	{ "json", JSON, NULL, 0, "Print one JSON object for each event", 0 },
@@ -209,7 +211,7 @@ static int milliseconds_until(uint64_t deadline, uint64_t now)
 	return deadline == LND_NEVER ? -1 : left > INT32_MAX ? INT32_MAX : (int)left;
 }
 
-static int follow(struct watch *watch, int signal_fd, uint64_t deadline)
+static int follow(struct watch *watch, uint64_t deadline)
 {
 	enum { TRACER, SIGNALS, OUTPUT };
 	/* Asked for nothing, the output still tells when its reader has gone. */
@@ -251,38 +253,46 @@ static void summarize(const struct watch *watch, uint64_t elapsed)
 		command_warn("to lose none, raise --buffer, or filter with --event or --device");
 }
 
-/* Signals that were to be ignored, as under nohup, stay so; but Ctrl-C always ends it. */
-static int catch_signals(sigset_t *ending)
+static void note_signal(int number)
 {
-	struct sigaction hangup;
+	int saved = errno;
 
-	sigemptyset(ending);
-	sigaddset(ending, SIGINT);
-	sigaddset(ending, SIGTERM);
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		sigaddset(ending, SIGHUP);
+	eventfd_write(signal_fd, number);
+	errno = saved;
+}
+
+/* The same signal again ends it at once, should the output be stuck. */
+static int catch_signals(void)
+{
+	const struct sigaction once = { .sa_handler = note_signal,
+					.sa_flags = SA_RESTART | SA_RESETHAND };
+
+	signal_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (signal_fd < 0)
+		return -errno;
+	sigaction(SIGINT, &once, NULL);
+	sigaction(SIGTERM, &once, NULL);
+	/* Under nohup it stays ignored. */
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
+		sigaction(SIGHUP, &once, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	sigprocmask(SIG_BLOCK, ending, NULL);
-	return signalfd(-1, ending, SFD_CLOEXEC);
+	return 0;
 }
 
 static int run_traced(struct watch *watch)
 {
 	uint64_t started = clock_ns(CLOCK_MONOTONIC);
 	bool endless = watch->duration > LND_NEVER - started;
-	sigset_t ending;
-	int signal_fd = catch_signals(&ending);
 	uint64_t elapsed;
 	int closed;
 	int err;
 
-	if (signal_fd < 0)
+	if (catch_signals())
 		return command_fail(STATUS_UNABLE, "cannot catch signals: %s", strerror(errno));
 	announce(watch);
-	err = follow(watch, signal_fd, endless ? LND_NEVER : started + watch->duration);
+	err = follow(watch, endless ? LND_NEVER : started + watch->duration);
 	elapsed = clock_ns(CLOCK_MONOTONIC) - started;
-	close(signal_fd);
 	if (!err)
 		err = tracer_finish(watch->tracer, take_event, watch);
 	if (!err)

@@ -4,7 +4,7 @@
 #include "util/hash.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #define WAYS 8
 
@@ -15,18 +15,32 @@ struct slot {
 	uint64_t made; /* EMPTY, RETIRED, or the clock */
 };
 
+static size_t bytes_of(const struct cache *cache)
+{
+	return cache->sets * WAYS * cache->slot_size;
+}
+
 int cache_init(struct cache *cache, size_t entries, size_t value_size)
 {
+	void *slots;
+
 	*cache = (struct cache){ .slot_size = sizeof(struct slot) + (value_size + 7) / 8 * 8,
 				 .sets = (entries + WAYS - 1) / WAYS,
 				 .clock = RETIRED };
-	cache->slots = calloc(cache->sets * WAYS, cache->slot_size);
-	return cache->slots ? 0 : -ENOMEM;
+	slots = mmap(NULL, bytes_of(cache), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		     0);
+	if (slots == MAP_FAILED)
+		return -ENOMEM;
+	/* Entries are scattered, so with huge pages a few would take up all of it. */
+	madvise(slots, bytes_of(cache), MADV_NOHUGEPAGE);
+	cache->slots = slots;
+	return 0;
 }
 
 void cache_free(struct cache *cache)
 {
-	free(cache->slots);
+	if (cache->slots)
+		munmap(cache->slots, bytes_of(cache));
 	cache->slots = NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "loader/record/story.h"
 #include "loader/trace/endpoint.h"
+#include "loader/trace/hello.h"
 #include "util/hash.h"
 
 #include <errno.h>
@@ -22,13 +23,6 @@ enum conn_state {
 	CONN_ACCEPTED,
 	CONN_UP,
 	CONN_ENDED,
-};
-
-/* What an o2ib CONNREQ or CONNACK says. The version is 0 for anything else. */
-struct hello {
-	lnd_nid_t src, dst;
-	uint64_t incarnation;
-	uint16_t version, queue_depth, max_frags;
 };
 
 /* The attempts that lead to one connection. */
@@ -109,41 +103,6 @@ static struct conn *find_by_alias(struct conns *conns, uint64_t key)
 	return conn && conn->number == alias->number ? conn : NULL;
 }
 
-static struct hello read_hello(const uint8_t *data, size_t len, enum lnd_msg_type type)
-{
-	struct lnd_msg msg = { 0 };
-
-	if (len < LND_CONN_MSG_LEN)
-		return (struct hello){ 0 };
-	memcpy(&msg, data, LND_CONN_MSG_LEN);
-	if (lnd_msg_unpack(&msg, LND_CONN_MSG_LEN) || msg.type != type)
-		return (struct hello){ 0 };
-	return (struct hello){ .src = msg.src_nid,
-			       .dst = msg.dst_nid,
-			       .incarnation = msg.src_incarnation,
-			       .version = msg.version == LND_WIRE_V1 ? 1 : 2,
-			       .queue_depth = msg.params.queue_depth,
-			       .max_frags = msg.params.max_frags };
-}
-
-static void set_data(struct lnd_event *ev, const uint8_t *data, size_t len)
-{
-	static const char digits[] = "0123456789abcdef";
-
-	if (len > (sizeof(ev->data) - 1) / 2)
-		len = (sizeof(ev->data) - 1) / 2;
-	while (len && !data[len - 1])
-		len--;
-	if (!len)
-		return;
-	for (size_t i = 0; i < len; i++) {
-		ev->data[2 * i] = digits[data[i] >> 4];
-		ev->data[2 * i + 1] = digits[data[i] & 0xf];
-	}
-	ev->data[2 * len] = '\0';
-	lnd_event_mark(ev, LND_FIELD_data);
-}
-
 static void set_error(struct lnd_event *ev, int32_t status)
 {
 	if (status < 0 && status > INT32_MIN)
@@ -190,15 +149,6 @@ static void begin(const struct conns *conns, const struct conn *conn, enum lnd_e
 	describe(conns, conn, ev);
 }
 
-static void set_hello(struct lnd_event *ev, const struct hello *hello)
-{
-	if (!hello->version)
-		return;
-	LND_EVENT_SET(ev, version, hello->version);
-	LND_EVENT_SET(ev, queue_depth, hello->queue_depth);
-	LND_EVENT_SET(ev, max_frags, hello->max_frags);
-}
-
 static void tell_of_hello(struct conns *conns, const struct conn *conn, enum lnd_event_kind kind,
 			  enum lnd_direction direction, const struct cm_record *record)
 {
@@ -207,11 +157,11 @@ static void tell_of_hello(struct conns *conns, const struct conn *conn, enum lnd
 
 	begin(conns, conn, kind, &ev);
 	LND_EVENT_SET(&ev, direction, direction);
-	set_hello(&ev, hello);
+	hello_describe(hello, &ev);
 	if (hello->version)
 		LND_EVENT_SET(&ev, incarnation, hello->incarnation);
 	else
-		set_data(&ev, record->data, record->data_len);
+		private_data_describe(record->data, record->data_len, &ev);
 	if (hello->version && direction == LND_DIR_SENT)
 		inventory_learn(conns->inventory, hello->src);
 	emit(conns->out, &ev, record->head.time);
@@ -238,7 +188,7 @@ static void take_request(struct conns *conns, struct conn *conn, enum lnd_direct
 {
 	conn->state = CONN_REQUESTED;
 	conn->direction = direction;
-	conn->request = read_hello(record->data, record->data_len, LND_MSG_CONNREQ);
+	conn->request = hello_read(record->data, record->data_len, LND_MSG_CONNREQ);
 	count_attempt(conns, conn, record->head.time);
 	add_alias(conns, key_of_ends(conn), record->id, conn);
 	tell_of_hello(conns, conn, LND_EV_CONN_REQUEST, direction, record);
@@ -248,7 +198,7 @@ static void take_answer(struct conns *conns, struct conn *conn, enum lnd_directi
 			const struct cm_record *record)
 {
 	conn->state = CONN_ACCEPTED;
-	conn->answer = read_hello(record->data, record->data_len, LND_MSG_CONNACK);
+	conn->answer = hello_read(record->data, record->data_len, LND_MSG_CONNACK);
 	tell_of_hello(conns, conn, LND_EV_CONN_ACCEPT, direction, record);
 }
 
@@ -268,7 +218,7 @@ static void come_up(struct conns *conns, struct conn *conn, uint64_t now)
 	begin(conns, conn, LND_EV_CONN_UP, &ev);
 	if (conn->direction)
 		LND_EVENT_SET(&ev, direction, conn->direction);
-	set_hello(&ev, &conn->answer);
+	hello_describe(&conn->answer, &ev);
 	if (conn->request.version) {
 		LND_EVENT_SET(&ev, offered_depth, conn->attempts.first_depth);
 		LND_EVENT_SET(&ev, offered_frags, conn->attempts.first_frags);
@@ -340,7 +290,7 @@ static void take_reject(struct conns *conns, struct conn *conn, const struct rej
 	if (reject->direction == LND_DIR_SENT && conn->direction == LND_DIR_SENT)
 		LND_EVENT_SET_TEXT(&ev, cause, "abandoned");
 	if (!LND_EVENT_HAS(&ev, version))
-		set_data(&ev, reject->data, reject->len);
+		private_data_describe(reject->data, reject->len, &ev);
 	if (conn->request.version) {
 		LND_EVENT_SET(&ev, offered_depth, conn->request.queue_depth);
 		LND_EVENT_SET(&ev, offered_frags, conn->request.max_frags);
@@ -491,7 +441,7 @@ void conns_take_wire_reject(struct conns *conns, const struct wire_reject_record
 	struct conn *conn = NULL;
 
 	if (record->has_request && endpoints_of_request(&record->request, dialler, listener)) {
-		seen.request = read_hello(record->request.data + REQUEST_CONSUMER_DATA_AT,
+		seen.request = hello_read(record->request.data + REQUEST_CONSUMER_DATA_AT,
 					  LND_CONN_MSG_LEN, LND_MSG_CONNREQ);
 		conn = find_by_alias(conns, key_of_ends(&seen));
 	}

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/trace/hook_table.h"
 
-const char *const hooked_modules[MODULES] = {
-	[IB_CORE] = "ib_core", [IB_UVERBS] = "ib_uverbs", [IB_CM] = "ib_cm",
-	[RDMA_CM] = "rdma_cm", [LNET] = "lnet",		  [KO2IBLND] = "ko2iblnd",
-};
-
 #define KINDS(...)                       \
 	(const enum lnd_event_kind[])    \
 	{                                \
@@ -92,9 +87,4 @@ bool hook_is_wanted(const struct hook *hook, const struct event_filter *filter)
 		if (filter_passes_kind(filter, *kind))
 			return true;
 	return false;
-}
-
-bool module_is_lustre(enum module_id module)
-{
-	return module == LNET || module == KO2IBLND;
 }

@@ -5,10 +5,7 @@
 
 #include "bpf/records.h"
 #include "loader/record/filter.h"
-
-enum module_id { IB_CORE, IB_UVERBS, IB_CM, RDMA_CM, LNET, KO2IBLND, MODULES };
-
-extern const char *const hooked_modules[MODULES];
+#include "loader/trace/modules.h"
 
 struct hook {
 	const char *name; /* of the function; its BPF program is that, after "lnd_" */
@@ -28,8 +25,5 @@ extern const struct hook hook_table[KERNEL_HOOKS];
 const char *hook_name(enum hook_id id);
 
 bool hook_is_wanted(const struct hook *hook, const struct event_filter *filter);
-
-/* Lustre's modules get only kprobes, so that Lustre can always be unloaded. */
-bool module_is_lustre(enum module_id module);
 
 #endif

@@ -9,11 +9,7 @@
 
 #include <bpf/bpf.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* A load of a module is known by the inode of its folder in sysfs. */
-enum { NOT_LOADED, STARTING, BUILT_IN };
 
 #define BIT(id) (1U << (id))
 
@@ -51,57 +47,6 @@ struct hooks {
 	struct device_samples samples;
 	uint64_t sampled;
 };
-
-/* The running kernel's BTF, for the length of one scan. */
-struct kernel_btf {
-	struct btf *base;
-	struct btf *modules[MODULES];
-};
-
-static bool rdma_is_built_in(void)
-{
-	return sysfs_exists("/sys/class/infiniband") &&
-	       !sysfs_exists("/sys/module/ib_core/initstate");
-}
-
-bool hooks_have_targets(void)
-{
-	return sysfs_exists("/sys/class/infiniband");
-}
-
-static uint64_t current_load(enum module_id module)
-{
-	struct stat folder;
-	char path[64];
-	char state[16];
-
-	snprintf(path, sizeof(path), "/sys/module/%s", hooked_modules[module]);
-	if (sysfs_read(state, sizeof(state), "%s/initstate", path))
-		return !module_is_lustre(module) && rdma_is_built_in() ? BUILT_IN : NOT_LOADED;
-	if (!strcmp(state, "coming"))
-		return STARTING;
-	if (strcmp(state, "live") != 0 || stat(path, &folder))
-		return NOT_LOADED;
-	return BUILT_IN + 1 + folder.st_ino;
-}
-
-static const struct btf *module_btf(struct kernel_btf *btf, enum module_id module)
-{
-	if (btf->modules[module] || !sysfs_exists("/sys/kernel/btf/%s", hooked_modules[module]))
-		return btf->modules[module];
-	if (!btf->base)
-		btf->base = btf__load_vmlinux_btf();
-	if (btf->base)
-		btf->modules[module] = btf__load_module_btf(hooked_modules[module], btf->base);
-	return btf->modules[module];
-}
-
-static void kernel_btf_free(struct kernel_btf *btf)
-{
-	for (enum module_id module = 0; module < MODULES; module++)
-		btf__free(btf->modules[module]);
-	btf__free(btf->base);
-}
 
 static struct bpf_program *program_of(const struct bpf_object *object, enum hook_id id)
 {
@@ -216,9 +161,9 @@ static void attach_kprobe(struct hooks *hooks, enum hook_id id)
 
 static void sample_devices(struct hooks *hooks)
 {
+	hooks->sampled = clock_ns(CLOCK_MONOTONIC);
 	layout_sample_devices(hooks->kprobes->progs.lnd_ib_get_device_fw_str, hooks->maps->state,
 			      &hooks->samples);
-	hooks->sampled = clock_ns(CLOCK_MONOTONIC);
 }
 
 /*
@@ -249,21 +194,30 @@ static bool settle_layout(struct hooks *hooks, struct kernel_btf *btf)
 	return matches;
 }
 
+static const char *sampled_name(const struct hooks *hooks, uint64_t device)
+{
+	for (size_t i = 0; i < hooks->samples.count; i++)
+		if (hooks->samples.devices[i].address == device)
+			return hooks->samples.devices[i].name;
+	return NULL;
+}
+
 void hooks_name_device(struct hooks *hooks, struct record *record)
 {
-	struct kernel_layout *layout = &hooks->maps->state->layout;
+	const char *name = sampled_name(hooks, record->device);
+	/* Sampling is slow, so a storm from a device that defies it prompts only one a second. */
+	bool is_new = record->hook == HOOK_DEVICE_ADD;
 
-	if (layout->device_name == OFFSET_UNKNOWN && record->time > hooks->sampled &&
-	    (record->hook == HOOK_DEVICE_ADD || record->time > hooks->sampled + LND_SEC ||
-	     !hooks->samples.count)) {
-		struct kernel_btf none = { 0 };
+	if ((is_new || !name) &&
+	    record->time > hooks->sampled + (is_new || !hooks->samples.count ? 0 : LND_SEC)) {
+		struct kernel_btf btf = { 0 };
 
-		settle_layout(hooks, &none);
-		kernel_btf_free(&none);
+		settle_layout(hooks, &btf);
+		kernel_btf_free(&btf);
+		name = sampled_name(hooks, record->device);
 	}
-	for (size_t i = 0; i < hooks->samples.count; i++)
-		if (hooks->samples.devices[i].address == record->device)
-			memcpy(record->name, hooks->samples.devices[i].name, sizeof(record->name));
+	if (name)
+		memcpy(record->name, name, sizeof(record->name));
 }
 
 static bool is_covered(const struct hooks *hooks, enum hook_id id)
@@ -402,7 +356,7 @@ static uint32_t scan_modules(struct hooks *hooks, bool *starting)
 
 	hooks->scanned = clock_ns(CLOCK_MONOTONIC);
 	for (enum module_id module = 0; module < MODULES; module++) {
-		uint64_t load = current_load(module);
+		uint64_t load = module_current_load(module);
 
 		if (load == STARTING) {
 			*starting = true;

@@ -9,9 +9,6 @@
 
 struct hooks;
 
-/* Whether there is an RDMA stack to hook, as modules or built in. */
-bool hooks_have_targets(void);
-
 /* Load the programs, so that @maps exist, but attach none. @maps and @out must outlive it. */
 int hooks_open(const struct tracer_opts *opts, bool may_pin, struct maps *maps, struct emitter *out,
 	       struct hooks **result, struct lnd_error *why);

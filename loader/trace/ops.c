@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct op_series {
-	struct op_key key;
-	struct op_totals totals;
-};
-
 static const char *const bucket_names[OP_MEASURES] = { "latency", "credit-wait", "size" };
 static const char *const sum_names[OP_MEASURES] = { "latency-sum", "credit-wait-sum", "size-sum" };
 
@@ -19,7 +14,8 @@ static void begin(struct lnd_event *ev, const struct op_key *key, const char *na
 {
 	lnd_event_init(ev, LND_EV_OP_STATS);
 	LND_EVENT_SET(ev, source, LND_SOURCE_CORE);
-	LND_EVENT_SET(ev, pid, key->pid);
+	if (key->pid)
+		LND_EVENT_SET(ev, pid, key->pid);
 	if (key->nid && key->nid != LND_NID_ANY)
 		LND_EVENT_SET(ev, nid, key->nid);
 	LND_EVENT_SET_TEXT(ev, op, key->is_get ? "get" : "put");

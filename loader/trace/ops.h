@@ -6,6 +6,11 @@
 #include "bpf/records.h"
 #include "loader/trace/emitter.h"
 
+struct op_series {
+	struct op_key key;
+	struct op_totals totals;
+};
+
 /* Set @fd and @out; leave the rest zero. */
 struct ops {
 	int fd;

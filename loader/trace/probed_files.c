@@ -50,6 +50,14 @@ static bool has_probes(int fd)
 	return found;
 }
 
+static struct file_id *find_seen(const struct probed_files *files, const struct stat *file)
+{
+	for (size_t i = 0; i < files->seen_count; i++)
+		if (files->seen[i].device == file->st_dev && files->seen[i].inode == file->st_ino)
+			return &files->seen[i];
+	return NULL;
+}
+
 int probed_files_add(struct probed_files *files, const char *path)
 {
 	struct file_id *seen;
@@ -58,9 +66,9 @@ int probed_files_add(struct probed_files *files, const char *path)
 
 	if (stat(path, &file))
 		return -errno;
-	for (size_t i = 0; i < files->seen_count; i++)
-		if (files->seen[i].device == file.st_dev && files->seen[i].inode == file.st_ino)
-			return files->seen[i].probed ? 0 : -ENODATA;
+	seen = find_seen(files, &file);
+	if (seen)
+		return seen->probed ? 0 : -ENODATA;
 	if (!S_ISREG(file.st_mode))
 		return -ENODATA;
 	if (files->count == PROBED_FILES_MOST)
@@ -153,6 +161,13 @@ void probed_files_add_all(struct probed_files *files)
 			probed_files_add_process(files, pid);
 	}
 	closedir(processes);
+}
+
+bool probed_files_have(const struct probed_files *files, int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) == 0 && find_seen(files, &file);
 }
 
 void probed_files_free(struct probed_files *files)

@@ -25,6 +25,9 @@ int probed_files_add_process(struct probed_files *files, pid_t pid);
 /* Add those of every process, and liblnd where it is installed. */
 void probed_files_add_all(struct probed_files *files);
 
+/* Whether the file with probes that is open as @fd is among them. */
+bool probed_files_have(const struct probed_files *files, int fd);
+
 void probed_files_free(struct probed_files *files);
 
 #endif

@@ -7,11 +7,13 @@
 #include "util/units.h"
 
 #include <sys/epoll.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define MAX_FOLLOWED 512
-#define EVERY_PID    (-1)
+#define MAX_FOLLOWED	    512
+#define EVERY_PID	    (-1)
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode */
 
 struct followed {
 	uint32_t pid;
@@ -32,6 +34,17 @@ struct processes {
 	struct followed followed[MAX_FOLLOWED];
 	size_t followed_count;
 };
+
+/* In a container, ids must be those of its namespace. */
+static void tell_pid_namespace(struct shared_state *state)
+{
+	struct stat ours;
+
+	if (stat("/proc/self/ns/pid", &ours) == 0 && ours.st_ino != FIRST_PID_NAMESPACE) {
+		state->pid_ns_device = ours.st_dev;
+		state->pid_ns_inode = ours.st_ino;
+	}
+}
 
 int processes_open(const struct tracer_opts *opts, struct maps *maps, struct emitter *out,
 		   struct processes **result, struct lnd_error *why)
@@ -59,6 +72,7 @@ int processes_open(const struct tracer_opts *opts, struct maps *maps, struct emi
 		return err;
 	}
 	processes->ops = (struct ops){ .fd = maps_fd(maps, "lnd_ops"), .out = out };
+	tell_pid_namespace(maps->state);
 	*result = processes;
 	return 0;
 }
@@ -83,13 +97,16 @@ static int attach_probe(struct processes *processes, const struct bpf_program *p
 	return 0;
 }
 
-static int attach_files(struct processes *processes, const struct probed_files *files, pid_t pid,
-			struct lnd_error *why)
+/* Those among @covered are left out, or their events would come twice. */
+static int attach_files(struct processes *processes, const struct probed_files *files,
+			const struct probed_files *covered, pid_t pid, struct lnd_error *why)
 {
 	const struct process_bpf *programs = processes->programs;
 	int err = 0;
 
 	for (size_t i = 0; i < files->count && !err; i++) {
+		if (covered && probed_files_have(covered, files->fds[i]))
+			continue;
 		err = attach_probe(processes, programs->progs.lnd_event, "event", files->fds[i],
 				   pid);
 		if (!err && processes->sums_ops)
@@ -107,8 +124,8 @@ static int attach_files(struct processes *processes, const struct probed_files *
 	return 0;
 }
 
-static int attach_process(struct processes *processes, pid_t pid, bool attach,
-			  struct lnd_error *why)
+static int attach_process(struct processes *processes, pid_t pid,
+			  const struct probed_files *covered, struct lnd_error *why)
 {
 	struct probed_files files = { 0 };
 	int err = probed_files_add_process(&files, pid);
@@ -124,22 +141,21 @@ static int attach_process(struct processes *processes, pid_t pid, bool attach,
 			why, -EINVAL,
 			"process %d does not use liblnd; leave --pid out to see its connections from the kernel",
 			pid);
-	else if (attach)
-		err = attach_files(processes, &files, pid, why);
+	else
+		err = attach_files(processes, &files, covered, pid, why);
 	probed_files_free(&files);
 	if (!err)
 		processes_follow(processes, pid);
 	return err;
 }
 
-static int attach_everywhere(struct processes *processes, const struct tracer_opts *opts,
-			     struct lnd_error *why)
+static int find_files(const struct tracer_opts *opts, struct probed_files *files,
+		      struct lnd_error *why)
 {
-	struct probed_files files = { 0 };
 	int err = 0;
 
 	for (size_t i = 0; i < opts->file_count && !err; i++) {
-		err = probed_files_add(&files, opts->files[i]);
+		err = probed_files_add(files, opts->files[i]);
 		if (err == -ENODATA)
 			err = lnd_fail(
 				why, -EINVAL,
@@ -149,16 +165,8 @@ static int attach_everywhere(struct processes *processes, const struct tracer_op
 			err = lnd_fail(why, -EINVAL, "cannot read %s: %s", opts->files[i],
 				       strerror(-err));
 	}
-	/* Each file is attached to once, or its events would come twice. */
-	for (size_t i = 0; i < opts->pid_count && !err; i++) {
-		err = attach_process(processes, opts->pids[i], false, why);
-		probed_files_add_process(&files, opts->pids[i]);
-	}
 	if (!err && opts->all_processes)
-		probed_files_add_all(&files);
-	if (!err)
-		err = attach_files(processes, &files, EVERY_PID, why);
-	probed_files_free(&files);
+		probed_files_add_all(files);
 	return err;
 }
 
@@ -173,13 +181,15 @@ static bool is_followed(const struct processes *processes, uint32_t pid)
 int processes_attach(struct processes *processes, const struct tracer_opts *opts,
 		     struct lnd_error *why)
 {
-	int err = 0;
+	struct probed_files everywhere = { 0 };
+	int err = find_files(opts, &everywhere, why);
 
-	if (!processes->by_pid_only)
-		return attach_everywhere(processes, opts, why);
+	if (!err)
+		err = attach_files(processes, &everywhere, NULL, EVERY_PID, why);
 	for (size_t i = 0; i < opts->pid_count && !err; i++)
 		if (!is_followed(processes, opts->pids[i]))
-			err = attach_process(processes, opts->pids[i], true, why);
+			err = attach_process(processes, opts->pids[i], &everywhere, why);
+	probed_files_free(&everywhere);
 	return err;
 }
 
@@ -224,6 +234,12 @@ static void copy_field(const struct lnd_event *from, const struct lnd_field_info
 	lnd_event_mark(to, field->field);
 }
 
+/* Its own clock may be a simulator's, and ours orders it among the kernel's events. */
+static bool is_theirs_to_say(const struct lnd_field_info *field)
+{
+	return field->field != LND_FIELD_time && field->field != LND_FIELD_pid;
+}
+
 bool process_event_read(const struct process_record *record, struct lnd_event *ev)
 {
 	const struct lnd_event *theirs = &record->event;
@@ -233,14 +249,13 @@ bool process_event_read(const struct process_record *record, struct lnd_event *e
 		return false;
 	lnd_event_init(ev, theirs->kind);
 	for (size_t i = 0; (field = lnd_field_at(i)); i++)
-		if (lnd_event_has(theirs, field->field) &&
+		if (is_theirs_to_say(field) && lnd_event_has(theirs, field->field) &&
 		    field->offset + field->size <= theirs->sz)
 			copy_field(theirs, field, ev);
 	if (!LND_EVENT_HAS(ev, source) || ev->source != LND_SOURCE_INJECTOR)
 		LND_EVENT_SET(ev, source, LND_SOURCE_CORE);
-	/* Its own clock may be a simulator's, and ours orders it among the kernel's events. */
-	ev->present[0] &= ~(1ULL << LND_FIELD_time);
-	LND_EVENT_SET(ev, pid, record->head.pid);
+	if (record->head.pid)
+		LND_EVENT_SET(ev, pid, record->head.pid);
 	return true;
 }
 
@@ -249,7 +264,7 @@ void processes_follow(struct processes *processes, uint32_t pid)
 	struct epoll_event readable = { .events = EPOLLIN | EPOLLONESHOT, .data.u32 = pid };
 	int fd;
 
-	if (processes->followed_count == MAX_FOLLOWED || is_followed(processes, pid))
+	if (!pid || processes->followed_count == MAX_FOLLOWED || is_followed(processes, pid))
 		return;
 	fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	processes->followed[processes->followed_count++] =
@@ -298,8 +313,11 @@ void processes_tell_ended(struct processes *processes)
 
 void processes_report_ops(struct processes *processes)
 {
-	if (processes->sums_ops)
-		ops_report(&processes->ops);
+	if (!processes->sums_ops)
+		return;
+	ops_report(&processes->ops);
+	for (size_t i = 0; i < processes->ops.count; i++)
+		processes_follow(processes, processes->ops.series[i].key.pid);
 }
 
 bool processes_are_over(const struct processes *processes)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/trace/tracer.h"
 
-#include "loader/system/rights.h"
 #include "loader/trace/devices.h"
 #include "loader/trace/hooks.h"
 #include "loader/trace/prefilter.h"
+#include "loader/trace/preflight.h"
 #include "loader/trace/processes.h"
 #include "util/fault_log.h"
 #include "util/units.h"
@@ -92,7 +92,7 @@ static void take_process_event(struct tracer *tracer, const struct process_recor
 
 	if (!process_event_read(record, &ev))
 		return;
-	processes_follow(tracer->processes, ev.pid);
+	processes_follow(tracer->processes, record->head.pid);
 	if (LND_EVENT_HAS(&ev, nid))
 		inventory_learn(&tracer->inventory, ev.nid);
 	emit(&tracer->out, &ev, record->head.time);
@@ -350,46 +350,6 @@ static int open_descriptors(struct tracer *tracer)
 	return err;
 }
 
-static bool traces_processes(const struct tracer_opts *opts)
-{
-	return opts->pid_count || opts->all_processes || opts->file_count;
-}
-
-static bool traces_kernel(const struct tracer_opts *opts)
-{
-	return !opts->no_kernel && (opts->wait_for_modules || hooks_have_targets());
-}
-
-static int check_options(const struct tracer_opts *opts, struct lnd_error *why)
-{
-	if (opts->buffer_bytes &&
-	    (opts->buffer_bytes < TRACER_LEAST_BUFFER || opts->buffer_bytes > TRACER_MOST_BUFFER))
-		return lnd_fail(why, -EINVAL, "the buffer must be from %s to %s",
-				size_str(TRACER_LEAST_BUFFER).text,
-				size_str(TRACER_MOST_BUFFER).text);
-	if (!traces_processes(opts) && opts->no_kernel)
-		return lnd_fail(
-			why, -EINVAL,
-			"without the kernel there is nothing to trace; add --pid, --program or --all-processes");
-	if (!traces_processes(opts) && (opts->ops || opts->stats))
-		return lnd_fail(
-			why, -EINVAL,
-			"statistics come from programs that link liblnd; add --pid, --program or --all-processes");
-	return 0;
-}
-
-static int check_machine(const struct tracer_opts *opts, const struct rights *rights,
-			 struct lnd_error *why)
-{
-	struct lnd_error no_rights;
-	int err = rights_allow_tracing(rights, &no_rights);
-
-	if (!traces_kernel(opts) && !traces_processes(opts))
-		return lnd_fail(why, -ENODEV, "%s%s%s", TRACER_NO_RDMA, err ? ". Also, " : "",
-				err ? no_rights.text : "");
-	return err ? lnd_fail(why, err, "%s", no_rights.text) : 0;
-}
-
 static uint32_t ring_size(uint64_t wanted)
 {
 	uint32_t size = TRACER_LEAST_BUFFER;
@@ -439,11 +399,10 @@ int tracer_open(const struct tracer_opts *opts, struct tracer **out, struct lnd_
 {
 	struct tracer *tracer;
 	struct rights rights;
-	int err = check_options(opts, why);
+	int err;
 
 	rights_read(&rights);
-	if (!err)
-		err = check_machine(opts, &rights, why);
+	err = preflight(opts, &rights, why);
 	if (err)
 		return err;
 	tracer = calloc(1, sizeof(*tracer));

@@ -16,9 +16,6 @@
 #define TRACER_MAX_PIDS	      64
 #define TRACER_MAX_FILES      16
 
-#define TRACER_NO_RDMA \
-	"this machine has no RDMA stack (ib_core is not loaded); load the adapter's driver, or make a software device with 'modprobe rdma_rxe; rdma link add rxe0 type rxe netdev eth0', or use --wait until a driver loads, or --pid for a program that links liblnd"
-
 /* All zeros traces the kernel, with the cheapest hooks, and no process. */
 struct tracer_opts {
 	const struct event_filter *filter; /* must outlive the tracer; NULL passes everything */
