@@ -147,7 +147,10 @@ void handshake_rejected(struct conn *conn, const struct lnd_tp_event *event)
 	}
 }
 
-/* Close the link's connections that belong to another incarnation or version. */
+/*
+ * Close the link's connections that belong to another incarnation or version. Only a
+ * request supersedes a version: two ends that dial together would close each other's forever.
+ */
 static bool close_outdated(struct link *link, const struct lnd_msg *msg)
 {
 	bool any = false;
@@ -157,7 +160,7 @@ static bool close_outdated(struct link *link, const struct lnd_msg *msg)
 			continue;
 		if (conn->header.dst_incarnation != msg->src_incarnation)
 			conn_close(conn, FAIL_PEER_RESTARTED);
-		else if (conn->header.version != msg->version)
+		else if (conn->header.version != msg->version && msg->type == LND_MSG_CONNREQ)
 			conn_close(conn, FAIL_SUPERSEDED);
 		any |= conn->state == CONN_CLOSING;
 	}

@@ -328,7 +328,8 @@ void link_changed(struct link *link)
 		return;
 	}
 	/* A fresh start: a dial begun during the outage may be deep in its retries. */
-	link_abandon_dial(link);
+	if (!link->ready)
+		link_abandon_dial(link);
 	link->failed = false;
 	link->left = false;
 	link->failures = 0;
