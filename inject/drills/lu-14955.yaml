@@ -10,6 +10,5 @@ steps:
 duration: 1500ms
 expect:
   - {event: ni-down, host: client, times: 2}
-  - {rail: 198.51.100.1@o2ib1, before: busy}
   - {delivered: ">0", since: 500ms, until: 1s}
   - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 10ms}

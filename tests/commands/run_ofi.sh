@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# Every shipped drill over libfabric on loopback, and a drill against an external node.
+. tests/lib.sh
+. tests/serve.sh
+
+# They spend their time waiting, so run them side by side. The longest start first.
+mkdir "$tmp/results"
+# shellcheck disable=SC2016
+printf '%s\n' inject/drills/*.yaml | sort -s -t/ -k3.1,3.2r |
+	xargs -P 8 -I{} sh -c '"$0" run --on ofi --json "$1" >"$2/${1##*/}" 2>/dev/null || true' \
+		"$lndtrace" {} "$tmp/results"
+tail -qn 1 "$tmp"/results/* >"$tmp/summaries"
+jq -c 'select(.passed | not) | {drill, not_run, checks: [.checks[]? | select(.verdict == "missed")]}' \
+	"$tmp/summaries" >"$tmp/others"
+holds "$tmp/others" 'map(.drill) == ["loss", "reconnect-10000"] and all(.not_run)'
+drills=(inject/drills/*.yaml)
+holds "$tmp/summaries" "length == ${#drills[@]}"
+
+# Events have the drill's own addresses.
+holds "$tmp/results/port-err-failover.yaml" 'any(.event == "ni-down" and .nid == "192.0.2.1@o2ib")'
+cat "$tmp"/results/* >"$tmp/all"
+lacks "$tmp/all" '127\.[0-9]+\.[0-9]+\.[0-9]'
+
+# Off the simulator, a time limit decides only when asked to.
+sed 's/max_stall: 10ms/max_stall: 1ns/' inject/drills/lid-change.yaml >"$tmp/hasty.yaml"
+expect 0 "$lndtrace" run "$tmp/hasty.yaml" --on ofi
+has "$tmp/out" '^  late .*max_stall: 1ns'
+expect 1 "$lndtrace" run "$tmp/hasty.yaml" --on ofi --strict-timing
+expect 2 "$lndtrace" run lid-change --on ofi --provider nonesuch
+
+# Addresses of this test's own, so that no other has the port on them.
+net=127.$((100 + $$ % 100)).$(($$ / 100 % 250))
+cat >"$tmp/external.yaml" <<END
+nodes:
+  client: {nids: [$net.1@o2ib, $net.3@o2ib1], service: 9870}
+  server: {nids: [$net.2@o2ib, $net.4@o2ib1], kind: external}
+traffic:
+  - {from: client, to: server, op: put, size: 64KiB, inflight: 4, rate: 50/s, count: 50}
+  - {from: client, to: server, op: get, size: 5000, inflight: 4, rate: 50/s, count: 50}
+  - {from: client, to: server, op: ping, count: 1}
+steps:
+  - {at: 200ms, inject: qp-error, target: client, upon: PUT_ACK}
+duration: 2s
+expect:
+  - {delivered: ">2", failed: 0, resent: ">0"}
+END
+expect 3 "$lndtrace" run "$tmp/external.yaml" --on ofi
+has "$tmp/err" 'server: '
+serve_start "$net.2@o2ib" "$net.4@o2ib1" --on ofi --service 9870
+expect 0 "$lndtrace" run "$tmp/external.yaml" --on ofi
+serve_stop 0
