@@ -59,6 +59,7 @@ struct config {
 	struct config_note notes[CONFIG_MAX_NOTES];
 	char *files[CONFIG_MAX_FILES];
 	bool has_settings, will_not_start;
+	int folders; /* being read; in one, an empty file masks another and is no mistake */
 	struct place networks, ip2nets; /* where these options are given */
 };
 

@@ -132,6 +132,8 @@ static int sort_lines(struct sorting *s, struct input *in, struct lnd_error *why
 		if (got)
 			break;
 	}
+	if (!got && !size && !s->config->folders)
+		return lnd_fail(why, -ENODATA, "%s is empty; did the command that wrote it fail?", s->file);
 	end_command(s);
 	return got;
 }
@@ -289,11 +291,13 @@ static int read_folder(struct config *config, const char *folder, struct lnd_err
 
 	if (count < 0)
 		return lnd_fail(why, -errno, "cannot read %s: %s", folder, strerror(errno));
+	config->folders++;
 	for (int i = 0; i < count; i++) {
 		if (!err)
 			err = read_entry(config, folder, entries[i]->d_name, why);
 		free(entries[i]);
 	}
+	config->folders--;
 	free(entries);
 	if (!err && config->file_count == files)
 		return lnd_fail(why, -ENOENT, "%s holds no .conf or .yaml file", folder);

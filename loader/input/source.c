@@ -6,6 +6,7 @@
 #include "loader/input/state.h"
 #include "loader/log/log.h"
 #include "loader/record/reader.h"
+#include "util/paste.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -108,7 +109,7 @@ static int read_recorded(struct source *source, const struct input_line *line,
 	return got;
 }
 
-static int recognise(struct source *source, const struct input_line *line, struct lnd_error *why)
+static int recognise(struct source *source, struct input_line *line, struct lnd_error *why)
 {
 	source->has_text |= line->had_nul || line->text[strspn(line->text, " \t")];
 	if (recording_recognise(line->text, line->len) && !strstr(line->text, "\"MESSAGE\"")) {
@@ -116,6 +117,7 @@ static int recognise(struct source *source, const struct input_line *line, struc
 		source->recording = recording_reader_new();
 		return source->recording ? 0 : no_memory(source->in, why);
 	}
+	line->len = paste_tidy(line->text);
 	if (!state_recognise(line->text))
 		return 0;
 	source->totals.format = SOURCE_STATE;

@@ -2,6 +2,7 @@
 #include "loader/input/state.h"
 
 #include "loader/config/lnetctl.h"
+#include "util/paste.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -83,6 +84,7 @@ static int next_table_row(struct state_reader *reader, struct lnd_error *why)
 	int got;
 
 	while ((got = input_line(reader->in, &line, why)) > 0) {
+		paste_tidy(line.text);
 		if (sscanf(line.text, "%63s %7s", name, status) != 2 ||
 		    lnd_nid_parse(name, &nid, NULL) || nid == LND_NID_LO)
 			continue;

@@ -114,3 +114,4 @@ sed '5{p;s/16/32/}' old.yaml | refuses ":6: 'peer_credits' is given twice" -
 refuses 'dmesg:1: this is neither' "$data/stale.node-a.dmesg"
 refuses 'not a text file' "$data/stale.pcap"
 refuses 'from 2.10 to 2.17' clean.conf --lustre 2.9
+refuses 'is empty' /dev/null
