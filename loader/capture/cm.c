@@ -354,7 +354,7 @@ static void read_disconnect(struct capture *capture, const uint8_t *data)
 		return;
 	shake->state = CLOSED;
 	LND_EVENT_SET_TEXT(emit(capture, LND_EV_CONN_DOWN, shake), cause,
-			   from_dialler ? "closed" : "closed-by-peer");
+			   from_dialler ? "local-close" : "peer-close");
 }
 
 void cm_read(struct capture *capture)

@@ -133,7 +133,8 @@ static int sort_lines(struct sorting *s, struct input *in, struct lnd_error *why
 			break;
 	}
 	if (!got && !size && !s->config->folders)
-		return lnd_fail(why, -ENODATA, "%s is empty; did the command that wrote it fail?", s->file);
+		return lnd_fail(why, -ENODATA, "%s is empty; did the command that wrote it fail?",
+				s->file);
 	end_command(s);
 	return got;
 }

@@ -51,7 +51,8 @@ static const struct by_cause failures[] = {
 
 /* The causes with which a connection ends in the ordinary way. */
 static const struct by_cause closings[] = {
-	{ "closed", D_NONE }, { "closed-by-peer", D_NONE }, { "disconnected", D_NONE },
+	{ "local-close", D_NONE }, { "destroyed", D_NONE }, { "device-removed", D_NONE },
+	{ "peer-close", D_NONE }, { "disconnected", D_NONE },
 	{ "shutdown", D_NONE }, { "superseded", D_NONE }, { "abandoned", D_NONE },
 	{ "retrying", D_NONE }, { "ni-closed", D_NONE }, { "ni-down", D_NONE },
 	{ "peer-ni-down", D_NONE }, { "peer-restarted", D_NONE },
@@ -68,7 +69,8 @@ static const struct by_cause ni_downs[] = {
 };
 
 static const struct by_cause fatal_rejects[] = {
-	{ "wrong-nid", D_WRONG_NID }, { "privileged-port", D_PRIVILEGED_PORT },
+	{ "wrong-nid", D_WRONG_NID }, { "privileged-port", D_PRIVILEGED_PORT }, { "unprivileged-port", D_PRIVILEGED_PORT },
+	{ "version", D_VERSION_NEGOTIATED }, { "short", D_BAD_REQUEST },
 	{ "message-size", D_MESSAGE_SIZE }, { "not-allowed", D_NOT_ALLOWED },
 	{ "bad-request", D_BAD_REQUEST }, { "queue-depth", D_DEPTH_REFUSED },
 	{ "max-frags", D_FRAGS_REFUSED },
@@ -78,6 +80,11 @@ static const struct by_cause fatal_rejects[] = {
 static const struct by_cause addr_changes[] = {
 	{ "moved", D_ADDR_MOVED }, { "addr-moved", D_ADDR_MOVED }, { "lost", D_ADDR_LOST },
 	{ "addr-lost", D_ADDR_LOST },
+	{ NULL, D_NONE },
+};
+
+static const struct by_cause pools[] = {
+	{ "exhausted", D_POOL_EXHAUSTED }, { "no-memory", D_POOL_EXHAUSTED },
 	{ NULL, D_NONE },
 };
 
@@ -267,7 +274,7 @@ static enum diagnosis_id diagnose_queue(const struct lnd_event *ev)
 {
 	bool cq = !strncmp(cause_of(ev), "cq", 2);
 
-	if (cq && error_of(ev) == ENOMEM)
+	if ((cq && error_of(ev) == ENOMEM) || !strcmp(cause_of(ev), "buffers"))
 		return D_OUT_OF_MEMORY;
 	return cq ? D_CQ_TOO_LARGE : D_QP_TOO_LARGE;
 }
@@ -299,7 +306,7 @@ enum diagnosis_id diagnose_event(const struct lnd_event *ev)
 	case LND_EV_RECOVERY:
 		return error_of(ev) ? D_RECOVERY : D_NONE;
 	case LND_EV_POOL:
-		return strcmp(cause_of(ev), "exhausted") ? D_NONE : D_POOL_EXHAUSTED;
+		return look_up(pools, cause_of(ev));
 	default:
 		return ev->kind < sizeof(by_kind) / sizeof(*by_kind) ? by_kind[ev->kind] : D_NONE;
 	}

@@ -94,7 +94,8 @@ static enum severity weigh(struct clue *root)
 	    (root->id == D_TOO_EARLY && moments_apart(root->first, root->last) > LONGEST_START))
 		return SEVERITY_WARNING;
 	if (severity == SEVERITY_ERROR && !lost_operations(root) &&
-	    (root->injected || all_came_back(root) || may_be_foreign(root)))
+	    (root->injected || all_came_back(root) || may_be_foreign(root) ||
+	     (root->ended && !is_rail(root->id))))
 		return SEVERITY_WARNING;
 	return severity;
 }

@@ -104,6 +104,9 @@ static bool rail_accounts_for_rail(const struct clue *root, const struct clue *c
 	bool coincide =
 		times_compare(root, clue) && moments_apart(root->first, clue->first) <= COINCIDENCE;
 
+	if (root->id != clue->id && times_compare(root, clue) && clue->ended &&
+	    clue->last.ns < root->first.ns)
+		return false;
 	if (!same_node(root, clue))
 		return root->key.nid && root->key.nid == clue->key.nid && is_during(clue, root) &&
 		       (root->id == clue->id || clue->id == D_NI_DOWN);
@@ -185,6 +188,8 @@ static bool accounts_for(const struct joining *j, const struct clue *root, const
 						     !clue->key.detail && !clue->key.nid)) &&
 		       (timeless || is_during(clue, root) || is_during(root, clue));
 	}
+	if (root->id == D_CQ_ERROR && clue->id == D_QP_ERROR)
+		return same_node(root, clue) && is_during(clue, root);
 	if (rank == RANK_SYMPTOM)
 		return diagnosis_of(root)->rank != RANK_ALONE &&
 		       accounts_for_symptom(j, root, clue);
@@ -294,7 +299,8 @@ static bool is_effect_of(const struct clue *clue, const struct clue *fault)
 	const struct lnd_event *target = &fault->facts;
 
 	if (!times_compare(clue, fault) || clue->first.ns + LND_SEC / 10 < fault->first.ns ||
-	    diagnosis_of(clue)->rank == RANK_ALONE)
+	    clue->id >= D_FAULT ||
+	    ((diagnosis_of(clue)->flags & NEGOTIATES) && !clue->key.injected))
 		return false;
 	if (clue->last.ns >
 	    fault->last.ns + FAULT_LAG +
@@ -305,7 +311,8 @@ static bool is_effect_of(const struct clue *clue, const struct clue *fault)
 	if (LND_EVENT_HAS(target, device) && LND_EVENT_HAS(&clue->facts, device) &&
 	    strcmp(target->device, clue->facts.device) != 0)
 		return false;
-	return same_node(clue, fault);
+	return same_node(clue, fault) ||
+	       (!LND_EVENT_HAS(target, device) && node_has_nid(fault->key.node, clue->peer));
 }
 
 /* A fault that had an effect becomes evidence for that, not a finding of its own. */
