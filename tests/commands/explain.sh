@@ -100,3 +100,11 @@ finds 2 'error no-listener' no-listener.pcap missing
 holds "$tmp/out" '.[1].files[1].error | test("No such file")'
 gzip <link-down.node-b.dmesg | head -c -9 | finds 2 'error path-loss'
 has "$tmp/err" 'cut short'
+
+# A drill's recording: the fault is said to be injected, and all that follows from it is folded in.
+for drill in port-err:link-down flap:port-flap device-fatal:device-fatal blackhole:path-loss \
+	withhold-credits:credit-starved; do
+	expect 0 "$lndtrace" run "${drill%:*}" -o "$tmp/drill"
+	finds 0 "warning ${drill#*:}" "$tmp/drill"
+	holds "$tmp/out" '.[0].injected'
+done
