@@ -40,7 +40,7 @@ cc "$example" "${static[@]/#-llnd/-l:liblnd.a}" -o put-static
 expect 0 ./put-static
 
 for page in "$prefix"/share/man/man*/*; do
-	expect 0 groff -man -ww -t -Tutf8 -P-cbou "$page"
+	expect 0 groff -k -man -ww -t -Tutf8 -P-cbou "$page"
 	[[ ! -s err ]] || fail "$page: $(<err)"
 done
 expect 0 env MANPATH="$prefix/share/man" man lndtrace-check lndtrace-drill liblnd
