@@ -16,11 +16,11 @@ struct provider_spy {
 	atomic_int mistakes; /* calls that broke the rules of the disguise */
 
 	/* Set these only while no other thread runs. */
-	int mr_mode;	    /* added to the provider's own */
-	bool long_keys;	    /* with FI_MR_PROV_KEY */
-	bool unordered;	    /* no FI_ORDER_SAW */
-	bool cramped;	    /* every third post finds the queue full */
-	bool cannot_size;   /* says no to hints with queue sizes */
+	int mr_mode;	  /* added to the provider's own */
+	bool long_keys;	  /* with FI_MR_PROV_KEY */
+	bool unordered;	  /* no FI_ORDER_SAW */
+	bool cramped;	  /* every third post finds the queue full */
+	bool cannot_size; /* says no to hints with queue sizes */
 	bool shares_no_domain;
 
 	/* What was last asked for. */

@@ -33,7 +33,8 @@ static void set_silent(bool silent)
 	for (int fd = STDERR_FILENO + 1; fd < MAX_FD; fd++) {
 		int protocol = 0;
 
-		getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){ sizeof(protocol) });
+		getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol,
+			   &(socklen_t){ sizeof(protocol) });
 		if (protocol == IPPROTO_TCP)
 			setsockopt(fd, SOL_SOCKET, silent ? SO_ATTACH_FILTER : SO_DETACH_FILTER,
 				   &filter, sizeof(filter));

@@ -140,8 +140,8 @@ struct host_rail {
 	lnd_nid_t nid;
 	uint16_t service;
 	bool wants_requests, listening;
-	bool doomed;	   /* it was told to close, and is told no more */
-	bool unprivileged; /* ports under 1024 were refused */
+	bool moved, removed; /* it has been told so */
+	bool unprivileged;   /* ports under 1024 were refused */
 	int claim;
 	struct host_link net;
 };
@@ -155,8 +155,9 @@ int host_rail_open(struct host *host, struct host_rail *rail, const struct lnd_r
 void host_rail_close(struct host_rail *rail);
 /* Fill in what the network interface tells. */
 int host_rail_query(const struct host_rail *rail, struct lnd_rail_state *state);
-/* Send ADDR_MOVED or REMOVED, once. */
-void host_rail_doom(struct host_rail *rail, enum lnd_tp_kind kind);
+/* Tell the node, once. */
+void host_rail_moved(struct host_rail *rail);
+void host_rail_removed(struct host_rail *rail);
 
 /*
  * NIDs that differ only in their net share one listener. These give another

@@ -142,14 +142,21 @@ int host_rail_query(const struct host_rail *rail, struct lnd_rail_state *state)
 
 static void tell(struct host_rail *rail, enum lnd_tp_kind kind)
 {
-	if (!rail->doomed)
+	if (!rail->removed)
 		host_emit(rail->host, rail, rail->owner, kind);
 }
 
-void host_rail_doom(struct host_rail *rail, enum lnd_tp_kind kind)
+void host_rail_moved(struct host_rail *rail)
 {
-	tell(rail, kind);
-	rail->doomed = true;
+	if (!rail->moved)
+		tell(rail, LND_TP_ADDR_MOVED);
+	rail->moved = true;
+}
+
+void host_rail_removed(struct host_rail *rail)
+{
+	tell(rail, LND_TP_REMOVED);
+	rail->removed = true;
 }
 
 static void refresh(struct host_rail *rail, const struct ifaddrs *all)
@@ -157,13 +164,16 @@ static void refresh(struct host_rail *rail, const struct ifaddrs *all)
 	struct host_link now = locate(all, lnd_nid_addr(rail->nid), rail->net.netdev);
 
 	if (now.has_addr && now.index != rail->net.index) {
-		host_rail_doom(rail, LND_TP_ADDR_MOVED);
+		host_rail_moved(rail);
+		rail->net.has_addr = false; /* a node that does not follow hears if it returns */
 		return;
 	}
 	if (now.up != rail->net.up)
 		tell(rail, now.up ? LND_TP_LINK_UP : LND_TP_LINK_DOWN);
 	if (now.has_addr != rail->net.has_addr)
 		tell(rail, now.has_addr ? LND_TP_ADDR_BACK : LND_TP_ADDR_LOST);
+	if (now.has_addr && !rail->net.has_addr)
+		rail->moved = false;
 	now.index = rail->net.index;
 	rail->net = now;
 }

@@ -140,6 +140,12 @@ static void list_add(struct list_text *list, const char *item)
 	snprintf(list->text + used, sizeof(list->text) - used, "%s%s", used ? ", " : "", item);
 }
 
+/* It claims all that we need, but delivers the send that follows a write which it refused. */
+static bool is_unsafe(const char *name)
+{
+	return strcasecmp(name, "sockets") == 0;
+}
+
 static struct list_text suitable_providers(void)
 {
 	struct list_text list = { "" };
@@ -152,7 +158,7 @@ static struct list_text suitable_providers(void)
 
 		while (strcmp(first->fabric_attr->prov_name, info->fabric_attr->prov_name) != 0)
 			first = first->next;
-		if (first == info)
+		if (first == info && !is_unsafe(info->fabric_attr->prov_name))
 			list_add(&list, info->fabric_attr->prov_name);
 	}
 	ofi_library.freeinfo(all);
@@ -168,28 +174,38 @@ static bool is_plain(const char *name)
 	return name[0] && !name[strspn(name, plain)];
 }
 
-int ofi_provider_check(const struct ofi_provider *provider, struct lnd_error *why)
+static struct list_text lacks_of(const struct ofi_provider *provider)
 {
-	int err = is_plain(provider->name) ? meets(provider, ALL_NEEDS) : -ENODATA;
 	struct list_text lacks = { "" };
 
+	if (is_unsafe(provider->name))
+		list_add(&lacks, "a connection that ends when a write is refused");
+	for (enum need need = 0; need < NEED_COUNT; need++)
+		if (meets(provider, 1U << need))
+			list_add(&lacks, need_names[need]);
+	if (!lacks.text[0])
+		list_add(&lacks, "ordered RMA writes on a connected endpoint");
+	return lacks;
+}
+
+int ofi_provider_check(const struct ofi_provider *provider, struct lnd_error *why)
+{
+	bool plain = is_plain(provider->name);
+	int err = plain && !is_unsafe(provider->name) ? meets(provider, ALL_NEEDS) : -ENODATA;
+
+	if (!err)
+		return 0;
 	if (err != -ENODATA)
-		return err ? lnd_fail(why, err, "libfabric cannot list its providers: %s",
-				      strerror(-err)) :
-			     0;
-	if (!is_plain(provider->name) || meets(provider, 0))
+		return lnd_fail(why, err, "libfabric cannot list its providers: %s",
+				strerror(-err));
+	if (!plain || meets(provider, 0))
 		return lnd_fail(why, -EPROTONOSUPPORT,
 				"libfabric has no provider '%s', or it finds no device here; "
 				"providers that would do: %s",
 				provider->name, suitable_providers().text);
-	for (enum need need = 0; need < NEED_COUNT; need++)
-		if (meets(provider, 1U << need))
-			list_add(&lacks, need_names[need]);
 	return lnd_fail(why, -EPROTONOSUPPORT,
 			"the libfabric provider '%s' lacks %s; providers that would do: %s",
-			provider->name,
-			lacks.text[0] ? lacks.text : "ordered RMA writes on a connected endpoint",
-			suitable_providers().text);
+			provider->name, lacks_of(provider).text, suitable_providers().text);
 }
 
 static void size_queues(struct fi_info *hints, uint32_t threads, uint32_t sends, uint32_t recvs)

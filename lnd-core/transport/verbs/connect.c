@@ -339,9 +339,9 @@ bool verbs_read_cm(struct verbs *verbs)
 			on_request(verbs, cm);
 			has_data = true;
 		} else if (cm->event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
-			host_rail_doom(&party->rail->base, LND_TP_REMOVED);
+			host_rail_removed(&party->rail->base);
 		} else if (cm->event == RDMA_CM_EVENT_ADDR_CHANGE) {
-			host_rail_doom(&party->rail->base, LND_TP_ADDR_MOVED);
+			host_rail_moved(&party->rail->base);
 		} else if (party->ep) {
 			has_data = on_ep_event(party->ep, cm);
 		}
