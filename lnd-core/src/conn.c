@@ -130,7 +130,7 @@ static int get_buffers(struct conn *conn)
 }
 
 int conn_new(struct link *link, struct lnd_request *request, const struct lnd_offer *terms,
-	     struct conn **out)
+	     bool hasty, struct conn **out)
 {
 	struct lnd_node *node = link->ni->node;
 	struct conn *conn = node_zalloc(node, conn_size(receives_for(terms)));
@@ -141,8 +141,7 @@ int conn_new(struct link *link, struct lnd_request *request, const struct lnd_of
 	init(conn, link, terms);
 	conn->dialled = !request;
 	conn->state = request ? CONN_ACCEPTING : CONN_DIALLING;
-	conn->ack_timeout =
-		peer_has_spare_rail(link->remote->peer, !request) ? node->tun.ack_timeout : 0;
+	conn->ack_timeout = hasty ? node->tun.ack_timeout : 0;
 	conn->patience = conn->ack_timeout ? node->tun.probe_ms * LND_MSEC : LND_SEC;
 	err = get_buffers(conn);
 	if (!err)

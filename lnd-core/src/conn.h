@@ -115,7 +115,7 @@ struct conn {
 /* conn.c: from opening to freeing */
 /* Open an endpoint for @terms, or for as much depth as the device holds. Returns 0 or -errno. */
 int conn_new(struct link *link, struct lnd_request *request, const struct lnd_offer *terms,
-	     struct conn **out);
+	     bool hasty, struct conn **out);
 void conn_establish(struct conn *conn);
 void conn_close(struct conn *conn, enum failure_id why);
 void conn_protocol_error(struct conn *conn, const char *defect);

@@ -9,6 +9,9 @@
 #define MAX_CONNS_PER_LINK 512
 #define PRIVILEGED_PORTS   1024
 
+/* Both ends need the same ACK timeouts, so a CONNREQ to our own kind has these as its credits. */
+enum { DIALLED_HASTY = 1, DIALLED_PATIENT };
+
 /* Private data, copied so that it can be unpacked in place. */
 union private_data {
 	struct lnd_msg msg;
@@ -40,6 +43,9 @@ static struct lnd_msg terms_message(const struct conn *conn, uint8_t type)
 
 	msg.type = type;
 	msg.len = LND_CONN_MSG_LEN;
+	if (type == LND_MSG_CONNREQ && conn->link->remote->peer->liblnd &&
+	    conn->node->tun.ack_timeout)
+		msg.credits = conn->ack_timeout ? DIALLED_HASTY : DIALLED_PATIENT;
 	msg.params = (struct lnd_conn_params){ conn->terms.queue_depth, conn->terms.max_frags,
 					       LND_MSG_SIZE };
 	lnd_msg_pack(&msg, conn->node->tun.swap_bytes, conn->node->tun.cksum);
@@ -76,7 +82,8 @@ void link_dial(struct link *link)
 		link->first_offer = link->offer;
 	}
 	link->rejected_for = LND_REASON_NONE;
-	err = conn_new(link, NULL, &link->offer, &conn);
+	err = conn_new(link, NULL, &link->offer, peer_has_spare_rail(link->remote->peer, true),
+		       &conn);
 	if (err) {
 		link_gave_up(link,
 			     &failures[err == -E2BIG ? FAIL_DEVICE_TOO_SMALL : FAIL_NO_RESOURCES]);
@@ -302,6 +309,14 @@ static void send_reject(const struct hearing *hearing, enum lnd_reason reason)
 	CALL(node, reject, hearing->event->request, &reject, sizeof(reject));
 }
 
+static bool is_hasty(const struct hearing *hearing)
+{
+	uint8_t wish = hearing->data.msg.credits;
+
+	return wish ? wish == DIALLED_HASTY :
+		      peer_has_spare_rail(hearing->link->remote->peer, false);
+}
+
 void handshake_request(struct ni *ni, const struct lnd_tp_event *event)
 {
 	struct hearing hearing = { .ni = ni, .event = event };
@@ -311,7 +326,8 @@ void handshake_request(struct ni *ni, const struct lnd_tp_event *event)
 
 	if (!reason)
 		reason = judge_peer(&hearing);
-	if (!reason && conn_new(hearing.link, event->request, &hearing.offer, &conn))
+	if (!reason &&
+	    conn_new(hearing.link, event->request, &hearing.offer, is_hasty(&hearing), &conn))
 		reason = LND_REASON_NO_RESOURCES;
 	if (reason) {
 		send_reject(&hearing, reason);

@@ -82,6 +82,14 @@ static void expire(struct timer *timer)
 	give_up(incoming, ETIMEDOUT);
 }
 
+void incoming_make_room(struct peer *peer)
+{
+	list_each(remote, &peer->remotes, struct remote, in_peer)
+		list_each(incoming, &remote->parked, struct incoming, done.entry)
+			if (incoming->sent)
+				expire(&incoming->expiry);
+}
+
 struct incoming *incoming_new(struct lnd_node *node)
 {
 	struct incoming *incoming = pool_get(&node->incoming_pool, node->incoming_pool.limit);

@@ -23,6 +23,9 @@ struct peer {
 	bool heard;
 	bool takes_push, push_due;
 	uint32_t sequence; /* of its ping data */
+	/* Silence is blamed on the peer's NI, but on one net it may be ours that is dead. */
+	const struct ni *shunned;
+	uint64_t shunned_until;
 	struct list remotes, links;
 	struct list in_node;
 	struct timer review;

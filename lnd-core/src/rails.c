@@ -6,6 +6,7 @@
 
 #define FIRST_DIAL_BACKOFF   LND_MSEC
 #define LONGEST_DIAL_BACKOFF LND_SEC
+#define SHUN_FOR	     LND_SEC
 
 static bool is_good(const struct link *link)
 {
@@ -64,7 +65,9 @@ static void report_failover(struct link *link, const struct link *refuge)
 static void leave(struct link *link)
 {
 	struct peer *peer = link->remote->peer;
-	bool resendable = peer->liblnd || discovery_is_running(peer);
+	const struct lnd_tunables *tun = &peer->node->tun;
+	bool resendable = (peer->liblnd || discovery_is_running(peer)) &&
+			  tun->lnet_health_sensitivity && tun->lnet_retry_count;
 
 	link->left = true;
 	list_each(conn, &link->conns, struct conn, in_link) {
@@ -197,6 +200,8 @@ void link_conn_opened(struct conn *conn)
 	link->races_won = 0;
 	link->gave_up_at = LND_NEVER;
 	peer->heard = true;
+	if (peer->shunned == link->ni)
+		peer->shunned = NULL;
 	list_append(&peer->ready, &conn->in_peer);
 	peer_changed(peer);
 }
@@ -237,8 +242,11 @@ void link_conn_closed(struct conn *conn, bool was_established)
 		link->ready--;
 		link->stranded += count_ops(conn);
 		link->wants_no_more = false;
-		if (conn->failure == &failures[FAIL_RETRY_EXCEEDED])
+		if (conn->failure == &failures[FAIL_RETRY_EXCEEDED]) {
+			link->remote->peer->shunned = link->ni;
+			link->remote->peer->shunned_until = conn->node->now + SHUN_FOR;
 			close_idle_conns(link);
+		}
 		if (conn->node->now - conn->opened_at > LONGEST_DIAL_BACKOFF)
 			link->failures = 0;
 		note_failure(link, conn->failure, conn->blame);

@@ -2,13 +2,14 @@
 /* Which connection each operation takes, and where it waits while none has room. */
 #include "transfer.h"
 
-/* Not paused, not flagged, our health, the peer's health, the right timeouts: in that order. */
+/* Not paused, not flagged, our health, the peer's, not shunned, the right timeouts: in order. */
 static inline uint32_t rank(const struct conn *conn, const struct peer *peer)
 {
 	const struct link *link = conn->link;
+	bool shunned = link->ni == peer->shunned && peer->node->now < peer->shunned_until;
 
-	return (uint32_t)!conn->paused << 22 | (uint32_t)link_usable(link) << 21 |
-	       link->ni->health << 11 | link->remote->health << 1 |
+	return (uint32_t)!conn->paused << 23 | (uint32_t)link_usable(link) << 22 |
+	       link->ni->health << 12 | link->remote->health << 2 | (uint32_t)!shunned << 1 |
 	       ((conn->ack_timeout != 0) == peer->has_spare_rail);
 }
 

@@ -138,6 +138,8 @@ static enum rx_outcome serve_by_rdma(const struct request *r, struct lnd_match *
 	if (err) {
 		if (incoming)
 			pool_put(&node->incoming_pool, &incoming->item);
+		else if (node->incoming_pool.in_use == node->incoming_pool.limit)
+			incoming_make_room(r->conn->link->remote->peer);
 		return fail(r, err);
 	}
 	match_take(match);

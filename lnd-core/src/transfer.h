@@ -212,6 +212,8 @@ void target_ack(struct tx *tx, const struct lnd_lnet_header *request, int32_t re
 
 /* incoming.c: one that outlasts its request */
 struct incoming *incoming_new(struct lnd_node *node);
+/* Stop waiting for @peer's receipts, which may need the credits of requests that we hold. */
+void incoming_make_room(struct peer *peer);
 /* Hand it to the match's owner. */
 void incoming_deliver(struct lnd_node *node, struct incoming *incoming);
 /* Returns true if it queued @tx again, as the ACK. */

@@ -102,6 +102,11 @@ void conn_watchdog(struct timer *timer)
 	if (keepalive && is_due(conn, conn->last_sent + keepalive, &next)) {
 		conn->noop_wanted = true;
 		conn_mark(conn);
+		/* Version 1 may lack a credit for the NOOP, yet must learn if its peer left. */
+		if (!conn->paused && !conn->credits.posted && !credits_allow_noop(&conn->credits)) {
+			conn->last_sent = node->now;
+			conn_probe(conn);
+		}
 	}
 	watch_for_silence(conn, &next);
 	if (conn->state == CONN_ESTABLISHED)
