@@ -230,6 +230,7 @@ static void print_heading(const struct bench *bench)
 {
 	printf("%-8s %8s %8s %11s %10s %9s %9s %9s%s\n", "TEST", "SIZE", "INFLIGHT", "OPS/S",
 	       "MiB/S", "MEDIAN", "P99", "MAX", bench->check ? "  PAYLOADS" : "");
+	fflush(stdout);
 }
 
 static bool is_intact(const struct load_result *result)
@@ -296,9 +297,13 @@ static int run_tests(struct bench *bench, struct crew *crew)
 	stop_on_signals(NULL);
 	if (!bench->node.json)
 		print_heading(bench);
-	for (size_t i = 0; i < ARRAY_SIZE(tests) && !status && !stop_requested; i++)
-		if (bench->chosen >> i & 1)
-			status = run_test(bench, crew, &tests[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
+		if (!(bench->chosen >> i & 1))
+			continue;
+		status = run_test(bench, crew, &tests[i]);
+		if (status || stop_requested)
+			break;
+	}
 	return status;
 }
 

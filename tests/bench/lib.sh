@@ -64,3 +64,26 @@ note() {
 calc() {
 	awk "BEGIN { printf \"%.9g\n\", $1 }"
 }
+
+# bench_figure JQ_FILTER ARGUMENT...: one figure from one test of `lndtrace bench`.
+bench_figure() {
+	"$lndtrace" bench --json --for "${BENCH_SECONDS}s" "${@:2}" | jq -e "$1"
+}
+
+# is_listening PORT: on TCP.
+is_listening() {
+	[[ -n $(ss -Hltn "sport = :$1") ]]
+}
+
+cpu_time_ns() {
+	cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+# cpu_percent PID SECONDS: how much of one core its threads take meanwhile.
+cpu_percent() {
+	local before
+
+	before=$(cpu_time_ns "$1")
+	sleep "$2"
+	calc "($(cpu_time_ns "$1") - $before) / $2 / 1e7"
+}

@@ -25,7 +25,7 @@ spoil_one_write() {
 	lst_add spoilt 64 1 brw write check=full size=64k
 	lst_run spoilt
 	expect 0 lst show_error --session clients servers
-	has "$tmp/out" "$our_nid: \[Session 1 brw errors"
+	has "$tmp/err" "$our_nid: \[Session 1 brw errors"
 }
 
 on_guest 1 lnet_start 'o2ib(rail0)'
