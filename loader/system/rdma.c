@@ -46,6 +46,9 @@ static void find_netdev(struct rdma_port *port, const char *path)
 	if (sysfs_read(port->netdev, sizeof(port->netdev), "%s/gid_attrs/ndevs/0", path) &&
 	    sysfs_read(port->netdev, sizeof(port->netdev), DEVICES "/%s/parent", port->device))
 		find_sibling_netdev(port);
+	/* While it is being removed, Soft-RoCE says "(null)". */
+	if (!sysfs_exists(NETDEVS "/%s", port->netdev))
+		port->netdev[0] = '\0';
 }
 
 /* @path is DEVICES/NAME/ports/NUMBER. False if it has gone meanwhile. */

@@ -61,7 +61,7 @@ const struct hook hook_table[KERNEL_HOOKS] = {
 	[HOOK_LUSTRE_CONNECT_END] = { "kiblnd_connreq_done", KO2IBLND, "attempts that Lustre gave up",
 		KINDS(LND_EV_CONN_FAILED) },
 	[HOOK_LUSTRE_LINK] = { "lnet_set_link_fatal_state", LNET, "Lustre's NIs going down and up",
-		KINDS(LND_EV_NI_DOWN, LND_EV_NI_UP), .return_program = "lnd_link_state_was" },
+		KINDS(LND_EV_NI_DOWN, LND_EV_NI_UP), .return_program = "link_state_was" },
 };
 /* clang-format on */
 

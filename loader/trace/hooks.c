@@ -38,7 +38,7 @@ struct hooks {
 	const char *btf_path;
 	struct kernel_layout given; /* the usual offsets, and those of that file */
 
-	struct kprobes_bpf *kprobes;
+	struct bpf_object *kprobes;
 	struct bpf_link *module_links[2];
 	struct module modules[MODULES];
 	struct attachment attachments[KERNEL_HOOKS];
@@ -50,10 +50,7 @@ struct hooks {
 
 static struct bpf_program *program_of(const struct bpf_object *object, enum hook_id id)
 {
-	char name[64];
-
-	snprintf(name, sizeof(name), "lnd_%s", hook_table[id].name);
-	return bpf_object__find_program_by_name(object, name);
+	return program_named(object, hook_table[id].name);
 }
 
 static void note_attached(struct hooks *hooks, enum hook_id id, const struct bpf_program *program,
@@ -76,25 +73,25 @@ static void note_problem(struct attachment *attachment, bool expected, const cha
 /* Links keep their programs, so the object can go. Returns false if the @set did not load. */
 static bool attach_typed_together(struct hooks *hooks, uint32_t set)
 {
-	struct typed_bpf *typed = typed_bpf__open();
+	struct bpf_object *typed = maps_open(typed_bpf__elf_bytes);
 	struct bpf_program *program;
 	bool loaded;
 
 	if (!typed)
 		return false;
-	bpf_object__for_each_program(program, typed->obj)
+	bpf_object__for_each_program(program, typed)
 		bpf_program__set_autoload(program, false);
 	for (enum hook_id id = 0; id < KERNEL_HOOKS; id++)
 		if (set & BIT(id))
-			bpf_program__set_autoload(program_of(typed->obj, id), true);
-	loaded = maps_load(hooks->maps, typed->obj, NULL) == 0;
+			bpf_program__set_autoload(program_of(typed, id), true);
+	loaded = maps_load(hooks->maps, typed, NULL) == 0;
 	for (enum hook_id id = 0; loaded && id < KERNEL_HOOKS; id++) {
 		const struct hook *hook = &hook_table[id];
 		struct attachment *attachment = &hooks->attachments[id];
 
 		if (!(set & BIT(id)))
 			continue;
-		program = program_of(typed->obj, id);
+		program = program_of(typed, id);
 		attachment->link = bpf_program__attach(program);
 		attachment->pins = attachment->link != NULL;
 		if (attachment->link && hook->tracepoint)
@@ -102,7 +99,7 @@ static bool attach_typed_together(struct hooks *hooks, uint32_t set)
 		else if (attachment->link)
 			note_attached(hooks, id, program, "fentry", hook->name);
 	}
-	typed_bpf__destroy(typed);
+	bpf_object__close(typed);
 	return loaded;
 }
 
@@ -132,7 +129,7 @@ static bool has_typed_target(struct kernel_btf *btf, const struct hook *hook)
 
 static void attach_kprobe(struct hooks *hooks, enum hook_id id)
 {
-	const struct bpf_object *object = hooks->kprobes->obj;
+	const struct bpf_object *object = hooks->kprobes;
 	const struct bpf_program *program = program_of(object, id);
 	struct attachment *attachment = &hooks->attachments[id];
 	const struct hook *hook = &hook_table[id];
@@ -146,7 +143,7 @@ static void attach_kprobe(struct hooks *hooks, enum hook_id id)
 	}
 	if (attachment->link && hook->return_program)
 		attachment->return_link = bpf_program__attach_kprobe(
-			bpf_object__find_program_by_name(object, hook->return_program), true, name);
+			program_named(object, hook->return_program), true, name);
 	if (attachment->link && (attachment->return_link || !hook->return_program))
 		return note_attached(hooks, id, program, "kprobe", name);
 	err = errno;
@@ -162,8 +159,8 @@ static void attach_kprobe(struct hooks *hooks, enum hook_id id)
 static void sample_devices(struct hooks *hooks)
 {
 	hooks->sampled = clock_ns(CLOCK_MONOTONIC);
-	layout_sample_devices(hooks->kprobes->progs.lnd_ib_get_device_fw_str, hooks->maps->state,
-			      &hooks->samples);
+	layout_sample_devices(program_named(hooks->kprobes, "ib_get_device_fw_str"),
+			      hooks->maps->state, &hooks->samples);
 }
 
 /*
@@ -241,7 +238,7 @@ uint64_t hooks_missed(const struct hooks *hooks, enum hook_id id)
 	if (attachment->pins)
 		return attachment->missed_before + program_misses(attachment->program_fd);
 	return attachment->missed_before +
-	       program_misses(bpf_program__fd(program_of(hooks->kprobes->obj, id)));
+	       program_misses(bpf_program__fd(program_of(hooks->kprobes, id)));
 }
 
 static void detach(struct attachment *attachment)
@@ -407,13 +404,13 @@ int hooks_open(const struct tracer_opts *opts, bool may_pin, struct maps *maps, 
 				 .may_pin = may_pin,
 				 .btf_path = opts->btf_path,
 				 .given = layout_usual(),
-				 .kprobes = kprobes_bpf__open() };
+				 .kprobes = maps_open(kprobes_bpf__elf_bytes) };
 	if (!hooks->kprobes)
 		err = lnd_fail(why, -errno, "cannot open the BPF programs: %s", strerror(errno));
 	if (!err && opts->btf_path)
 		err = layout_from_file(&hooks->given, opts->btf_path, why);
 	if (!err)
-		err = maps_load(maps, hooks->kprobes->obj, why);
+		err = maps_load(maps, hooks->kprobes, why);
 	if (err) {
 		hooks_close(hooks);
 		return err;
@@ -429,8 +426,8 @@ int hooks_attach(struct hooks *hooks, struct lnd_error *why)
 	bool starting = false;
 	uint32_t set;
 
-	hooks->module_links[0] = bpf_program__attach(hooks->kprobes->progs.lnd_module_load);
-	hooks->module_links[1] = bpf_program__attach(hooks->kprobes->progs.lnd_module_free);
+	hooks->module_links[0] = bpf_program__attach(program_named(hooks->kprobes, "module_load"));
+	hooks->module_links[1] = bpf_program__attach(program_named(hooks->kprobes, "module_free"));
 	if ((!hooks->module_links[0] || !hooks->module_links[1]) && sysfs_exists("/proc/modules"))
 		return lnd_fail(why, -errno, "cannot follow the loading of modules: %s",
 				strerror(errno));
@@ -469,7 +466,7 @@ void hooks_close(struct hooks *hooks)
 	if (!hooks)
 		return;
 	hooks_detach(hooks);
-	kprobes_bpf__destroy(hooks->kprobes);
+	bpf_object__close(hooks->kprobes);
 	free(hooks);
 }
 

@@ -23,6 +23,23 @@ void maps_quiet_libbpf(void)
 	libbpf_set_print(getenv("LNDTRACE_DEBUG") ? print_all : NULL);
 }
 
+struct bpf_object *maps_open(const void *(*embedded)(size_t *size))
+{
+	LIBBPF_OPTS(bpf_object_open_opts, opts, .object_name = "lndtrace");
+	size_t size;
+	const void *bytes = embedded(&size);
+
+	return bpf_object__open_mem(bytes, size, &opts);
+}
+
+struct bpf_program *program_named(const struct bpf_object *object, const char *name)
+{
+	char whole[64];
+
+	snprintf(whole, sizeof(whole), SHARED_PREFIX "%s", name);
+	return bpf_object__find_program_by_name(object, whole);
+}
+
 int maps_fd(const struct maps *maps, const char *name)
 {
 	for (size_t i = 0; i < maps->count; i++)

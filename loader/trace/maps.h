@@ -23,6 +23,12 @@ struct maps {
 /* Send libbpf's messages to stderr if LNDTRACE_DEBUG is set, and otherwise nowhere. */
 void maps_quiet_libbpf(void);
 
+/* Open the object that a skeleton embeds, by its NAME_bpf__elf_bytes(). NULL sets errno. */
+struct bpf_object *maps_open(const void *(*embedded)(size_t *size));
+
+/* The program that is called @name after its prefix, "lnd_". */
+struct bpf_program *program_named(const struct bpf_object *object, const char *name);
+
 /* Returns 0 or -errno. The maps outlive @object. */
 int maps_load(struct maps *maps, struct bpf_object *object, struct lnd_error *why);
 

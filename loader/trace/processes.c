@@ -23,7 +23,7 @@ struct followed {
 
 struct processes {
 	struct emitter *out;
-	struct process_bpf *programs;
+	struct bpf_object *programs;
 	struct bpf_link **links;
 	size_t link_count;
 	bool sums_ops;
@@ -58,12 +58,13 @@ int processes_open(const struct tracer_opts *opts, struct maps *maps, struct emi
 	processes->sums_ops = opts->ops;
 	processes->by_pid_only = !opts->all_processes && !opts->file_count;
 	processes->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	processes->programs = processes->epoll_fd < 0 ? NULL : process_bpf__open();
+	processes->programs = processes->epoll_fd < 0 ? NULL : maps_open(process_bpf__elf_bytes);
 	if (processes->programs) {
-		bpf_program__set_autoload(processes->programs->progs.lnd_op, opts->ops);
+		bpf_program__set_autoload(program_named(processes->programs, "op"), opts->ops);
 		if (!opts->ops)
-			bpf_map__set_max_entries(processes->programs->maps.lnd_ops, 1);
-		err = maps_load(maps, processes->programs->obj, why);
+			bpf_map__set_max_entries(
+				bpf_object__find_map_by_name(processes->programs, "lnd_ops"), 1);
+		err = maps_load(maps, processes->programs, why);
 	} else {
 		err = lnd_fail(why, -errno, "cannot open the BPF programs: %s", strerror(errno));
 	}
@@ -77,8 +78,7 @@ int processes_open(const struct tracer_opts *opts, struct maps *maps, struct emi
 	return 0;
 }
 
-static int attach_probe(struct processes *processes, const struct bpf_program *program,
-			const char *probe, int fd, pid_t pid)
+static int attach_probe(struct processes *processes, const char *probe, int fd, pid_t pid)
 {
 	LIBBPF_OPTS(bpf_usdt_opts, opts, .usdt_cookie = pid == EVERY_PID ? 0 : pid);
 	struct bpf_link **links =
@@ -89,8 +89,8 @@ static int attach_probe(struct processes *processes, const struct bpf_program *p
 		return -ENOMEM;
 	processes->links = links;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	links[processes->link_count] =
-		bpf_program__attach_usdt(program, pid, path, "lnd", probe, &opts);
+	links[processes->link_count] = bpf_program__attach_usdt(
+		program_named(processes->programs, probe), pid, path, "lnd", probe, &opts);
 	if (!links[processes->link_count])
 		return -errno;
 	processes->link_count++;
@@ -101,17 +101,14 @@ static int attach_probe(struct processes *processes, const struct bpf_program *p
 static int attach_files(struct processes *processes, const struct probed_files *files,
 			const struct probed_files *covered, pid_t pid, struct lnd_error *why)
 {
-	const struct process_bpf *programs = processes->programs;
 	int err = 0;
 
 	for (size_t i = 0; i < files->count && !err; i++) {
 		if (covered && probed_files_have(covered, files->fds[i]))
 			continue;
-		err = attach_probe(processes, programs->progs.lnd_event, "event", files->fds[i],
-				   pid);
+		err = attach_probe(processes, "event", files->fds[i], pid);
 		if (!err && processes->sums_ops)
-			err = attach_probe(processes, programs->progs.lnd_op, "op", files->fds[i],
-					   pid);
+			err = attach_probe(processes, "op", files->fds[i], pid);
 	}
 	if (err == -EACCES || err == -EPERM)
 		return lnd_fail(why, -EPERM,
@@ -209,7 +206,7 @@ void processes_close(struct processes *processes)
 			close(processes->followed[i].fd);
 	if (processes->epoll_fd >= 0)
 		close(processes->epoll_fd);
-	process_bpf__destroy(processes->programs);
+	bpf_object__close(processes->programs);
 	ops_free(&processes->ops);
 	free(processes->links);
 	free(processes);

@@ -58,9 +58,10 @@ fire() {
 # checks FILE: run each jq filter of the standard input, one a paragraph, as holds does.
 # A single jq runs them all, since each start takes long in an emulator.
 checks() {
-	local program failed
+	local filters program failed
 
-	program=$(awk -v RS= '{ print "(if (try (" $0 "\n) catch false) == true then empty else " NR " end)," }')
+	filters=$(cat)
+	program=$(awk -v RS= '{ print "(if (try (" $0 "\n) catch false) == true then empty else " NR " end)," }' <<<"$filters")
 	failed=$(jq -s "
 		def has_all(\$wanted): . as \$event | \$wanted | to_entries | all(\$event[.key] == .value);
 		def where(\$wanted): map(select(has_all(\$wanted)));
@@ -68,5 +69,7 @@ checks() {
 		def once(\$wanted): count(\$wanted) == 1;
 		def on_port(\$port): map(select(any(.addr, .peer_addr; . // \"\" | endswith(\":\\(\$port)\"))));
 		${checks_prelude:-} $program empty" "$1") || fail "cannot check $1"
-	[[ -z $failed ]] || fail "in $1, not true: check ${failed//$'\n'/, } of"$'\n'"$program"$'\n'"$(tail -n 200 "$1")"
+	[[ -n $failed ]] || return 0
+	tail -n 200 "$1"
+	fail "in $1, not true:"$'\n'"$(awk -v RS= -v failed=" ${failed//$'\n'/ } " 'index(failed, " " NR " ")' <<<"$filters")"
 }

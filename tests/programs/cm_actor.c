@@ -226,7 +226,7 @@ static void negotiate(void)
 
 static void give_every_reason(void)
 {
-	for (uint8_t reason = LND_REASON_RACE; reason <= LND_REASON_TOO_EARLY; reason++)
+	for (int reason = LND_REASON_RACE; reason <= LND_REASON_TOO_EARLY; reason++)
 		refuse_for(reason, reason % 2);
 }
 
