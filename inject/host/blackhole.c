@@ -4,6 +4,7 @@
 #include "inject/host/netlink.h"
 #include "inject/host/nldev.h"
 #include "inject/host/real.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <linux/pkt_sched.h>
@@ -92,7 +93,6 @@ static int apply(const struct real_record *record, struct lnd_error *why)
 	int err;
 
 	programs->bss->threshold = (fault->loss ? fault->loss : 1) * 0x1p32;
-	programs->bss->end_ns = fault->end_ns;
 	err = attach(ifindex, BPF_TC_INGRESS, programs->progs.drop_arriving);
 	if (!err)
 		err = attach(ifindex, BPF_TC_EGRESS, programs->progs.drop_leaving);
@@ -101,6 +101,8 @@ static int apply(const struct real_record *record, struct lnd_error *why)
 				"cannot put a tc filter on %s: %s; it takes the sch_ingress and "
 				"cls_bpf modules, and priority %d free of other kinds of filter",
 				fault->netdev, strerror(-err), PRIORITY);
+	/* Both directions start to drop here. */
+	programs->bss->end_ns = clock_ns(CLOCK_MONOTONIC) + fault->duration_ns;
 	return 0;
 }
 

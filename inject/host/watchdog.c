@@ -78,6 +78,10 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 		real_undo(fd, record, "it could not be applied", NULL);
 		return err;
 	}
+	/* Applying it may have loaded modules, or waited for a device to be closed. */
+	fault->end_ns = clock_ns(CLOCK_MONOTONIC) + fault->duration_ns;
+	real_record_write(fd, record, NULL);
+	injected_note(fault->device, fault->start_ns, fault->end_ns + PATIENCE_NS);
 	send_report(report, HOST_FAULT_ACTIVE);
 	return real_undo(fd, record, sleep_until(fault->end_ns) ? "cleared" : "its time is up",
 			 &report->why);
