@@ -47,7 +47,7 @@ static struct fault_scope scope_of(const struct subject *at)
 	const struct lnd_event *ev = at->ev;
 	struct fault_scope scope = {
 		.host = at->host,
-		.pid = VALUE_OF(ev, pid),
+		.pid = LND_EVENT_HAS(ev, pid) ? ev->pid : at->ni->pid,
 		.nid = VALUE_OF(ev, nid),
 		.device = TEXT_OF(ev, device),
 		.port = VALUE_OF(ev, port),
@@ -67,16 +67,18 @@ static bool is_under_fault(const struct subject *at)
 {
 	const struct faults *faults = &at->model->faults;
 	struct fault_scope scope = scope_of(at);
-	const struct ni *far;
 
 	if (faults_cover(faults, &scope, at->model->now))
 		return true;
 	if (!LND_EVENT_HAS(at->ev, peer))
 		return false;
-	far = host_find_ni(at->host, at->ev->peer);
-	scope.nid = at->ev->peer;
-	scope.device = far ? far->device : "";
-	scope.port = far ? far->port : 0;
+	for (const struct host *host = at->model->hosts; host; host = host->next) {
+		const struct ni *far = host_find_ni(host, at->ev->peer);
+
+		if (far && ni_is_under_fault(at->model, host, far))
+			return true;
+	}
+	scope = (struct fault_scope){ .nid = at->ev->peer, .device = "" };
 	return faults_cover(faults, &scope, at->model->now);
 }
 

@@ -226,7 +226,7 @@ void histogram_add(struct histogram *histogram, const uint64_t *bounds, uint64_t
 	histogram->counts[bucket] += count;
 }
 
-static bool is_under_fault(const struct model *model, const struct host *host, const struct ni *ni)
+bool ni_is_under_fault(const struct model *model, const struct host *host, const struct ni *ni)
 {
 	struct fault_scope scope = {
 		.host = host, .pid = ni->pid, .nid = ni->nid, .device = ni->device, .port = ni->port
@@ -246,7 +246,7 @@ void ni_set_up(struct model *model, const struct host *host, struct ni *ni, bool
 		return;
 	}
 	if (!up) {
-		ni->outage_had_fault = is_under_fault(model, host, ni);
+		ni->outage_had_fault = ni_is_under_fault(model, host, ni);
 		ni->outage_is_injected = injected || ni->outage_had_fault;
 		ni->downs[ni->outage_is_injected]++;
 	} else if (was_down || outage_ns) {
@@ -267,7 +267,7 @@ bool ni_is_injected(const struct model *model, const struct host *host, const st
 	if (!ni->up.known || ni->up.value || !ni->outage_is_injected)
 		return false;
 	if (ni->outage_had_fault)
-		return is_under_fault(model, host, ni);
+		return ni_is_under_fault(model, host, ni);
 	return model->now - ni->changed < FAULT_LONGEST_NS;
 }
 

@@ -183,6 +183,8 @@ void ni_set_up(struct model *model, const struct host *host, struct ni *ni, bool
 /* Add to @ni what process @pid's running totals have grown by. */
 void ni_add_totals(struct ni *ni, uint32_t pid, const struct totals *totals, uint64_t moment);
 
+bool ni_is_under_fault(const struct model *model, const struct host *host, const struct ni *ni);
+
 /* Whether @ni is down because of a fault of ours that should still be in force. */
 bool ni_is_injected(const struct model *model, const struct host *host, const struct ni *ni);
 

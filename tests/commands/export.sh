@@ -22,6 +22,13 @@ has "$tmp/out" '^lndtrace_rejects_total\{.*reason="queue-depth",direction="sent"
 expect 0 "$lndtrace" export --once --from "$lustre/no-listener.pcap"
 has "$tmp/out" '^lndtrace_rejects_total\{.*reason="no-listener",.*harmful="true",injected="false"\} [1-9]'
 
+# Nothing that a drill causes, at either end, is in a series that alerts read.
+for drill in demo flap link-down reject restart withhold-credits; do
+	"$lndtrace" run --json --stats "$drill" | expect 0 "$lndtrace" export --once --from -
+	has "$tmp/out" '^lndtrace_(device_events|rejects|credit_starvations)_total.*injected="true"\} [1-9]'
+	lacks "$tmp/out" '(device_events|harmful="true"|starvations|ni_downs).*injected="false"\} [1-9]'
+done
+
 mkdir "$tmp/collector"
 expect 0 "$lndtrace" export --once --from "$recording"
 mv "$tmp/out" "$tmp/expected"
@@ -62,8 +69,7 @@ sent=20004
 for request in '' 'GET /met' 'GET /metrics HTTP/1.1\r\nHost: a\r\n\r\n' '\x00\xff\r\n\r\n' \
 	'GET /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\n1' 'GET /metrics HTTP/9\r\n\r\n'; do
 	for _ in 1 2 3 4 5; do
-		exec {client}<>"/dev/tcp/${address/://}"
-		printf '%b' "$request" >&"$client"
+		misbehave "${address/://}" "$request"
 	done
 	echo '{"event":"link-up","host":"oss1"}' >&3
 	eventually 60 scraped "^lndtrace_events_total\{host=\"oss1\"\} $((++sent))$"

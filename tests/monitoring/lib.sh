@@ -42,3 +42,11 @@ queries() {
 			(.annotations.list[] | {where: .name, expr})
 		| .where = "\($dashboard): \(.where)"' "$@"
 }
+
+# misbehave HOST/PORT REQUEST: send it, and neither read nor close. The server may hang up first.
+misbehave() {
+	local client
+
+	exec {client}<>"/dev/tcp/$1"
+	(printf '%b' "$2" >&"$client") 2>/dev/null || true
+}
