@@ -70,16 +70,6 @@ static int status_of_failure(const struct feed_session *session)
 	return session->opts.files.count ? STATUS_USAGE : STATUS_UNABLE;
 }
 
-static void warn_of_gaps(const struct tracer *tracer)
-{
-	struct hook_status hook;
-
-	for (size_t i = 0; tracer_hook_at(tracer, i, &hook); i++)
-		if (hook.missing)
-			command_warn("cannot see %s: %s: %s", hook.purpose, hook.name,
-				     hook.problem);
-}
-
 /* Unless processes were named, trace all that use liblnd, where the kernel lets us. */
 static int open_tracer(struct feed_session *session)
 {
@@ -96,7 +86,7 @@ static int open_tracer(struct feed_session *session)
 		return tracer_open_or_explain(tracing, &session->opts.tracer);
 	tracing->all_processes = true;
 	if (!tracer_open(tracing, &session->opts.tracer, &why)) {
-		warn_of_gaps(session->opts.tracer);
+		tracer_warn_of_gaps(session->opts.tracer);
 		return STATUS_OK;
 	}
 	tracing->all_processes = tracing->stats = false;

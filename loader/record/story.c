@@ -255,12 +255,24 @@ static void add_rail(struct telling *telling)
 		add_wording(telling, "[{netdev}]");
 }
 
+/* The CM's timeout is the one reject that the dialler sends: it withdraws its own request. */
+static bool is_withdrawal(const struct lnd_event *ev)
+{
+	return ev->kind == LND_EV_REJECT && LND_EVENT_HAS(ev, reason) &&
+	       ev->reason == LND_REASON_CM_TIMEOUT && LND_EVENT_HAS(ev, direction);
+}
+
+static bool far_end_dialled(const struct lnd_event *ev)
+{
+	bool is_answer =
+		ev->kind == LND_EV_CONN_ACCEPT || (ev->kind == LND_EV_REJECT && !is_withdrawal(ev));
+
+	return LND_EVENT_HAS(ev, direction) && (ev->direction == LND_DIR_SENT) == is_answer;
+}
+
 void event_place(const struct lnd_event *ev, struct story_text *out)
 {
 	struct telling telling = begin(ev, out);
-	bool dialled_in = LND_EVENT_HAS(ev, direction) &&
-			  (ev->direction == LND_DIR_SENT) ==
-				  (ev->kind == LND_EV_REJECT || ev->kind == LND_EV_CONN_ACCEPT);
 	bool has_far_end = LND_EVENT_HAS(ev, peer) || LND_EVENT_HAS(ev, peer_addr);
 	const char *near = LND_EVENT_HAS(ev, nids) ? "{nids}" :
 			   LND_EVENT_HAS(ev, nid)  ? "{nid}" :
@@ -276,7 +288,7 @@ void event_place(const struct lnd_event *ev, struct story_text *out)
 	if (!has_far_end)
 		return;
 	add(&telling, telling.len ? " " : "");
-	add(&telling, dialled_in ? "<- " : "-> ");
+	add(&telling, far_end_dialled(ev) ? "<- " : "-> ");
 	add_wording(&telling, LND_EVENT_HAS(ev, peer) ? "{peer}" : "{peer_addr}");
 }
 
@@ -336,6 +348,15 @@ static void tell_reject(struct storyteller *teller, struct telling *telling)
 	mark_told(telling, LND_FIELD_retry);
 }
 
+static void tell_withdrawal(struct telling *telling)
+{
+	add(telling, telling->ev->direction == LND_DIR_SENT ? "gave up waiting for an answer" :
+							      "the dialler gave up");
+	mark_told(telling, LND_FIELD_reason);
+	mark_told(telling, LND_FIELD_cm_reason);
+	mark_told(telling, LND_FIELD_cause);
+}
+
 static void tell_conn_up(struct storyteller *teller, struct telling *telling)
 {
 	const struct lnd_event *ev = telling->ev;
@@ -376,7 +397,9 @@ void event_story(struct storyteller *teller, const struct lnd_event *ev, struct 
 	const char *wording = wording_of(ev->kind).text;
 	uint64_t pair = 0;
 
-	if (ev->kind == LND_EV_REJECT) {
+	if (is_withdrawal(ev)) {
+		tell_withdrawal(&telling);
+	} else if (ev->kind == LND_EV_REJECT) {
 		tell_reject(teller, &telling);
 	} else if (ev->kind == LND_EV_CONN_UP) {
 		tell_conn_up(teller, &telling);

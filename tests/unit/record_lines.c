@@ -163,6 +163,7 @@ static void words_say_only_what_is_known(void **state)
 		{ "reject reason=no-listener cm_reason=8 peer_addr=192.0.2.2:4420",
 		  "no-listener: nothing listens on that port (CM reason 8)" },
 		{ "fault-start fault=flap cause=real", "injecting flap, for real" },
+		{ "reject reason=timeout cm_reason=4 direction=received", "the dialler gave up" },
 		{ "ni-up duration_ns=2000000000", "in use again after 2 s" },
 		{ "resend op=put bytes=65536", "resent put of 64 KiB" },
 	};
