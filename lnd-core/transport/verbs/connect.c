@@ -137,6 +137,7 @@ int verbs_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_re
 	}
 	set_ack_timeout(ep, req->ack_timeout, request);
 	ep->id->context = &ep->party;
+	ep->has_spoken = request;
 	if (request)
 		request->id = NULL;
 	*out = (struct lnd_ep *)ep;
@@ -211,7 +212,8 @@ void verbs_disconnect(struct lnd_transport *tp, struct lnd_ep *handle)
 
 	verbs_flush(tp);
 	/* It fails before there is a connection; destroying the id then tells the peer. */
-	rdma_disconnect(ep->id);
+	if (ep->has_spoken && verbs_rail_may_speak(ep->party.rail))
+		ep->has_spoken = rdma_disconnect(ep->id) != 0;
 	host_ep_disconnect(&ep->base);
 }
 
@@ -234,15 +236,34 @@ void verbs_ep_stop(struct host_ep *base)
 	ep->cq = NULL;
 }
 
+static void ep_free(struct verbs_ep *ep)
+{
+	if (ep->id)
+		rdma_destroy_id(ep->id);
+	free(ep);
+}
+
 void verbs_ep_destroy(struct lnd_transport *tp, struct lnd_ep *handle)
 {
 	struct verbs_ep *ep = (struct verbs_ep *)handle;
 
 	(void)tp;
 	host_ep_release(&ep->base);
-	if (ep->id)
-		rdma_destroy_id(ep->id);
-	free(ep);
+	ep->party.ep = NULL;
+	if (ep->has_spoken && !verbs_rail_may_speak(ep->party.rail))
+		SLIST_INSERT_HEAD(&ep->party.rail->parked, ep, parked_link);
+	else
+		ep_free(ep);
+}
+
+void verbs_unpark(struct verbs_rail *rail)
+{
+	while (!SLIST_EMPTY(&rail->parked)) {
+		struct verbs_ep *ep = SLIST_FIRST(&rail->parked);
+
+		SLIST_REMOVE_HEAD(&rail->parked, parked_link);
+		ep_free(ep);
+	}
 }
 
 static void on_request(struct verbs *verbs, const struct rdma_cm_event *cm)
@@ -280,8 +301,12 @@ static void go_on_dialling(struct verbs_ep *ep, enum rdma_cm_event_type resolved
 	if (resolved == RDMA_CM_EVENT_ADDR_RESOLVED) {
 		if (rdma_resolve_route(ep->id, RESOLVE_MS))
 			host_ep_fail(&ep->base, LND_TP_ROUTE_ERROR, verbs_errno());
+	} else if (!verbs_rail_may_speak(ep->party.rail)) {
+		host_ep_fail(&ep->base, LND_TP_ROUTE_ERROR, -ENETDOWN);
 	} else if (rdma_connect(ep->id, &ep->param)) {
 		host_ep_fail(&ep->base, LND_TP_CONNECT_ERROR, verbs_errno());
+	} else {
+		ep->has_spoken = true;
 	}
 }
 

@@ -63,7 +63,8 @@ struct verbs_rail {
 	struct verbs_domain *domain;
 	struct verbs_inbox inbox;
 	struct host_source completions;
-	bool windows, ethernet;
+	SLIST_HEAD(, verbs_ep) parked; /* destroyed, but for their ids */
+	bool windows, ethernet, soft_roce;
 };
 
 struct verbs_key {
@@ -91,6 +92,8 @@ struct verbs_ep {
 	struct ibv_send_wr *last_post; /* the request that completes the newest post */
 	struct ibv_recv_wr *first_recv, *last_recv;
 
+	SLIST_ENTRY(verbs_ep) parked_link;
+	bool has_spoken; /* its id would send the peer something if it were destroyed */
 	struct sockaddr_in peer;
 	int resolve_ms;
 	struct rdma_conn_param param;
@@ -110,6 +113,8 @@ int verbs_rail_open(struct lnd_transport *tp, const struct lnd_rail_req *req, bo
 		    struct lnd_rail **out, struct lnd_error *why);
 int verbs_rail_query(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_rail_state *state);
 void verbs_rail_close(struct lnd_transport *tp, struct lnd_rail *rail, bool broken);
+/* Whether the connection manager may send on the rail now. */
+bool verbs_rail_may_speak(const struct verbs_rail *rail);
 /* Turn the device's notices into events. Returns false if some must wait for another poll. */
 bool verbs_rail_read_mail(struct verbs_rail *rail);
 
@@ -123,6 +128,8 @@ void verbs_reject(struct lnd_transport *tp, struct lnd_request *request, const v
 		  size_t len);
 void verbs_disconnect(struct lnd_transport *tp, struct lnd_ep *ep);
 void verbs_ep_destroy(struct lnd_transport *tp, struct lnd_ep *ep);
+/* Finish destroying the rail's parked endpoints. */
+void verbs_unpark(struct verbs_rail *rail);
 void verbs_ep_stop(struct host_ep *base);
 /* Returns false if there may be more. */
 bool verbs_read_cm(struct verbs *verbs);

@@ -67,7 +67,7 @@ static bool uses_windows(const struct verbs_rail *rail)
 		return false;
 	/* When Soft-RoCE retransmits it binds again, which fails and ends the connection. */
 	if (rail->verbs->sinks == LND_SINKS_BEST)
-		return limits->vendor_id != SOFT_ROCE_VENDOR_ID;
+		return !rail->soft_roce;
 	return rail->verbs->sinks == LND_SINKS_WINDOWS;
 }
 
@@ -84,6 +84,7 @@ static int join_device(struct verbs_rail *rail, struct lnd_error *why)
 		return lnd_fail(why, err, "cannot open a completion channel on %s: %s",
 				ibv_get_device_name(rail->id->verbs->device), strerror(-err));
 	}
+	rail->soft_roce = rail->domain->limits.vendor_id == SOFT_ROCE_VENDOR_ID;
 	rail->windows = uses_windows(rail);
 	rail->ethernet = ibv_query_port(rail->id->verbs, rail->id->port_num, &port) == 0 &&
 			 port.link_layer == IBV_LINK_LAYER_ETHERNET;
@@ -100,6 +101,7 @@ static void rail_free(struct verbs_rail *rail, bool broken)
 
 	if (request->id && request->rail == rail)
 		verbs_reject(&rail->verbs->host.tp, (struct lnd_request *)request, NULL, 0);
+	verbs_unpark(rail);
 	if (rail->base.listening) {
 		struct host_rail *heir = host_rail_twin(&rail->base, false);
 
@@ -184,6 +186,18 @@ int verbs_rail_query(struct lnd_transport *tp, struct lnd_rail *handle,
 	state->port_active = ibv_query_port(rail->id->verbs, rail->id->port_num, &port) == 0 &&
 			     port.state == IBV_PORT_ACTIVE;
 	return err;
+}
+
+/*
+ * One CM packet that finds no route leaves a Soft-RoCE device deaf to all later ones.
+ * Ask afresh, since a send fails before the link's notification is read.
+ */
+bool verbs_rail_may_speak(const struct verbs_rail *rail)
+{
+	struct lnd_rail_state state;
+
+	return !rail->soft_roce || host_rail_query(&rail->base, &state) ||
+	       (state.link_up && state.has_addr);
 }
 
 static void report_notice(struct verbs_rail *rail, const struct verbs_notice *notice)

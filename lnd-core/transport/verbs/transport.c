@@ -8,11 +8,18 @@
 static bool manage(struct host *host)
 {
 	struct verbs *verbs = (struct verbs *)host;
-	struct host_rail *rail;
+	struct host_rail *base;
 
-	TAILQ_FOREACH(rail, &host->rails, link)
-	if (!verbs_rail_read_mail((struct verbs_rail *)rail))
-		return false;
+	TAILQ_FOREACH(base, &host->rails, link)
+	{
+		struct verbs_rail *rail = (struct verbs_rail *)base;
+
+		if (!verbs_rail_read_mail(rail))
+			return false;
+		if (!SLIST_EMPTY(&rail->parked) && base->net.up && base->net.has_addr &&
+		    verbs_rail_may_speak(rail))
+			verbs_unpark(rail);
+	}
 	if (verbs->cm.ready && verbs_read_cm(verbs))
 		verbs->cm.ready = false;
 	return !verbs->cm.ready;
