@@ -46,4 +46,4 @@ done
 expect 0 env MANPATH="$prefix/share/man" man lndtrace-check lndtrace-drill liblnd
 has out '^ +--lustre=VERSION'
 has out '^LNDTRACE-DRILL\(5\)'
-has out 'lnd_node_new'
+has out '^LIBLND\(7\)'
