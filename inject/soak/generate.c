@@ -2,103 +2,18 @@
 /*
  * From a seed to a plan. Simulated time is free and messages are not, so traffic
  * comes in short bursts, and each fault is aimed at the inside of one.
- *
- * The order of evaluation of arguments differs between compilers, so no call
- * here has two arguments that roll the dice.
  */
-#include "inject/soak/plan.h"
-#include "util/text.h"
+#include "inject/soak/generator.h"
 
-#include <lnd/fault.h>
-#include <stdlib.h>
-#include <sys/param.h>
-
-#define MOST_NODES    4
-#define MOST_EPISODES 4
-#define BURST_BYTES   (384 << 10)
-#define BURST_OPS     80
-#define DISCOVERY     (2 * LND_MSEC)
+#define MOST_EPISODES	4
+#define BURST_BYTES	(384 << 10)
+#define BURST_OPS	80
+#define LONG_BURST_OPS	2000 /* enough to fill a session's window behind one that is stuck */
+#define DISCOVERY	(2 * LND_MSEC)
+#define DRAIN		(5 * LND_MSEC) /* past a deadline, for a buffer to come back */
+#define STALL_PER_FAULT (500 * LND_MSEC)
 /* Outlasts a keepalive that finds a half-open connection, and any operation's deadline. */
 #define SETTLE (200 * LND_SEC)
-
-/* What is done to the nodes, and so what can be demanded of them. */
-enum weather {
-	CALM,	  /* no fault: nothing fails */
-	ONE_RAIL, /* one rail of several fails: nothing fails, or waits long */
-	STORM,	  /* anything: operations may fail, but all is well once it has passed */
-};
-
-struct generator {
-	struct plan *plan;
-	struct plan_line *line;
-	unsigned short dice[3];
-	enum weather weather;
-	unsigned int node_count, rails[MOST_NODES];
-	unsigned int weak_node, weak_rail; /* of ONE_RAIL */
-	uint64_t faults;		   /* a bit for each kind that this seed uses */
-	uint64_t healed;
-};
-
-/* A burst of traffic, for faults to aim at. */
-struct episode {
-	uint64_t start, length;
-	unsigned int from, to;
-};
-
-static uint64_t between(struct generator *g, uint64_t least, uint64_t most)
-{
-	uint64_t high = (uint64_t)nrand48(g->dice);
-
-	return least + (high << 31 | (uint64_t)nrand48(g->dice)) % (most - least + 1);
-}
-
-static bool percent(struct generator *g, unsigned int chance)
-{
-	return between(g, 0, 99) < chance;
-}
-
-/* Every order of magnitude is about as likely. */
-static uint64_t spread(struct generator *g, uint64_t least, uint64_t most)
-{
-	least <<= between(g, 0, 63 - __builtin_clzll(most / least));
-	return between(g, least, MIN(2 * least, most));
-}
-
-/* The same, with two significant digits. */
-static uint64_t some_time(struct generator *g, uint64_t least, uint64_t most)
-{
-	uint64_t time = spread(g, least, most), unit = 1;
-
-	while (time / unit >= 100)
-		unit *= 10;
-	return time / unit * unit;
-}
-
-#define PICK(g, ...)       \
-	((const char *[]){ \
-		__VA_ARGS__ })[between(g, 0, ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })) - 1)]
-
-static void begin_line(struct generator *g, enum plan_section section)
-{
-	g->line = &g->plan->lines[g->plan->line_count++];
-	g->line->section = section;
-	g->line->term_count = 0;
-	g->line->pinned = section == PLAN_EXPECT;
-}
-
-static void put(struct generator *g, const char *key, enum plan_format format, uint64_t number,
-		unsigned int freedom)
-{
-	g->line->terms[g->line->term_count++] = (struct plan_term){
-		.key = key, .number = number, .format = format, .freedom = freedom
-	};
-}
-
-static void put_word(struct generator *g, const char *key, const char *word, unsigned int freedom)
-{
-	put(g, key, PLAN_WORD, 0, freedom);
-	g->line->terms[g->line->term_count - 1].word = word;
-}
 
 static const struct setting {
 	const char *name;
@@ -217,6 +132,19 @@ static uint64_t pick_size(struct generator *g)
 	return percent(g, 35) ? spread(g, 1, LND_INLINE_MAX) : spread(g, 4096, 64 << 10);
 }
 
+/* It ends the flow's line, and adds one that holds the flow to it. */
+static void pick_deadline(struct generator *g)
+{
+	uint64_t timeout = some_time(g, 20 * LND_USEC, LND_SEC), name = g->plan->line_count;
+
+	put(g, "timeout", PLAN_TIME, timeout, PLAN_FIXED);
+	put(g, "name", PLAN_NUMBER, name, PLAN_DROP);
+	begin_line(g, PLAN_EXPECT);
+	put(g, "traffic", PLAN_NUMBER, name, PLAN_FIXED);
+	put(g, "max_stall", PLAN_TIME, timeout + DRAIN, PLAN_FIXED);
+	g->line->pinned = false;
+}
+
 static void pick_flow_options(struct generator *g, bool is_put)
 {
 	if (percent(g, 50))
@@ -226,7 +154,7 @@ static void pick_flow_options(struct generator *g, bool is_put)
 	if (is_put && g->weather != ONE_RAIL && percent(g, 15))
 		put_word(g, "ack", "false", PLAN_DROP);
 	if (g->weather == STORM && percent(g, 20))
-		put(g, "timeout", PLAN_TIME, some_time(g, 20 * LND_USEC, LND_SEC), PLAN_DROP);
+		pick_deadline(g);
 }
 
 /* Returns about how long it takes. */
@@ -236,6 +164,8 @@ static uint64_t pick_burst(struct generator *g, unsigned int from, unsigned int 
 	uint64_t size = pick_size(g), count = MIN(MAX(BURST_BYTES / size, 1), BURST_OPS);
 	uint64_t inflight = spread(g, 1, 64);
 
+	if (size <= 64 && percent(g, 5))
+		count = LONG_BURST_OPS;
 	count = between(g, (count + 3) / 4, count);
 	inflight = MIN(inflight, count);
 	begin_flow(g, from, to, is_put ? "put" : "get");
@@ -271,140 +201,6 @@ static struct episode pick_episode(struct generator *g, uint64_t start)
 		put(g, "count", PLAN_NUMBER, between(g, 1, 8), PLAN_HALVE);
 	}
 	return e;
-}
-
-#define KIND(constant) (1ULL << LND_FAULT_##constant)
-/* LND_FAULT_NONE stands for loss, which only the simulator has. */
-#define LOSS LND_FAULT_NONE
-#define RAIL_FAULTS                                                                             \
-	(KIND(PORT_ERR) | KIND(DEVICE_FATAL) | KIND(FLAP) | KIND(LINK_DOWN) | KIND(ADDR_LOST) | \
-	 KIND(ADDR_MOVE) | KIND(RESET) | KIND(REMOVE) | KIND(BLACKHOLE))
-#define ON_CONNECTIONS                                                                     \
-	(KIND(QP_ERROR) | KIND(DISCONNECT) | KIND(CM_EVENT) | KIND(REJECT) | KIND(DELAY) | \
-	 KIND(WITHHOLD_CREDITS) | KIND(HOLD_COMPLETIONS) | KIND(HOLD_CONNECT))
-#define MILD_FAULTS                                                                   \
-	(KIND(PORT_ACTIVE) | KIND(LID_CHANGE) | KIND(PKEY_CHANGE) | KIND(SM_CHANGE) | \
-	 KIND(GID_CHANGE) | KIND(CLIENT_REREGISTER))
-#define WHOLE_NODE  (KIND(RESTART) | KIND(SLOW_START) | KIND(FAIL_ALLOC))
-#define CAN_BE_REAL (KIND(LINK_DOWN) | KIND(BLACKHOLE) | KIND(REMOVE))
-
-/* A seed uses few kinds, so that each meets itself and the others often. */
-static void pick_fault_kinds(struct generator *g)
-{
-	while (!g->faults) {
-		for (size_t kind = LOSS; kind == LOSS || lnd_fault_at(kind - 1); kind++)
-			if (percent(g, 1ULL << kind & MILD_FAULTS ? 3 : 15))
-				g->faults |= 1ULL << kind;
-		if (percent(g, 15))
-			g->faults |= KIND(RESTART);
-		if (g->weather == ONE_RAIL)
-			g->faults &= RAIL_FAULTS;
-	}
-}
-
-static const char *pick_value(struct generator *g, enum lnd_fault_kind kind)
-{
-	switch (kind) {
-	case LOSS:
-		return PICK(g, "1%", "5%", "20%", "60%");
-	case LND_FAULT_DEVICE_EVENT:
-		return PICK(g, "0", "1", "5", "16", "99");
-	case LND_FAULT_CM_EVENT:
-		return PICK(g, "established", "rejected", "addr-error", "route-error",
-			    "unreachable", "connect-error", "disconnected", "timewait-exit");
-	case LND_FAULT_REJECT:
-		return PICK(g, "race", "no-resources", "fatal", "version", "stale", "max-frags",
-			    "queue-depth", "too-early", "no-listener", "stale-conn", "timeout");
-	case LND_FAULT_CORRUPT_HEADER:
-		return PICK(g, "magic", "version", "type", "length", "checksum", "source",
-			    "destination", "incarnation");
-	case LND_FAULT_SMALL_DEVICE:
-		return PICK(g, "4", "16", "40", "100", "1024");
-	default:
-		return NULL;
-	}
-}
-
-static void pick_target(struct generator *g, uint64_t kind_bit, const struct episode *e)
-{
-	unsigned int node = percent(g, 50) ? e->from : e->to;
-	unsigned int other = node == e->from ? e->to : e->from;
-
-	if (g->weather == ONE_RAIL)
-		put(g, "target", PLAN_NID, plan_nid(g->plan, g->weak_node, g->weak_rail),
-		    PLAN_FIXED);
-	else if (kind_bit & WHOLE_NODE || percent(g, 25))
-		put_word(g, "target", plan_node_name(node), PLAN_FIXED);
-	else
-		put(g, "target", PLAN_NID,
-		    plan_nid(g->plan, node, between(g, 0, g->rails[node] - 1)), PLAN_FIXED);
-	if (kind_bit & ON_CONNECTIONS && percent(g, 10))
-		put(g, "peer", PLAN_NID, plan_nid(g->plan, other, 0), PLAN_DROP);
-}
-
-static void pick_occasion(struct generator *g, uint64_t until)
-{
-	size_t count = 0;
-	const char *occasion;
-
-	while (lnd_fault_occasion_at(count))
-		count++;
-	occasion = lnd_fault_occasion_at(between(g, 0, count - 1));
-	if (percent(g, 30))
-		occasion = PICK(g, "message", "PUT_ACK", "PUT_DONE", "LNET_ACK");
-	put_word(g, "upon", occasion, PLAN_FIXED);
-	put(g, "until", PLAN_TIME, until, PLAN_FIXED);
-	if (percent(g, 50))
-		put(g, "nth", PLAN_NUMBER, spread(g, 2, 16), PLAN_DROP | PLAN_HALVE);
-	if (g->weather == STORM && percent(g, 25))
-		put(g, "repeat", PLAN_NUMBER, between(g, 1, 4), PLAN_DROP | PLAN_HALVE);
-}
-
-static void pick_extent(struct generator *g, const struct lnd_fault_info *info, uint64_t duration)
-{
-	if (info->shape != LND_SHAPE_ONCE)
-		put(g, "for", PLAN_TIME, duration, PLAN_HALVE);
-	if (info->shape == LND_SHAPE_EACH && percent(g, 50))
-		put(g, "count", PLAN_NUMBER, spread(g, 1, 16), PLAN_DROP | PLAN_HALVE);
-	if (info->shape == LND_SHAPE_EACH && percent(g, 40))
-		put_word(g, "probability", PICK(g, "0.1", "0.3", "0.7"), PLAN_DROP);
-	if (info->kind == LND_FAULT_FLAP)
-		put(g, "delay", PLAN_TIME, (duration / between(g, 2, 12) / LND_MSEC + 1) * LND_MSEC,
-		    PLAN_FIXED);
-	if (info->kind == LND_FAULT_DELAY)
-		put(g, "delay", PLAN_TIME, some_time(g, LND_USEC, 2 * LND_SEC), PLAN_HALVE);
-}
-
-static void pick_fault(struct generator *g, const struct episode *e)
-{
-	static const struct lnd_fault_info loss = { .name = "loss", .shape = LND_SHAPE_STATE };
-	uint64_t duration =
-		some_time(g, 10 * LND_USEC, percent(g, 25) ? 60 * LND_SEC : 4 * LND_SEC);
-	uint64_t at = e->start, kind;
-	const struct lnd_fault_info *info;
-	const char *value;
-	bool upon;
-
-	do
-		kind = between(g, 0, 63);
-	while (!(g->faults >> kind & 1));
-	info = kind == LOSS ? &loss : lnd_fault_at(kind - 1);
-	upon = kind != LOSS && percent(g, 35);
-	if (!upon && percent(g, 85))
-		at += between(g, 0, e->length / LND_USEC) * LND_USEC;
-	begin_line(g, PLAN_STEPS);
-	put(g, "at", PLAN_TIME, at, PLAN_FIXED);
-	put_word(g, "inject", info->name, PLAN_FIXED);
-	pick_target(g, 1ULL << kind, e);
-	value = pick_value(g, kind);
-	if (value)
-		put_word(g, "value", value, PLAN_FIXED);
-	pick_extent(g, info, duration);
-	if (upon)
-		pick_occasion(g, at + duration + 5 * LND_SEC);
-	else if (1ULL << kind & CAN_BE_REAL && percent(g, 30))
-		put_word(g, "via", "process", PLAN_DROP);
-	g->healed = MAX(g->healed, at + 2 * duration + (upon ? 5 * LND_SEC : 0));
 }
 
 /* A few operations all the way through, to meet faults as they end and recovery as it runs. */
@@ -444,7 +240,7 @@ static void fail_next_rail(struct generator *g)
 	struct episode e = pick_episode(g, (g->healed + SETTLE) / LND_SEC * LND_SEC);
 
 	g->weak_rail = (g->weak_rail + 1) % g->rails[g->weak_node];
-	pick_fault(g, &e);
+	soak_pick_fault(g, &e);
 }
 
 static void pick_episodes(struct generator *g)
@@ -456,6 +252,7 @@ static void pick_episodes(struct generator *g)
 	if (g->weather == ONE_RAIL) {
 		introduce_nodes(g);
 		start = DISCOVERY;
+		g->close_faults = episodes;
 	}
 	for (unsigned int i = 0; i < episodes; i++) {
 		struct episode e = pick_episode(g, start);
@@ -463,7 +260,7 @@ static void pick_episodes(struct generator *g)
 
 		g->healed = MAX(g->healed, start);
 		for (faults = faults ? between(g, 1, faults) : 0; faults; faults--)
-			pick_fault(g, &e);
+			soak_pick_fault(g, &e);
 		start += some_time(g, 100 * LND_USEC, 20 * LND_SEC);
 	}
 	if (percent(g, 60))
@@ -489,7 +286,7 @@ static void demand_progress(struct generator *g)
 	g->plan->duration = probe + LND_SEC;
 	begin_line(g, PLAN_EXPECT);
 	put(g, "failed", PLAN_NUMBER, 0, PLAN_FIXED);
-	put(g, "max_stall", PLAN_TIME, LND_SEC, PLAN_FIXED);
+	put(g, "max_stall", PLAN_TIME, MAX(g->close_faults, 1) * STALL_PER_FAULT, PLAN_FIXED);
 	if (g->weather == STORM)
 		put(g, "since", PLAN_TIME, probe, PLAN_FIXED);
 	begin_line(g, PLAN_EXPECT);
@@ -522,7 +319,7 @@ void plan_generate(struct plan *plan, uint64_t seed)
 	plan->line_count = 0;
 	pick_link(&g);
 	pick_nodes(&g);
-	pick_fault_kinds(&g);
+	soak_pick_fault_kinds(&g);
 	pick_episodes(&g);
 	demand_progress(&g);
 }

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/*
+ * What the parts of plan_generate() share. The order of evaluation of arguments
+ * differs between compilers, so no call may have two that roll the dice.
+ */
+#ifndef INJECT_SOAK_GENERATOR_H
+#define INJECT_SOAK_GENERATOR_H
+
+#include "inject/soak/plan.h"
+#include "util/text.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define MOST_NODES 4
+
+/* What is done to the nodes, and so what can be demanded of them. */
+enum weather {
+	CALM,	  /* no fault: nothing fails */
+	ONE_RAIL, /* one rail of several fails: nothing fails, or waits long */
+	STORM,	  /* anything: operations may fail, but all is well once it has passed */
+};
+
+struct generator {
+	struct plan *plan;
+	struct plan_line *line;
+	unsigned short dice[3];
+	enum weather weather;
+	unsigned int node_count, rails[MOST_NODES];
+	unsigned int weak_node, weak_rail; /* of ONE_RAIL */
+	uint64_t faults;		   /* a bit for each kind that this seed uses */
+	unsigned int close_faults;	   /* of ONE_RAIL: how many one operation may meet */
+	uint64_t healed;
+};
+
+/* A burst of traffic, for faults to aim at. */
+struct episode {
+	uint64_t start, length;
+	unsigned int from, to;
+};
+
+static inline uint64_t between(struct generator *g, uint64_t least, uint64_t most)
+{
+	uint64_t high = (uint64_t)nrand48(g->dice);
+
+	return least + (high << 31 | (uint64_t)nrand48(g->dice)) % (most - least + 1);
+}
+
+static inline bool percent(struct generator *g, unsigned int chance)
+{
+	return between(g, 0, 99) < chance;
+}
+
+/* Every order of magnitude is about as likely. */
+static inline uint64_t spread(struct generator *g, uint64_t least, uint64_t most)
+{
+	least <<= between(g, 0, 63 - __builtin_clzll(most / least));
+	return between(g, least, MIN(2 * least, most));
+}
+
+/* The same, with two significant digits. */
+static inline uint64_t some_time(struct generator *g, uint64_t least, uint64_t most)
+{
+	uint64_t time = spread(g, least, most), unit = 1;
+
+	while (time / unit >= 100)
+		unit *= 10;
+	return time / unit * unit;
+}
+
+#define PICK(g, ...)       \
+	((const char *[]){ \
+		__VA_ARGS__ })[between(g, 0, ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })) - 1)]
+
+static inline void begin_line(struct generator *g, enum plan_section section)
+{
+	g->line = &g->plan->lines[g->plan->line_count++];
+	g->line->section = section;
+	g->line->term_count = 0;
+	g->line->pinned = section == PLAN_EXPECT;
+}
+
+static inline void put(struct generator *g, const char *key, enum plan_format format,
+		       uint64_t number, unsigned int freedom)
+{
+	g->line->terms[g->line->term_count++] = (struct plan_term){
+		.key = key, .number = number, .format = format, .freedom = freedom
+	};
+}
+
+static inline void put_word(struct generator *g, const char *key, const char *word,
+			    unsigned int freedom)
+{
+	put(g, key, PLAN_WORD, 0, freedom);
+	g->line->terms[g->line->term_count - 1].word = word;
+}
+
+void soak_pick_fault_kinds(struct generator *g);
+void soak_pick_fault(struct generator *g, const struct episode *e);
+
+#endif
