@@ -179,10 +179,13 @@ static void complete(struct lnd_node *node, struct callback *callback)
 		fn(ctx, &done);
 }
 
+/* Its deadline stands until now: even once answered, it may wait for a send to complete. */
 void op_complete_if_free(struct lnd_node *node, struct op *op)
 {
-	if (op->is.finished && !op->is.tx && !op->is.reply)
-		node_defer(node, &op->done, complete);
+	if (!op->is.finished || op->is.tx || op->is.reply)
+		return;
+	list_unlink(&op->by_deadline);
+	node_defer(node, &op->done, complete);
 }
 
 static void open_window(struct remote *target)
@@ -205,7 +208,6 @@ static inline void finish(struct op *op, int32_t result)
 	op->is.finished = true;
 	op->result = result;
 	list_unlink(&op->done.entry);
-	list_unlink(&op->by_deadline);
 	if (op->is.has_seq) {
 		list_unlink(&op->numbered);
 		if (unlikely(!list_empty(&target->backlog)))
@@ -273,7 +275,9 @@ void op_expire(struct timer *timer)
 			timer_set(&node->timers, timer, op->deadline);
 			return;
 		}
-		op_fail(op, ETIMEDOUT, failures[FAIL_DEADLINE].cause);
+		list_remove(&op->by_deadline);
+		if (!op->is.finished)
+			op_fail(op, ETIMEDOUT, failures[FAIL_DEADLINE].cause);
 		if (op->is.tx)
 			conn_close(op->is.tx->conn, FAIL_DEADLINE);
 		if (op->is.reply)
