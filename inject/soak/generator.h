@@ -41,9 +41,9 @@ struct episode {
 
 static inline uint64_t between(struct generator *g, uint64_t least, uint64_t most)
 {
-	uint64_t high = (uint64_t)nrand48(g->dice);
+	uint64_t high = (uint64_t)nrand48(g->dice), choices = most - least + 1;
 
-	return least + (high << 31 | (uint64_t)nrand48(g->dice)) % (most - least + 1);
+	return least + (high << 31 | (uint64_t)nrand48(g->dice)) % MAX(choices, 1);
 }
 
 static inline bool percent(struct generator *g, unsigned int chance)

@@ -19,7 +19,7 @@ lnd_nid_t plan_nid(const struct plan *plan, unsigned int node, unsigned int rail
 	static const uint32_t subnets[] = { 0xc0000200, 0xc6336400, 0xcb007100 };
 
 	return lnd_nid_make(LND_NET_O2IB << 16 | (plan->one_net ? 0 : rail),
-			    subnets[rail] + node + 1);
+			    subnets[rail % ARRAY_SIZE(subnets)] + node + 1);
 }
 
 bool plan_can_connect(const struct lnd_tunables *a, const struct lnd_tunables *b)

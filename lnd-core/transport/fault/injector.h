@@ -197,7 +197,7 @@ void fault_rail_close(struct lnd_transport *tp, struct lnd_rail *handle, bool br
 void fault_strike_eps(struct injector *in, const struct fault *fault);
 /* Returns whether the node is to see the request. */
 bool fault_filter_request(struct injector *in, struct fault_rail *rail, struct lnd_tp_event *event);
-int fault_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_request *request,
+int fault_ep_open(struct lnd_transport *tp, struct lnd_rail *handle, struct lnd_request *request,
 		  const struct lnd_ep_req *req, struct lnd_ep **out);
 int fault_connect(struct lnd_transport *tp, struct lnd_ep *handle, lnd_nid_t peer, const void *data,
 		  size_t len);

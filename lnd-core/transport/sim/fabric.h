@@ -271,7 +271,7 @@ void sim_key_unbind(struct sim_key *key);
 void sim_key_release(struct sim_key *key);
 
 /* cm.c */
-int sim_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_request *request,
+int sim_ep_open(struct lnd_transport *tp, struct lnd_rail *rail_handle, struct lnd_request *asked,
 		const struct lnd_ep_req *req, struct lnd_ep **out);
 int sim_connect(struct lnd_transport *tp, struct lnd_ep *handle, lnd_nid_t peer, const void *data,
 		size_t len);
