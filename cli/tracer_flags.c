@@ -13,7 +13,7 @@ static const struct argp_option options[] = {
 	{ "stats", STATS, NULL, 0, "Include liblnd's totals and credits, each second", 0 },
 	{ "ops", OPS, NULL, 0, "Sum liblnd's latency, size and credit wait for each message", 0 },
 	{ "no-kernel", NO_KERNEL, NULL, 0, "Leave the kernel's events out", 0 },
-	{ "no-pin", NO_PIN, NULL, 0, "Use only kprobes, so that drivers can be restarted", 0 },
+	{ "no-pin", NO_PIN, NULL, 0, "Use only kprobes, so that drivers can restart", 0 },
 	{ "wait", WAIT, NULL, 0, "Start even if no RDMA module is loaded yet", 0 },
 	{ "btf", BTF, "FILE", 0, "Types of the RDMA modules, where they have no BTF", 0 },
 	{ "buffer", BUFFER, "SIZE", 0, "Kernel buffer for events (default 4MiB)", 0 },

@@ -218,7 +218,7 @@ static int follow(struct watch *watch, uint64_t deadline)
 	struct pollfd fds[] = { [TRACER] = { .fd = tracer_fd(watch->tracer), .events = POLLIN },
 				[SIGNALS] = { .fd = signal_fd, .events = POLLIN },
 				[OUTPUT] = { .fd = watch->quiet ? -1 : STDOUT_FILENO } };
-	int err = 0;
+	int err = flush(watch);
 
 	while (!err && !is_done(watch)) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);

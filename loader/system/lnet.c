@@ -43,6 +43,12 @@ static int explain_debugfs(struct lnd_error *why, int err, const char *name)
 		name, strerror(-err));
 }
 
+/* The folder is there once LNet is loaded, and its tables only while it is configured. */
+static bool is_unconfigured(int err)
+{
+	return err == -ENOENT && sysfs_exists("/sys/kernel/debug/lnet");
+}
+
 static int read_debugfs_nis(struct kernel_nis *out, struct lnd_error *why)
 {
 	FILE *file = kernel_lnet_open("nis");
@@ -50,7 +56,7 @@ static int read_debugfs_nis(struct kernel_nis *out, struct lnd_error *why)
 
 	if (file)
 		fclose(file);
-	return err ? explain_debugfs(why, err, "nis") : 0;
+	return err && !is_unconfigured(err) ? explain_debugfs(why, err, "nis") : 0;
 }
 
 static int spawn_lnetctl(int output, pid_t *pid)
@@ -176,12 +182,10 @@ int kernel_peers_read(struct kernel_peers *out, struct lnd_error *why)
 	if (!kernel_lnet_is_loaded())
 		return 0;
 	file = kernel_lnet_open("peers");
-	if (!file)
-		return explain_debugfs(why, -errno, "peers");
-	err = lnet_parse_peers(file, out);
-	fclose(file);
-	/* The read fails while LNet is not configured. */
-	if (err == -EIO && !out->count)
+	err = file ? lnet_parse_peers(file, out) : -errno;
+	if (file)
+		fclose(file);
+	if (is_unconfigured(err))
 		return 0;
 	if (err)
 		kernel_peers_free(out);

@@ -35,6 +35,7 @@ struct hooks {
 	struct emitter *out;
 	bool may_pin;
 	bool detached;
+	bool layout_is_settled; /* for the modules that are loaded now */
 	const char *btf_path;
 	struct kernel_layout given; /* the usual offsets, and those of that file */
 
@@ -188,6 +189,7 @@ static bool settle_layout(struct hooks *hooks, struct kernel_btf *btf)
 	if (cm)
 		layout_from_btf(&layout, cm);
 	hooks->maps->state->layout = layout;
+	hooks->layout_is_settled = true;
 	return matches;
 }
 
@@ -258,7 +260,6 @@ static bool attach_set(struct hooks *hooks, uint32_t set)
 {
 	struct kernel_btf btf = { 0 };
 	bool btf_matches = true;
-	bool settled = false;
 	uint32_t typed = 0;
 
 	for (enum hook_id id = 0; hooks->may_pin && id < KERNEL_HOOKS; id++)
@@ -275,9 +276,8 @@ static bool attach_set(struct hooks *hooks, uint32_t set)
 			note_problem(&hooks->attachments[id], true, "%s sees these",
 				     hook_table[HOOK_QP_EVENT].name);
 		} else if (!hooks->attachments[id].link) {
-			if (!settled)
+			if (!hooks->layout_is_settled)
 				btf_matches = settle_layout(hooks, &btf);
-			settled = true;
 			attach_kprobe(hooks, id);
 		}
 	}
@@ -302,6 +302,8 @@ static uint32_t follow_module(struct hooks *hooks, enum module_id module, uint64
 	uint32_t set = 0;
 
 	hooks->modules[module].load = load;
+	if (module == IB_CORE || module == RDMA_CM)
+		hooks->layout_is_settled = false;
 	for (enum hook_id id = 0; id < KERNEL_HOOKS; id++) {
 		struct attachment *attachment = &hooks->attachments[id];
 
