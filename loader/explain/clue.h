@@ -10,8 +10,8 @@
 #include "loader/explain/explain.h"
 #include "util/table.h"
 
-#define MAX_CLUES  16384
-#define MAX_NODES  16384
+#define MAX_CLUES  8192
+#define MAX_NODES  8192
 #define NODE_NIDS  16
 #define NODE_RAILS 64
 
@@ -85,8 +85,8 @@ struct explainer {
 /* clues.c: the lines that led up to nothing. */
 void clues_flush(struct explainer *explainer);
 
-/* join.c: set each clue's parent, and chain the members of each root. */
-void clues_join(struct explainer *explainer);
+/* join.c: set each clue's parent, and chain the members of each root. Returns 0 or -ENOMEM. */
+int clues_join(struct explainer *explainer);
 
 /* rails.c */
 bool is_rail(enum diagnosis_id id);

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+!strncmp(out->summary, "one ", 4) || // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Weighs each tree of clues, and puts it into words. */
 #include "loader/explain/clue.h"
 #include "util/text.h"
@@ -12,7 +12,7 @@
 /* An interface that is "still starting" for this long is stuck. */
 #define LONGEST_START (300 * LND_SEC)
 
-struct telling {
+	struct telling {
 	const struct explainer *explainer;
 	const struct clue *root;
 	struct finding *out;
@@ -137,9 +137,8 @@ ssize_t explainer_finish(struct explainer *explainer)
 {
 	clues_flush(explainer);
 	explainer->findings = calloc(explainer->clues.count + 1, sizeof(*explainer->findings));
-	if (!explainer->findings)
+	if (!explainer->findings || clues_join(explainer))
 		return -ENOMEM;
-	clues_join(explainer);
 	for (size_t i = 0; i < explainer->finding_count; i++) {
 		pool_facts(explainer->findings[i]);
 		explainer->findings[i]->severity = weigh(explainer->findings[i]);
@@ -339,6 +338,8 @@ static void assign_blame(struct telling *t)
 	if (!diagnosis_of(root)->candidates[0] || all_came_back(root) || root->injected)
 		return;
 	out->candidates = diagnosis_of(root)->candidates;
+	if (out->peer_count > 1 || root->key.node == &t->explainer->others)
+		return;
 	if (!own_log && has_log_of(t->explainer, root->peer))
 		say(t, " The evidence from {peer} gives no reason.");
 	else if (!own_log || root->key.source != LND_SOURCE_LOG || !root->first.clock)
@@ -382,22 +383,30 @@ static void choose_evidence(const struct clue *root, struct finding *out)
 	qsort(out->evidence, out->evidence_count, sizeof(*out->evidence), by_place);
 }
 
-/* Those before @clue in the chain come first, so only they need be looked at. */
-static bool is_first_with(const struct clue *root, const struct clue *clue, bool by_peer)
+static bool is_new(struct table *seen, uint64_t key)
 {
-	for (; root != clue; root = root->next_member)
-		if ((!root->parent || root->folded) &&
-		    (by_peer ? root->peer == clue->peer : root->key.node == clue->key.node))
-			return false;
-	return true;
+	size_t before = seen->count;
+
+	return table_get(seen, &key) && seen->count > before;
 }
 
-static void count_ends(const struct clue *root, const struct clue *clue, struct finding *out)
+static void count_ends(const struct clue *root, struct finding *out)
 {
-	if (clue->peer && is_first_with(root, clue, true) && out->peer_count++ < FINDING_NAMES)
-		out->peers[out->peer_count - 1] = clue->peer;
-	if (is_first_with(root, clue, false) && out->host_count++ < FINDING_NAMES)
-		out->hosts[out->host_count - 1] = clue->key.node->name;
+	struct table peers = { sizeof(uint64_t), sizeof(uint64_t), SIZE_MAX, .count = 0 };
+	struct table hosts = peers;
+
+	for (const struct clue *clue = root; clue; clue = clue->next_member) {
+		if (clue != root && !clue->folded)
+			continue;
+		if (clue->peer && is_new(&peers, clue->peer) && peers.count <= FINDING_NAMES)
+			out->peers[peers.count - 1] = clue->peer;
+		if (is_new(&hosts, (uintptr_t)clue->key.node) && hosts.count <= FINDING_NAMES)
+			out->hosts[hosts.count - 1] = clue->key.node->name;
+	}
+	out->peer_count = peers.count;
+	out->host_count = hosts.count;
+	table_clear(&peers);
+	table_clear(&hosts);
 }
 
 /* The same trouble shows in several kinds of line, and at both ends; count it by one of them. */
@@ -446,6 +455,7 @@ void explainer_finding(const struct explainer *explainer, size_t index, struct f
 	if (is_rail(root->id))
 		t.outage = rail_outage(root);
 	count(root, out);
+	count_ends(root, out);
 	choose_evidence(root, out);
 	tell(&t);
 	assign_blame(&t);

@@ -1,7 +1,10 @@
-// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+if ((one_node ? j->ends[k].node != j->ends[i].node : j->ends[k].peer != j->ends[i].peer) ||
+clue->parent || !clue->count || (k > i// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Decides which clue accounts for which, across nodes and files. */
 #include "loader/explain/clue.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* How far one thing's lines may lie from another's, and still be of one incident. */
@@ -13,7 +16,15 @@
 /* From this many alike, findings become one. */
 #define CROWD 4
 
+/* What it takes to rule a pair out, packed so that all pairs can be tried quickly. */
+struct ends {
+	const struct node *node;
+	lnd_nid_t nid, peer;
+	bool loose; /* it may concern any node */
+};
+
 struct joining {
+	struct ends *ends; /* of each clue */
 	struct clue **clues;
 	size_t count;
 	size_t node_count;
@@ -236,24 +247,37 @@ static bool is_better_parent(const struct clue *root, const struct clue *clue)
 	return distance(root, clue) < distance(rival, clue);
 }
 
-/* Most pairs of clues have nothing in common, and this tells so quickly. */
-static bool may_be_related(const struct joining *j, const struct clue *a, const struct clue *b)
+static struct ends ends_of(const struct joining *j, const struct clue *clue)
 {
-	if (same_node(a, b))
+	bool unnamed =
+		LND_EVENT_HAS(&clue->facts, peer_addr) || (diagnosis_of(clue)->flags & WHOLE_NODE);
+
+	return (struct ends){ clue->key.node, clue->nid, clue->peer,
+			      j->node_count == 2 || clue->key.node->is_capture ||
+				      (!clue->peer && unnamed) };
+}
+
+static bool may_be_related(const struct ends *a, const struct ends *b)
+{
+	if (a->node == b->node)
 		return !a->peer || !b->peer || a->peer == b->peer || a->nid == b->peer;
-	return j->node_count == 2 || !a->peer || !b->peer || a->peer == b->peer ||
-	       a->peer == b->nid || a->nid == b->peer;
+	return a->loose || b->loose || (a->nid && (a->nid == b->nid || a->nid == b->peer)) ||
+	       (b->nid && b->nid == a->peer);
 }
 
 static void find_parents(const struct joining *j, bool rails)
 {
+	for (size_t i = 0; i < j->count; i++)
+		j->ends[i] = ends_of(j, j->clues[i]);
 	for (size_t i = 0; i < j->count; i++) {
 		struct clue *clue = j->clues[i];
 
-		for (size_t k = 0; is_rail(clue->id) == rails && k < j->count; k++) {
+		if (is_rail(clue->id) != rails)
+			continue;
+		for (size_t k = 0; k < j->count; k++) {
 			struct clue *root = j->clues[k];
 
-			if (may_be_related(j, root, clue) && outranks(root, clue) &&
+			if (may_be_related(&j->ends[k], &j->ends[i]) && outranks(root, clue) &&
 			    accounts_for(j, root, clue) && is_better_parent(root, clue))
 				clue->parent = root;
 		}
@@ -370,7 +394,7 @@ static bool many_nodes_one_peer(const struct clue *a, const struct clue *b)
 
 /* Make one finding of every @least or more that are @alike. */
 static void fold(const struct joining *j, bool (*alike)(const struct clue *, const struct clue *),
-		 size_t least)
+		 size_t least, bool one_node)
 {
 	for (size_t i = 0; i < j->count; i++) {
 		struct clue *first = j->clues[i], *best = first;
@@ -426,10 +450,13 @@ static void chain_members(const struct joining *j)
 	}
 }
 
-void clues_join(struct explainer *explainer)
+int clues_join(struct explainer *explainer)
 {
 	struct joining j = { .clues = explainer->findings, .node_count = explainer->nodes.count };
 
+	j.ends = calloc(explainer->clues.count + 1, sizeof(*j.ends));
+	if (!j.ends)
+		return -ENOMEM;
 	for (size_t i = 0; i < explainer->clues.count; i++) {
 		struct clue *clue = explainer->clues.records[i];
 
@@ -446,11 +473,13 @@ void clues_join(struct explainer *explainer)
 	find_parents(&j, false);
 	blame_faults(&j);
 	note_restarts(&j);
-	fold(&j, is_recurrence, 2);
-	fold(&j, one_node_many_peers, CROWD);
-	fold(&j, many_nodes_one_peer, CROWD);
+	fold(&j, is_recurrence, 2, true);
+	fold(&j, one_node_many_peers, CROWD, true);
+	fold(&j, many_nodes_one_peer, CROWD, false);
 	chain_members(&j);
 	for (size_t i = 0; i < j.count; i++)
 		if (!j.clues[i]->parent && j.clues[i]->count)
 			explainer->findings[explainer->finding_count++] = j.clues[i];
+	free(j.ends);
+	return 0;
 }

@@ -212,6 +212,7 @@ const struct log_pattern log_lnet_patterns[] = {
 
 	/* Devices and interfaces */
 	{ "Added LNI {nid} [{queue_depth}/", IS(NI_UP, "added") },
+	{ "Added LNI {nid}", IS(NI_UP, "added") },
 	{ "Removed LNI {nid}", IS(NI_DOWN, "removed") },
 	{ "Fatal device error for NI {nid}", IS(NI_DOWN, "fatal") },
 	{ "Port reactivated for NI {nid}", IS(NI_UP, NULL) },
