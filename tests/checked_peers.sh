@@ -3,7 +3,7 @@
 # Two checked_peer processes, a and b, on two rails. For scripts that have read tests/lib.sh.
 
 declare -A pid_of
-declare -A nids_of=([a]=192.0.2.1@o2ib,198.51.100.1@o2ib1 [b]=192.0.2.2@o2ib,198.51.100.2@o2ib1)
+declare -A nids_of=([a]="192.0.2.1@o2ib,198.51.100.1@o2ib1" [b]="192.0.2.2@o2ib,198.51.100.2@o2ib1")
 declare -A other=([a]=b [b]=a)
 
 has_reported() {

@@ -29,6 +29,6 @@ struct conformance {
 };
 
 /* Run those that apply, as one cmocka group. Returns how many failed. */
-int conformance_run(const struct conformance *fabric);
+int conformance_run(const struct conformance *under_test);
 
 #endif

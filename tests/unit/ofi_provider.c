@@ -221,7 +221,7 @@ static void a_connection_drains_whichever_call_fails(void **state)
 	} while (!spy.fail_in);
 	spy.fail_in = 0;
 	assert_true(call > 25);
-	assert_int_equal(far->arrived, 1);
+	assert_true(far && far->arrived == 1);
 }
 
 #define RIGGED(test) cmocka_unit_test_setup_teardown(test, setup, teardown)

@@ -103,21 +103,21 @@ static inline struct ofi_post *ofi_post_at(const struct ofi_ep *ep, uint32_t num
 /* rail.c */
 int ofi_rail_open(struct lnd_transport *tp, const struct lnd_rail_req *req, bool listen,
 		  struct lnd_rail **out, struct lnd_error *why);
-int ofi_rail_query(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_rail_state *state);
+int ofi_rail_query(struct lnd_transport *tp, struct lnd_rail *handle, struct lnd_rail_state *state);
 void ofi_rail_close(struct lnd_transport *tp, struct lnd_rail *rail, bool broken);
 /* The rail's own description, with its address at @port. */
 struct fi_info *ofi_rail_info(struct ofi_rail *rail, uint16_t port);
 
 /* connect.c */
-int ofi_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_request *request,
+int ofi_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_request *handle,
 		const struct lnd_ep_req *req, struct lnd_ep **out);
-int ofi_connect(struct lnd_transport *tp, struct lnd_ep *ep, lnd_nid_t peer, const void *data,
+int ofi_connect(struct lnd_transport *tp, struct lnd_ep *handle, lnd_nid_t peer, const void *data,
 		size_t len);
-int ofi_accept(struct lnd_transport *tp, struct lnd_ep *ep, const void *data, size_t len);
+int ofi_accept(struct lnd_transport *tp, struct lnd_ep *handle, const void *data, size_t len);
 void ofi_reject(struct lnd_transport *tp, struct lnd_request *request, const void *data,
 		size_t len);
-void ofi_disconnect(struct lnd_transport *tp, struct lnd_ep *ep);
-void ofi_ep_destroy(struct lnd_transport *tp, struct lnd_ep *ep);
+void ofi_disconnect(struct lnd_transport *tp, struct lnd_ep *handle);
+void ofi_ep_destroy(struct lnd_transport *tp, struct lnd_ep *handle);
 void ofi_ep_stop(struct host_ep *base);
 /* Reject whatever awaits an answer from, or by way of, @rail. */
 void ofi_reject_all(struct ofi_rail *rail);
@@ -125,10 +125,10 @@ void ofi_reject_all(struct ofi_rail *rail);
 bool ofi_read_events(struct ofi_rail *rail);
 
 /* post.c */
-int ofi_recv(struct lnd_transport *tp, struct lnd_ep *ep, void *buffer, size_t len,
+int ofi_recv(struct lnd_transport *tp, struct lnd_ep *handle, void *buffer, size_t len,
 	     struct lnd_mr *mr, void *tag);
-int ofi_send(struct lnd_transport *tp, struct lnd_ep *ep, const struct lnd_send *send);
-int ofi_probe(struct lnd_transport *tp, struct lnd_ep *ep, void *tag);
+int ofi_send(struct lnd_transport *tp, struct lnd_ep *handle, const struct lnd_send *send);
+int ofi_probe(struct lnd_transport *tp, struct lnd_ep *handle, void *tag);
 void ofi_flush(struct lnd_transport *tp);
 /* Give the provider as many of the sends as it takes. */
 void ofi_issue(struct ofi_ep *ep);
@@ -156,8 +156,8 @@ int ofi_mr_open(struct lnd_transport *tp, struct lnd_rail *rail, void *addr, siz
 void ofi_mr_close(struct lnd_transport *tp, struct lnd_mr *mr);
 int ofi_key_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_key **out);
 void ofi_key_close(struct lnd_transport *tp, struct lnd_key *key);
-int ofi_expose(struct lnd_transport *tp, struct lnd_ep *ep, struct lnd_key *key, struct lnd_mr *mr,
-	       void *addr, size_t len, struct lnd_exposed *out);
+int ofi_expose(struct lnd_transport *tp, struct lnd_ep *ep, struct lnd_key *handle,
+	       struct lnd_mr *mr, void *addr, size_t len, struct lnd_exposed *out);
 int ofi_revoke(struct lnd_transport *tp, struct lnd_ep *ep, struct lnd_key *key, void *tag);
 /* Where a peer's lnd_exposed points, in the provider's terms. */
 struct fi_rma_iov ofi_rma_target(const struct ofi_rail *rail, uint64_t to, uint32_t key,

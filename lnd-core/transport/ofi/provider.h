@@ -40,9 +40,9 @@ int ofi_provider_ask(const struct ofi_provider *provider, const struct lnd_rail_
 /* A negative errno for what a libfabric call returned: it has codes of its own. */
 static inline int ofi_errno(long result)
 {
-	if (result >= 0)
+	if (result == 0)
 		return 0;
-	return -result < FI_ERRNO_OFFSET ? (int)result : -FI_EIO;
+	return result < 0 && result > -FI_ERRNO_OFFSET ? (int)result : -FI_EIO;
 }
 
 #endif

@@ -111,7 +111,8 @@ static inline int verbs_errno(void)
 /* rail.c */
 int verbs_rail_open(struct lnd_transport *tp, const struct lnd_rail_req *req, bool listen,
 		    struct lnd_rail **out, struct lnd_error *why);
-int verbs_rail_query(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_rail_state *state);
+int verbs_rail_query(struct lnd_transport *tp, struct lnd_rail *handle,
+		     struct lnd_rail_state *state);
 void verbs_rail_close(struct lnd_transport *tp, struct lnd_rail *rail, bool broken);
 /* Whether the connection manager may send on the rail now. */
 bool verbs_rail_may_speak(const struct verbs_rail *rail);
@@ -119,15 +120,15 @@ bool verbs_rail_may_speak(const struct verbs_rail *rail);
 bool verbs_rail_read_mail(struct verbs_rail *rail);
 
 /* connect.c */
-int verbs_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_request *request,
+int verbs_ep_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_request *handle,
 		  const struct lnd_ep_req *req, struct lnd_ep **out);
-int verbs_connect(struct lnd_transport *tp, struct lnd_ep *ep, lnd_nid_t peer, const void *data,
+int verbs_connect(struct lnd_transport *tp, struct lnd_ep *handle, lnd_nid_t peer, const void *data,
 		  size_t len);
-int verbs_accept(struct lnd_transport *tp, struct lnd_ep *ep, const void *data, size_t len);
-void verbs_reject(struct lnd_transport *tp, struct lnd_request *request, const void *data,
+int verbs_accept(struct lnd_transport *tp, struct lnd_ep *handle, const void *data, size_t len);
+void verbs_reject(struct lnd_transport *tp, struct lnd_request *handle, const void *data,
 		  size_t len);
-void verbs_disconnect(struct lnd_transport *tp, struct lnd_ep *ep);
-void verbs_ep_destroy(struct lnd_transport *tp, struct lnd_ep *ep);
+void verbs_disconnect(struct lnd_transport *tp, struct lnd_ep *handle);
+void verbs_ep_destroy(struct lnd_transport *tp, struct lnd_ep *handle);
 /* Finish destroying the rail's parked endpoints. */
 void verbs_unpark(struct verbs_rail *rail);
 void verbs_ep_stop(struct host_ep *base);
@@ -143,11 +144,11 @@ bool verbs_harvest(struct host *host);
 bool verbs_arm(struct lnd_transport *tp, uint64_t *deadline);
 
 /* post.c */
-int verbs_recv(struct lnd_transport *tp, struct lnd_ep *ep, void *buffer, size_t len,
+int verbs_recv(struct lnd_transport *tp, struct lnd_ep *handle, void *buffer, size_t len,
 	       struct lnd_mr *mr, void *tag);
-int verbs_send(struct lnd_transport *tp, struct lnd_ep *ep, const struct lnd_send *send);
+int verbs_send(struct lnd_transport *tp, struct lnd_ep *handle, const struct lnd_send *send);
 int verbs_probe(struct lnd_transport *tp, struct lnd_ep *ep, void *tag);
-int verbs_pause(struct lnd_transport *tp, struct lnd_ep *ep, bool paused);
+int verbs_pause(struct lnd_transport *tp, struct lnd_ep *handle, bool paused);
 void verbs_flush(struct lnd_transport *tp);
 /* A request, held back, that belongs to @ep's next post. */
 struct ibv_send_wr *verbs_request_add(struct verbs_ep *ep, enum ibv_wr_opcode opcode);
@@ -155,14 +156,15 @@ struct ibv_send_wr *verbs_request_add(struct verbs_ep *ep, enum ibv_wr_opcode op
 void verbs_post_add(struct verbs_ep *ep, uint8_t kind, void *tag, const void *subject, bool urgent);
 
 /* memory.c */
-int verbs_mr_open(struct lnd_transport *tp, struct lnd_rail *rail, void *addr, size_t len,
+int verbs_mr_open(struct lnd_transport *tp, struct lnd_rail *handle, void *addr, size_t len,
 		  bool writable, struct lnd_mr **out, struct lnd_error *why);
 void verbs_mr_close(struct lnd_transport *tp, struct lnd_mr *mr);
 int verbs_key_open(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_key **out);
 void verbs_key_close(struct lnd_transport *tp, struct lnd_key *key);
-int verbs_expose(struct lnd_transport *tp, struct lnd_ep *ep, struct lnd_key *key,
+int verbs_expose(struct lnd_transport *tp, struct lnd_ep *ep_handle, struct lnd_key *key_handle,
 		 struct lnd_mr *mr, void *addr, size_t len, struct lnd_exposed *out);
-int verbs_revoke(struct lnd_transport *tp, struct lnd_ep *ep, struct lnd_key *key, void *tag);
+int verbs_revoke(struct lnd_transport *tp, struct lnd_ep *ep_handle, struct lnd_key *key_handle,
+		 void *tag);
 /* The device has invalidated the key. */
 void verbs_key_revoked(struct verbs_key *key);
 /* End its exposure now, without the queue pair's help. */
