@@ -189,16 +189,16 @@ void inventory_describe_device(const struct inventory *inventory, struct lnd_eve
 }
 
 /* The port of @device that has @ipv4, or else its only port. */
-static const struct rdma_port *port_on_device(const struct rdma_ports *all, const char *device,
-					      uint32_t ipv4)
+static const struct rdma_port *port_on_device(const struct rdma_port *ports, size_t count,
+					      const char *device, uint32_t ipv4)
 {
 	const struct rdma_port *last = NULL;
 	size_t matches = 0;
 
-	for (size_t i = 0; i < all->count; i++) {
-		if (strcmp(all->ports[i].device, device) != 0)
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(ports[i].device, device) != 0)
 			continue;
-		last = &all->ports[i];
+		last = &ports[i];
 		if (rdma_port_has_addr(last, ipv4))
 			return last;
 		matches++;
@@ -208,11 +208,15 @@ static const struct rdma_port *port_on_device(const struct rdma_ports *all, cons
 
 void inventory_describe_addr(const struct inventory *inventory, uint32_t ipv4, struct lnd_event *ev)
 {
-	const struct rdma_port *port = LND_EVENT_HAS(ev, device) ?
-					       port_on_device(&inventory->ports, ev->device, ipv4) :
-					       rdma_port_of_addr(&inventory->ports, ipv4);
+	const struct rdma_port *port =
+		LND_EVENT_HAS(ev, device) ?
+			port_on_device(inventory->ports.ports, inventory->ports.count, ev->device,
+				       ipv4) :
+			rdma_port_of_addr(&inventory->ports, ipv4);
 	const char *netdev;
 
+	if (!port && LND_EVENT_HAS(ev, device))
+		port = port_on_device(inventory->gone, inventory->gone_count, ev->device, ipv4);
 	if (!port)
 		return;
 	netdev = port->netdev;

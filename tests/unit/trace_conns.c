@@ -376,14 +376,19 @@ static void a_port_affects_its_nids_and_a_device_all(void **state)
 	assert_false(LND_EVENT_HAS(last(b, LND_EV_DEVICE_FATAL), netdev));
 }
 
-static void a_device_is_removed_once(void **state)
+static void a_device_that_has_left_is_still_described(void **state)
 {
 	struct bench *b = *state;
 	struct record removal = head_of(b, HOOK_DEVICE_REMOVE);
 
+	b->inventory.gone[b->inventory.gone_count++] = b->ports[0];
+	b->inventory.ports.count = 0;
 	devices_take_change(&b->devices, &removal);
 	devices_take_change(&b->devices, &removal);
 	assert_int_equal(b->count, 1);
+	assert_field(last(b, LND_EV_DEVICE_REMOVED), nid, NID(0, LOCAL));
+	call(b, HOOK_DISCONNECT, ID);
+	assert_text(last(b, LND_EV_CONN_DOWN), netdev, "ib0");
 }
 
 static const struct lnd_event *set_link(struct bench *b, bool fatal, size_t at, uint64_t word)
@@ -440,7 +445,7 @@ int main(void)
 		TEST(lustre_gives_up_only_where_the_cm_has_not_said_why),
 		TEST(a_queues_event_names_its_connection_while_that_exists),
 		TEST(a_port_affects_its_nids_and_a_device_all),
-		TEST(a_device_is_removed_once),
+		TEST(a_device_that_has_left_is_still_described),
 		TEST(an_nis_nid_is_found_in_either_form_or_left_out),
 		TEST(churn_leaves_established_connections_known),
 	};
