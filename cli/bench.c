@@ -141,11 +141,47 @@ static const struct argp argp = {
 	       "  lndtrace bench 127.0.0.1@o2ib --on ofi --service 9870",
 };
 
+static struct load_spec spec_of(const struct bench *bench, const struct test *test)
+{
+	return (struct load_spec){ .kind = test->kind,
+				   .size = bench->size == UNSET ? test->size : bench->size,
+				   .inflight = bench->inflight ?: test->inflight,
+				   .check = bench->check,
+				   .unregistered = bench->unregistered,
+				   .stop = &stop_requested };
+}
+
 /* With no test named, run those that can carry the size. */
+static int choose_tests(struct bench *bench)
+{
+	bool all = !bench->chosen;
+
+	if (bench->size != UNSET && bench->size > LND_MAX_TRANSFER)
+		return command_fail(STATUS_USAGE, "--size: LNet moves at most %u bytes at a time",
+				    LND_MAX_TRANSFER);
+	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
+		const struct load_spec spec = spec_of(bench, &tests[i]);
+
+		if (all && spec.size <= tests[i].largest)
+			bench->chosen |= 1U << i;
+		if (!(bench->chosen >> i & 1))
+			continue;
+		if (spec.size > tests[i].largest)
+			return command_fail(STATUS_USAGE,
+					    "--size: %s moves at most %u bytes at a time",
+					    tests[i].name, tests[i].largest);
+		if (spec.check && (uint64_t)spec.size * spec.inflight > TARGET_MAX_STREAM_BYTES)
+			return command_fail(
+				STATUS_USAGE,
+				"--check pins a buffer for each operation in flight, %s at most; lower --inflight or --size",
+				size_str(TARGET_MAX_STREAM_BYTES).text);
+	}
+	return STATUS_OK;
+}
+
 static int settle(struct bench *bench)
 {
 	struct transport_choice *transport = &bench->node.plan.transport;
-	bool all = !bench->chosen;
 
 	if (!bench->peers.count)
 		return command_fail(STATUS_USAGE,
@@ -159,17 +195,7 @@ static int settle(struct bench *bench)
 		return command_fail(STATUS_USAGE,
 				    "each of the %zu NIDs needs a thread; raise --threads",
 				    bench->peers.count);
-	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
-		bool fits = bench->size == UNSET || bench->size <= tests[i].largest;
-
-		if (!fits && (all ? tests[i].largest == LND_MAX_TRANSFER : bench->chosen >> i & 1))
-			return command_fail(STATUS_USAGE,
-					    "--size: %s moves at most %u bytes at a time",
-					    tests[i].name, tests[i].largest);
-		if (all && fits)
-			bench->chosen |= 1U << i;
-	}
-	return STATUS_OK;
+	return choose_tests(bench);
 }
 
 /* What would make the figures mean something else. */
@@ -258,12 +284,7 @@ static void print_row(const struct test *test, const struct load_spec *spec,
 
 static int run_test(struct bench *bench, struct crew *crew, const struct test *test)
 {
-	const struct load_spec spec = { .kind = test->kind,
-					.size = bench->size == UNSET ? test->size : bench->size,
-					.inflight = bench->inflight ?: test->inflight,
-					.check = bench->check,
-					.unregistered = bench->unregistered,
-					.stop = &stop_requested };
+	const struct load_spec spec = spec_of(bench, test);
 	const struct load_result *result = &bench->result;
 	struct lnd_error why;
 	int err = crew_run(crew, &spec, bench->limit, &bench->result, &why);

@@ -168,7 +168,10 @@ static void print_text(const struct ping *ping)
 
 	fputs(lnd_nid_str(ping->peers.at[0]).text, stdout);
 	if (ping->status) {
-		printf(" did not answer (%s): %s\n", strerror(-ping->status), advice(ping));
+		printf(" did not answer (%s): %s\n",
+		       ping->refused.kind ? lnd_reason_name(ping->refused.reason) :
+					    strerror(-ping->status),
+		       advice(ping));
 		return;
 	}
 	printf(" answered in %s", duration_str(ping->took).text);

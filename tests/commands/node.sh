@@ -32,6 +32,7 @@ refused '^lndtrace serve: --allow: ' serve --allow '192.0.2.[9-@o2ib'
 refused 'did you mean latency\?' bench "$nid" --test latncy
 refused 'at most 3976' bench "$nid" --test latency --size 4KiB
 refused 'at most 1048576' bench "$nid" --size 2MiB
+refused 'lower --inflight' bench "$nid" --check --inflight 257
 refused 'name 2 with --nid' bench "$nid" "${ofi[@]}" --threads 2 --nid "$client"
 refused 'no-such-file' ping "$nid" --lnet-config "$tmp/no-such-file"
 expect 0 "$lndtrace" serve --set help

@@ -16,8 +16,6 @@ run_batch() {
 console_sees_us() {
 	expect 0 lst ping --group servers
 	has "$tmp/out" "$our_nid: Active \[session: interop"
-	expect 0 lst stat --delay 1 --count 1 servers
-	has "$tmp/out" 'LNet Bandwidth of servers'
 }
 
 spoil_one_write() {
@@ -26,6 +24,21 @@ spoil_one_write() {
 	lst_run spoilt
 	expect 0 lst show_error --session clients servers
 	has "$tmp/err" "$our_nid: \[Session 1 brw errors"
+}
+
+we_are_no_client() {
+	lst add_batch backwards
+	lst add_test --batch backwards --from servers --to clients ping >"$tmp/out" 2>&1 || true
+	has "$tmp/out" "failed on .*$our_nid: Operation not supported"
+}
+
+console_shows_our_rate() {
+	lst_add endless -1 8 brw write check=simple size=1M
+	lst run endless >/dev/null
+	expect 0 lst stat --count 1 servers
+	has "$tmp/out" '^\[R\] Avg: [0-9.]*[1-9][0-9.]* +MiB/s'
+	lst stop endless >/dev/null
+	lst_found_no_error
 }
 
 on_guest 1 lnet_start 'o2ib(rail0)'
@@ -50,6 +63,9 @@ passed "$bytes bytes each way, and no error on either side"
 
 on_guest 2 serve_start "$our_nid" --allow "$kernel_nid" --lst
 on_guest 1 lst_begin "$kernel_nid" "$our_nid"
+on_guest 1 console_shows_our_rate
+on_guest 1 we_are_no_client
+passed "lst stat reads our counters, and we decline to be a client"
 on_guest 1 spoil_one_write
 on_guest 2 serve_stop 1
 on_guest 2 holds "$tmp/serve" 'last.lst.corrupt == 1'
