@@ -1,5 +1,5 @@
 name: fail-register
-description: Memory cannot be registered for a while; senders are told, and nothing is lost.
+description: Memory cannot be registered for a while, which holds traffic back and loses nothing.
 nodes:
   client: {nids: [192.0.2.1@o2ib]}
   server: {nids: [192.0.2.2@o2ib]}
@@ -11,5 +11,4 @@ duration: 1s
 expect:
   - {event: fault-end, count: ">0"}
   - {never: conn-down}
-  - {delivered: ">0", failed: 0, since: 600ms}
-  - {lost: 0, duplicated: 0, corrupt: 0}
+  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 200ms..400ms}

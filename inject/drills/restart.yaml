@@ -15,6 +15,6 @@ expect:
   - order:
       - {event: conn-down, host: client}
       - {event: fault-end}
-      - {event: conn-up, host: client}
+      - {event: peer-restarted, host: client}
   - {delivered: ">0", failed: 0, since: 1500ms}
   - {lost: 0, duplicated: 0, corrupt: 0}
