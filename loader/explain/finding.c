@@ -1,4 +1,4 @@
-!strncmp(out->summary, "one ", 4) || // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Weighs each tree of clues, and puts it into words. */
 #include "loader/explain/clue.h"
 #include "util/text.h"
@@ -12,7 +12,7 @@
 /* An interface that is "still starting" for this long is stuck. */
 #define LONGEST_START (300 * LND_SEC)
 
-	struct telling {
+struct telling {
 	const struct explainer *explainer;
 	const struct clue *root;
 	struct finding *out;
@@ -423,8 +423,6 @@ static void count(const struct clue *root, struct finding *out)
 	out->first = root->first;
 	out->last = root->last;
 	for (const struct clue *clue = root; clue; clue = clue->next_member) {
-		if (clue == root || clue->folded)
-			count_ends(root, clue, out);
 		if (!clue->folded && !tells_of_same(root, clue))
 			continue;
 		out->count += clue->count;
@@ -459,6 +457,7 @@ void explainer_finding(const struct explainer *explainer, size_t index, struct f
 	choose_evidence(root, out);
 	tell(&t);
 	assign_blame(&t);
-	if (!strncmp(out->summary, "the ", 4) || !strncmp(out->summary, "a ", 2))
+	if (!strncmp(out->summary, "the ", 4) || !strncmp(out->summary, "one ", 4) ||
+	    !strncmp(out->summary, "a ", 2))
 		out->summary[0] += 'A' - 'a';
 }

@@ -1,5 +1,4 @@
-if ((one_node ? j->ends[k].node != j->ends[i].node : j->ends[k].peer != j->ends[i].peer) ||
-clue->parent || !clue->count || (k > i// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Decides which clue accounts for which, across nodes and files. */
 #include "loader/explain/clue.h"
 
@@ -403,7 +402,9 @@ static void fold(const struct joining *j, bool (*alike)(const struct clue *, con
 		for (size_t k = i; !first->parent && first->count && k < j->count; k++) {
 			struct clue *clue = j->clues[k];
 
-			if (clue->parent || !clue->count || (k > i && !alike(first, clue)))
+			if ((one_node ? j->ends[k].node != j->ends[i].node :
+					j->ends[k].peer != j->ends[i].peer) ||
+			    clue->parent || !clue->count || (k > i && !alike(first, clue)))
 				continue;
 			count++;
 			best = outranks(clue, best) ? clue : best;
