@@ -162,7 +162,7 @@ static bool find_lnet(const struct log_prefix *prefix, struct lnet_line *out)
 {
 	const char *message = prefix->message, *at = message;
 
-	*out = (struct lnet_line){ 0 };
+	*out = (struct lnet_line){ .words = "" };
 	if (prefix->debug_log) {
 		take_place(message, out);
 		return prefix->debug_lnet;

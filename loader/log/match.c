@@ -299,23 +299,26 @@ static bool match(struct log_matcher *matcher, const char *message, const char *
 	return true;
 }
 
-bool log_match(struct log_matcher *matcher, const char *message, struct lnd_event *ev)
+static bool match_squeezed(struct log_matcher *matcher, const char *message, struct lnd_event *ev)
 {
-	char squeezed[MAX_MESSAGE + 1];
+	char squeezed[MAX_MESSAGE + 1] = "";
 	size_t len = 0;
 
-	if (!matcher->literal[*message & 0xff] && !matcher->after_nid)
-		return false;
-	if (match(matcher, message, message + strlen(message), ev))
-		return true;
-	if (!strstr(message, "  ") && !strchr(message, '\t'))
-		return false;
 	for (; *message && len < MAX_MESSAGE; message++) {
 		char c = *message == '\t' ? ' ' : *message;
 
 		if (c != ' ' || (len && squeezed[len - 1] != ' '))
 			squeezed[len++] = c;
 	}
-	squeezed[len] = 0;
 	return match(matcher, squeezed, squeezed + len, ev);
+}
+
+bool log_match(struct log_matcher *matcher, const char *message, struct lnd_event *ev)
+{
+	if (!matcher->literal[*message & 0xff] && !matcher->after_nid)
+		return false;
+	if (match(matcher, message, message + strlen(message), ev))
+		return true;
+	return (strstr(message, "  ") || strchr(message, '\t')) &&
+	       match_squeezed(matcher, message, ev);
 }
