@@ -155,6 +155,15 @@ static void an_address_that_moves_leaves_its_port_error_behind(void **state)
 	bare_expect(&p->far, LND_TP_ADDR_MOVED);
 }
 
+static void an_address_that_was_not_followed_comes_back(void **state)
+{
+	struct bare_pair *p = *state;
+
+	inject(p, FAULT(ADDR_MOVE, .duration_ns = LND_SEC));
+	bare_expect(&p->far, LND_TP_ADDR_MOVED);
+	bare_expect(&p->far, LND_TP_ADDR_BACK);
+}
+
 static void link_and_address_faults_agree_with_queries(void **state)
 {
 	struct bare_pair *p = *state;
@@ -266,7 +275,7 @@ static void a_blackhole_fails_sends_when_retries_would_run_out(void **state)
 	assert_int_equal(bare_expect(&p->far, LND_TP_SENT)->status, -ETIMEDOUT);
 	assert_in_range(lnd_sim_now(p->sim) - start - 6 * (4096 << 14), 0, 10 * LND_USEC);
 	assert_int_equal(bare_expect(&p->far, LND_TP_SENT)->status, -ECANCELED);
-	assert_int_equal(bare_expect(&p->far, LND_TP_RECEIVED)->status, -ECANCELED);
+	assert_int_equal(bare_expect(&p->far, LND_TP_RECEIVED)->status, 0);
 	bare_expect_nothing(&p->far, LND_SEC);
 	BARE(&p->far, disconnect, p->far.ep);
 	bare_expect(&p->far, LND_TP_DRAINED);
@@ -439,6 +448,7 @@ int main(void)
 		BARE_TEST(a_flap_alternates_and_ends_up),
 		BARE_TEST(a_device_fault_covers_its_other_ports),
 		BARE_TEST(an_address_that_moves_leaves_its_port_error_behind),
+		BARE_TEST(an_address_that_was_not_followed_comes_back),
 		BARE_TEST(link_and_address_faults_agree_with_queries),
 		BARE_TEST(an_occasion_is_counted_and_can_repeat),
 		BARE_TEST(operations_are_hit_by_count_or_by_chance),

@@ -4,7 +4,8 @@
  *
  * Only a disconnect flushes the wrapped endpoint and ends a peer's WRITEs. So
  * breaking one disconnects it, and keeps its events until it has drained. They
- * then go out in the order that a failed queue pair would give.
+ * then go out in the order that a failed queue pair would give. Messages that were
+ * held are among them, since their senders were told that they had arrived.
  */
 #include "injector.h"
 
@@ -78,8 +79,6 @@ static void release_events(struct injector *in, struct fault_ep *ep, bool of_sen
 		struct fault_events *list = stays ? &ep->held : &in->queue;
 
 		next = STAILQ_NEXT(held, link);
-		if (ep->broken && held->event.kind == LND_TP_RECEIVED)
-			held->event.status = -ECANCELED;
 		held->event.injected |= ep->broken;
 		STAILQ_INSERT_TAIL(list, held, link);
 	}
@@ -248,8 +247,10 @@ int fault_recv(struct lnd_transport *tp, struct lnd_ep *handle, void *buffer, si
 
 	if (unlikely(ep->broken)) {
 		fault_push(&ep->held, ep,
-			   &(struct lnd_tp_event){
-				   .kind = LND_TP_RECEIVED, .owner = ep->req.owner, .tag = tag },
+			   &(struct lnd_tp_event){ .kind = LND_TP_RECEIVED,
+						   .status = -ECANCELED,
+						   .owner = ep->req.owner,
+						   .tag = tag },
 			   false);
 		fault_settle(in, ep);
 		return 0;
