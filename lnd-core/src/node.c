@@ -106,6 +106,8 @@ static void end_all_work(struct lnd_node *node)
 	node->now = CALL(node, now);
 	node->running = true;
 	node->stopping = true;
+	if (node->stats_timer.when != LND_NEVER)
+		report_stats(&node->stats_timer); /* or the last second would go untold */
 	node_run_callbacks(node);
 	CALL(node, flush);
 	list_each(conn, &node->conns, struct conn, in_node)
