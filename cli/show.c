@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -56,7 +57,7 @@ static bool parse_local_time(const char *text, uint64_t *ns)
 		if (!rest || *(end ? end : rest) || fraction >= 1 || seconds < 0 ||
 		    (uint64_t)seconds >= UINT64_MAX / LND_SEC)
 			continue;
-		*ns = (uint64_t)seconds * LND_SEC + (uint64_t)(fraction * LND_SEC + 0.5);
+		*ns = (uint64_t)seconds * LND_SEC + (uint64_t)llround(fraction * LND_SEC);
 		return true;
 	}
 	return false;

@@ -144,6 +144,7 @@ static void survey_once(struct feed *feed)
 		feed->opts.files.warn("%s; that state will be known only from events", why.text);
 	}
 	feed_lock(feed);
+	survey.filter = feed->opts.filter;
 	survey_apply(&survey, feed->model, feed->own_host);
 	feed_unlock(feed);
 	survey_free(&survey);

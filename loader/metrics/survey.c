@@ -23,6 +23,21 @@ int survey_take(struct survey *survey, bool with_peers, struct lnd_error *why)
 	return err ? err : ports_err;
 }
 
+/* @port may be NULL, and @nid 0. */
+static bool is_wanted(const struct survey *survey, const struct rdma_port *port, lnd_nid_t nid)
+{
+	struct lnd_event ev = { 0 };
+
+	if (nid)
+		LND_EVENT_SET(&ev, nid, nid);
+	if (port) {
+		LND_EVENT_SET_TEXT(&ev, device, port->device);
+		LND_EVENT_SET_TEXT(&ev, netdev, port->netdev);
+		LND_EVENT_SET(&ev, port, port->port);
+	}
+	return !survey->filter || filter_passes_place(survey->filter, &ev);
+}
+
 /* An injected event leaves sysfs as it was, so the event stands while its fault does. */
 static bool may_set_port(const struct survey *survey, const struct model *model,
 			 const struct host *host, const struct port *port)
@@ -40,6 +55,8 @@ static void apply_ports(const struct survey *survey, struct model *model, struct
 		const struct rdma_port *found = &survey->ports.ports[i];
 		struct port *port;
 
+		if (!is_wanted(survey, found, 0))
+			continue;
 		model_port(model, host, found->device, 0);
 		port = model_port(model, host, found->device, found->port);
 		if (port->port)
@@ -55,7 +72,7 @@ static void apply_ni(const struct survey *survey, struct model *model, struct ho
 	const struct rdma_port *port = rdma_port_of_addr(&survey->ports, lnd_nid_addr(found->nid));
 	const struct totals totals = { .messages = { found->sent_messages,
 						     found->received_messages } };
-	struct ni *ni = model_ni(model, host, found->nid);
+	struct ni *ni = model_ni(model, host, is_wanted(survey, port, found->nid) ? found->nid : 0);
 
 	if (!ni->nid)
 		return;
@@ -92,8 +109,11 @@ void survey_apply(const struct survey *survey, struct model *model, struct host 
 		apply_nis(survey, model, host);
 	for (size_t i = 0; i < survey->peers.count; i++) {
 		const struct kernel_peer *found = &survey->peers.peers[i];
-		struct peer *peer = model_peer(model, host, found->nid);
+		struct peer *peer;
 
+		if (!is_wanted(survey, NULL, found->nid))
+			continue;
+		peer = model_peer(model, host, found->nid);
 		peer->credits = reading_of(found->credits);
 		if (strcmp(found->state, "NA") != 0)
 			peer->up = reading_of(!strcmp(found->state, "up"));

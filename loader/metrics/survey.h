@@ -4,11 +4,13 @@
 #define LOADER_METRICS_SURVEY_H
 
 #include "loader/metrics/model.h"
+#include "loader/record/filter.h"
 #include "loader/system/lnet.h"
 #include "loader/system/rdma.h"
 
 struct survey {
-	uint64_t started; /* what changed after this is newer than the survey */
+	const struct event_filter *filter; /* chooses what is applied; may be NULL */
+	uint64_t started;		   /* what changed after this is newer than the survey */
 	bool has_ports;
 	bool has_nis;
 	struct rdma_ports ports;

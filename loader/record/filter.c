@@ -157,12 +157,16 @@ static bool passes_nids(const struct nidset *set, const struct lnd_event *ev)
 	       (LND_EVENT_HAS(ev, to_peer) && nidset_has(set, ev->to_peer));
 }
 
+bool filter_passes_place(const struct event_filter *filter, const struct lnd_event *ev)
+{
+	return passes_devices(filter, ev) && passes_nids(&filter->nids, ev);
+}
+
 bool filter_passes(const struct event_filter *filter, const struct lnd_event *ev)
 {
 	if (!filter_passes_kind(filter, ev->kind))
 		return false;
-	return tells_of_a_gap(ev->kind) ||
-	       (passes_devices(filter, ev) && passes_nids(&filter->nids, ev));
+	return tells_of_a_gap(ev->kind) || filter_passes_place(filter, ev);
 }
 
 void filter_free(struct event_filter *filter)

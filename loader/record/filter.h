@@ -33,6 +33,9 @@ int filter_add_devices(struct event_filter *filter, const char *list, struct lnd
 bool filter_passes_kind(const struct event_filter *filter, enum lnd_event_kind kind);
 bool filter_passes(const struct event_filter *filter, const struct lnd_event *ev);
 
+/* Whether @ev passes by its device and NIDs alone. */
+bool filter_passes_place(const struct event_filter *filter, const struct lnd_event *ev);
+
 void filter_free(struct event_filter *filter);
 
 /* The local NIDs that @ev concerns: its "nid", and the others in its "nids". */

@@ -140,16 +140,16 @@ static double trace_traffic(FILE *out, const struct chart *chart, const struct l
 	for (size_t i = 0; i < chart->count; i++) {
 		const struct chart_entry *entry = &chart->entries[i];
 		double end = seconds_at(chart, entry->moment);
-		double width;
-		double rate;
+		double width = 0;
+		double rate = 0;
 
 		if (entry->event.kind != LND_EV_NI_STATS || !lane_holds(lane, &entry->event))
 			continue;
-		width = previous ? end - seconds_at(chart, previous->moment) : 0;
-		width = width > LONGEST_READING ? 1 : width;
-		rate = width > 0 ? (bytes_moved(&entry->event) - bytes_moved(&previous->event)) /
-					   width :
-				   0;
+		if (previous && entry->moment > previous->moment) {
+			width = end - seconds_at(chart, previous->moment);
+			width = width > LONGEST_READING ? 1 : width;
+			rate = (bytes_moved(&entry->event) - bytes_moved(&previous->event)) / width;
+		}
 		previous = entry;
 		highest = rate > highest ? rate : highest;
 		if (out && rate > 0)

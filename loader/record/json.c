@@ -9,7 +9,8 @@
 /* A list's worst case, a control character and a comma by turns, is below that of plain text. */
 #define VALUE_ROOM(key, ...)		+sizeof(",\"" #key "\":") + LND_NID_CHARS + 2
 #define TEXT_ROOM(key, type, size, ...) +sizeof(",\"" #key "\":[]") + JSON_QUOTED_CHARS(size)
-_Static_assert(64 LND_EVENT_FIELDS(VALUE_ROOM, TEXT_ROOM) <= EVENT_JSON_CHARS, "any event fits");
+_Static_assert(LND_FIELD_CHARS LND_EVENT_FIELDS(VALUE_ROOM, TEXT_ROOM) <= EVENT_JSON_CHARS,
+	       "any event fits");
 
 bool field_is_identifier(enum lnd_field field)
 {
@@ -26,22 +27,27 @@ static char *write_list(char *out, char *items)
 	return out;
 }
 
+/* Only text needs escaping; every other type is spelt by us, straight into the line. */
 static char *write_field(char *out, const struct lnd_event *ev, enum lnd_field field)
 {
 	const struct lnd_field_info *info = lnd_field_at(field);
 	char text[LND_FIELD_CHARS];
 
-	if (lnd_event_format(ev, field, text) < 0)
+	if (!info)
 		return out;
 	*out++ = '"';
 	out = stpcpy(stpcpy(out, info->key), "\":");
-	if (info->type == LND_TYPE_LIST)
-		out = write_list(out, text);
-	else if (info->type == LND_TYPE_FLAG ||
-		 (info->type == LND_TYPE_NUMBER && !field_is_identifier(field)))
-		out = stpcpy(out, text);
-	else
-		out = json_quote(out, text);
+	if (info->type == LND_TYPE_LIST || info->type == LND_TYPE_TEXT) {
+		lnd_event_format(ev, field, text);
+		out = info->type == LND_TYPE_LIST ? write_list(out, text) : json_quote(out, text);
+	} else if (info->type == LND_TYPE_FLAG ||
+		   (info->type == LND_TYPE_NUMBER && !field_is_identifier(field))) {
+		out += lnd_event_format(ev, field, out);
+	} else {
+		*out++ = '"';
+		out += lnd_event_format(ev, field, out);
+		*out++ = '"';
+	}
 	*out++ = ',';
 	return out;
 }
@@ -109,16 +115,33 @@ static int read_list(struct json_object *array, struct lnd_event *ev,
 	return lnd_event_parse(ev, info->field, text, NULL);
 }
 
+/* Data frames and databases write 8 as 8.0, and a space for the T of a time. */
+static void copy_as_we_spell_it(struct json_object *value, const struct lnd_field_info *info,
+				char text[LND_FIELD_CHARS])
+{
+	const char *given = json_object_get_string(value);
+	size_t len = strnlen(given, LND_FIELD_CHARS - 1);
+	const size_t date_len = strlen("2026-01-31");
+
+	*(char *)mempcpy(text, given, len) = '\0';
+	if (info->type == LND_TYPE_NUMBER && len > 2 && !strcmp(text + len - 2, ".0"))
+		text[len - 2] = '\0';
+	else if (info->type == LND_TYPE_TIME && len > date_len && text[date_len] == ' ')
+		text[date_len] = 'T';
+}
+
 static int read_field(struct json_object *value, struct lnd_event *ev,
 		      const struct lnd_field_info *info)
 {
+	char text[LND_FIELD_CHARS];
 	int err;
 
 	if (info->type == LND_TYPE_LIST && json_object_is_type(value, json_type_array))
 		return read_list(value, ev, info);
 	if (!is_scalar(value))
 		return -EINVAL;
-	err = lnd_event_parse(ev, info->field, json_object_get_string(value), NULL);
+	copy_as_we_spell_it(value, info, text);
+	err = lnd_event_parse(ev, info->field, text, NULL);
 	/* A later version may have named a reason that this one has not. */
 	if (err && info->field == LND_FIELD_reason)
 		LND_EVENT_SET(ev, reason, LND_REASON_UNKNOWN);

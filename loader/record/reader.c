@@ -26,7 +26,7 @@ struct recording_reader {
 	uint64_t events;   /* lines that held one, known or not */
 	uint64_t promised; /* the sum of the headers' counts */
 	bool unfinished;   /* a header has no count yet */
-	bool ends_in_damage;
+	bool ends_in_mid_line;
 	struct flaw damaged;
 	struct flaw unknown;
 	struct flaw bad_values;
@@ -96,7 +96,6 @@ static void note(const struct recording_reader *reader, struct flaw *flaw)
 static int note_damage(struct recording_reader *reader)
 {
 	note(reader, &reader->damaged);
-	reader->ends_in_damage = true;
 	return 0;
 }
 
@@ -158,12 +157,13 @@ int recording_read_line(struct recording_reader *reader, const char *line, size_
 	reader->line++;
 	if (blanks(line, len) == len)
 		return 0;
-	reader->ends_in_damage = false;
+	reader->ends_in_mid_line = false;
 	if (len > LONGEST_LINE)
 		return note_damage(reader);
 	json_tokener_reset(reader->tokener);
 	object = json_tokener_parse_ex(reader->tokener, line, (int)len);
 	end = json_tokener_get_parse_end(reader->tokener);
+	reader->ends_in_mid_line = json_tokener_get_error(reader->tokener) == json_tokener_continue;
 	if (json_object_is_type(object, json_type_object) &&
 	    blanks(line + end, len - end) == len - end)
 		result = read_object(reader, object, ev, why);
@@ -193,7 +193,7 @@ static const char *plural(uint64_t count)
 static void tell_of_the_end(const struct recording_reader *reader, uint64_t damaged,
 			    struct lnd_error *warning)
 {
-	if (reader->ends_in_damage)
+	if (reader->ends_in_mid_line)
 		add_clause(warning,
 			   "the recording is cut short in line %" PRIu64 "; read the %" PRIu64
 			   " whole event%s before it",
@@ -212,7 +212,7 @@ static void tell_of_the_end(const struct recording_reader *reader, uint64_t dama
 
 bool recording_warning(struct recording_reader *reader, struct lnd_error *warning)
 {
-	uint64_t damaged = reader->damaged.count - reader->ends_in_damage;
+	uint64_t damaged = reader->damaged.count - reader->ends_in_mid_line;
 	const struct flaw *unknown = &reader->unknown;
 	const struct flaw *bad = &reader->bad_values;
 

@@ -12,6 +12,7 @@ while read -r alert; do
 	has docs/monitoring.md "^### $alert$"
 done < <(sed -n 's/.*- alert: //p' dashboards/alerts.yml)
 
+# shellcheck disable=SC2016 # the dollars are jq's and Grafana's
 for dashboard in dashboards/*.json; do
 	holds "$dashboard" '.[0] | [.templating.list[].name] == ["datasource", "node", "device"]'
 	holds "$dashboard" '.[0].panels | map(select(.type != "row"))
@@ -43,7 +44,8 @@ as_typescript() {
 }
 
 for dashboard in dashboards/*.json; do
-	as_typescript "$(basename "$dashboard" .json)" <"$dashboard"
+	name=$(basename "$dashboard" .json)
+	as_typescript "$name" <"$dashboard"
 done
 # Three slips that must be caught, or the check proves nothing.
 jq '.panels[0].options.colorMode = "loud"' dashboards/fleet.json | as_typescript slip-value

@@ -216,6 +216,11 @@ static void a_survey_gives_the_kernels_state_unless_events_are_newer(void **stat
 	lnd_nid_parse("192.0.2.1@o2ib", &ni.nid, NULL);
 	port.addrs[0].ipv4 = lnd_nid_addr(ni.nid);
 	AT(1, "lost");
+	survey.filter = &(struct event_filter){ .device_count = 1, .devices = { { "mlx5_1" } } };
+	survey_apply(&survey, *state, host);
+	assert_metric("port_up" PORT "}", ABSENT);
+	assert_metric("ni_up" NI "}", ABSENT);
+	survey.filter = NULL;
 	survey_apply(&survey, *state, host);
 	assert_metric("port_up" PORT "}", 1);
 	assert_metric("ni_up" NI "}", 1);

@@ -208,18 +208,19 @@ static void a_newer_format_is_refused_by_name(void **state)
 
 static void the_unknown_and_the_damaged_are_passed_over(void **state)
 {
-	const char *text =
-		HEADER "{\"event\":\"lost\",\"colour\":{\"of\":[1]},\"port\":null}\n"
-		       "{\"event\":\"warp-breach\"}\n"
-		       "{\"event\":\"lost\"} trailing\n"
-		       "[1]\n\n"
-		       "{\"passed\":true}\n"
-		       "{\"event\":\"reject\",\"port\":-1,\"qp\":7,\"reason\":\"new\"}\n";
+	const char *text = HEADER
+		"{\"event\":\"lost\",\"colour\":{\"of\":[1]},\"port\":null}\n"
+		"{\"event\":\"warp-breach\"}\n"
+		"{\"event\":\"lost\"} trailing\n"
+		"[1]\n\n"
+		"{\"passed\":true}\n"
+		"{\"event\":\"reject\",\"port\":-1,\"qp\":7.0,\"time\":\"1970-01-01 00:00:02Z\",\"reason\":\"new\"}\n";
 	struct outcome outcome = read_bytes(text, strlen(text));
 
 	assert_int_equal(outcome.events, 2);
 	assert_false(LND_EVENT_HAS(&outcome.last, port));
 	assert_int_equal(outcome.last.qp, 7);
+	assert_int_equal(outcome.last.time, 2 * LND_SEC);
 	assert_int_equal(outcome.last.reason, LND_REASON_UNKNOWN);
 	assert_contains(outcome.warning.text, "2 damaged lines, first at line 4");
 	assert_contains(outcome.warning.text, "'warp-breach' at line 3");
