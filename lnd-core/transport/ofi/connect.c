@@ -11,9 +11,9 @@
 /* Events of one rail in one poll. */
 #define EVENT_BUDGET 16
 
-struct cm_event {
+union cm_event {
 	struct fi_eq_cm_entry entry;
-	uint8_t data[MAX_DATA];
+	uint8_t room[sizeof(struct fi_eq_cm_entry) + MAX_DATA];
 };
 
 static void refuse(struct ofi_request *request, const void *data, size_t len)
@@ -208,7 +208,7 @@ void ofi_ep_destroy(struct lnd_transport *tp, struct lnd_ep *handle)
 }
 
 /* Returns its data's length, -FI_EAVAIL, or another error if there is none. */
-static ssize_t read_event(struct ofi_rail *rail, uint32_t *type, struct cm_event *event)
+static ssize_t read_event(struct ofi_rail *rail, uint32_t *type, union cm_event *event)
 {
 	ssize_t got;
 
@@ -220,7 +220,7 @@ static ssize_t read_event(struct ofi_rail *rail, uint32_t *type, struct cm_event
 void ofi_reject_all(struct ofi_rail *rail)
 {
 	struct ofi *ofi = rail->ofi;
-	struct cm_event event;
+	union cm_event event;
 	uint32_t type;
 
 	if (ofi->request.info && (ofi->request.listener == rail || ofi->request.rail == rail))
@@ -242,11 +242,11 @@ void ofi_reject_all(struct ofi_rail *rail)
 	}
 }
 
-static void on_request(struct ofi_rail *listener, const struct cm_event *event, size_t len)
+static void on_request(struct ofi_rail *listener, const union cm_event *event, size_t len)
 {
 	struct ofi *ofi = listener->ofi;
 	struct fi_info *info = event->entry.info;
-	struct host_rail *rail = host_rail_addressed(&listener->base, event->data, len);
+	struct host_rail *rail = host_rail_addressed(&listener->base, event->entry.data, len);
 	struct lnd_tp_event *ev;
 
 	if (ofi->request.info)
@@ -260,13 +260,14 @@ static void on_request(struct ofi_rail *listener, const struct cm_event *event, 
 		ev->peer_addr = ntohl(from->sin_addr.s_addr);
 		ev->peer_port = ntohs(from->sin_port);
 	}
-	host_attach(&ofi->host, ev, event->data, len);
+	host_attach(&ofi->host, ev, event->entry.data, len);
 }
 
-static void on_connected(struct ofi_ep *ep, const struct cm_event *event, size_t len)
+static void on_connected(struct ofi_ep *ep, const union cm_event *event, size_t len)
 {
 	ep->connected = true;
-	host_attach(ep->base.host, host_ep_emit(&ep->base, LND_TP_ESTABLISHED), event->data, len);
+	host_attach(ep->base.host, host_ep_emit(&ep->base, LND_TP_ESTABLISHED), event->entry.data,
+		    len);
 	ofi_mark_busy(ep);
 }
 
@@ -304,7 +305,7 @@ static void on_error(struct ofi_rail *rail)
 bool ofi_read_events(struct ofi_rail *rail)
 {
 	for (int i = 0; i < EVENT_BUDGET && host_room(&rail->ofi->host); i++) {
-		struct cm_event event;
+		union cm_event event;
 		uint32_t type;
 		ssize_t len = read_event(rail, &type, &event);
 
