@@ -47,6 +47,7 @@ struct tracer {
 	uint64_t now; /* at the start of this drain */
 	size_t taken; /* records in this batch */
 	uint64_t rescan_from;
+	uint64_t faults_read;
 	uint64_t ops_due;
 	uint64_t misses_due;
 	uint64_t muted_version; /* of the inventory */
@@ -141,6 +142,7 @@ static void take_faults(struct tracer *tracer, uint64_t when)
 {
 	struct lnd_event ev;
 
+	tracer->faults_read = clock_ns(CLOCK_MONOTONIC);
 	while (tracer->fault_fd >= 0 && fault_log_read(tracer->fault_fd, &ev)) {
 		refresh_inventory(tracer);
 		inventory_describe_device(&tracer->inventory, &ev);
@@ -154,7 +156,7 @@ static int take_record(void *context, void *data, size_t size)
 	struct tracer *tracer = context;
 
 	/* A fault is logged just before its first effect, by a clock that is not ours. */
-	if (!tracer->taken)
+	if (record->time >= tracer->faults_read)
 		take_faults(tracer,
 			    record->time + LND_SEC > tracer->now ? record->time : tracer->now);
 	if (record->hook == HOOK_PROCESS_EVENT) {
