@@ -34,6 +34,10 @@ has "$tmp/out" '^- A time: emulated$'
 expect 0 tests/bench/run --last --markdown
 has "$tmp/out" '^\| A time \| 11 us ±91% \| slow: 20 us<br>fast: 10 us<br>\(fastest: 1 us\) \| 1.1 \|'
 
+write_case twin "row time 'Another time' us lower; sample time lndtrace 99"
+expect 0 tests/bench/run --json "$tmp/given.sh" "$tmp/twin.sh"
+holds "$tmp/out" '[.[1, -1] | .id, .ours.median] == ["given/time", 11, "twin/time", 99]'
+
 write_case silent "row time 'A time' us lower; measure time lndtrace true"
 write_case absent "skip 'no such device'"
 expect 1 tests/bench/run "$tmp/silent.sh" "$tmp/absent.sh"

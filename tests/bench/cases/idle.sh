@@ -7,10 +7,10 @@
 nid=127.1.$((RANDOM % 256)).$((RANDOM % 254 + 1))@o2ib
 node=(--on ofi --service 9870)
 
-row ofi-idle 'An idle node, ofi' '% of a core' '< 0.1'
+row cpu 'An idle node, ofi' '% of a core' '< 0.1'
 serve_start "$nid" "${node[@]}"
 background "$lndtrace" ping "$nid" "${node[@]}" --count 2 --interval 60m >"$tmp/ping"
 eventually 30 grep -q answered "$tmp/ping"
 for _ in $(rounds); do
-	measure ofi-idle lndtrace cpu_percent "$server" "$BENCH_SECONDS"
+	measure cpu lndtrace cpu_percent "$server" "$BENCH_SECONDS"
 done

@@ -45,43 +45,43 @@ ucx() {
 		awk -F, "{ print $1 }"
 }
 
-row ofi-latency '256-byte round trip, ofi' us '<= 1.10x'
-row ofi-rate '256-byte messages one way, ofi' /s '>= 1x'
-row ofi-put '1 MiB PUT, ofi' MiB/s '>= 1x'
-row ofi-get '1 MiB GET, ofi' MiB/s '>= 1x'
+row latency '256-byte round trip, ofi' us '<= 1.10x'
+row rate '256-byte messages one way, ofi' /s '>= 1x'
+row put '1 MiB PUT, ofi' MiB/s '>= 1x'
+row get '1 MiB GET, ofi' MiB/s '>= 1x'
 
 serve_start --quiet 127.0.0.1@o2ib "${node[@]}"
 taskset -apc "${cores[0]}" "$server" >/dev/null
 # shellcheck disable=SC2016 # the dollars are awk's
 for _ in $(rounds); do
-	measure ofi-latency lndtrace ours '.latency_ns.mean / 1000' --test latency
-	measure ofi-latency fi_pingpong pingpong_us
-	reference ofi-latency 'ucx_perftest tag_lat' "$(ucx '2 * $4' tag_lat 256 40000)"
+	measure latency lndtrace ours '.latency_ns.mean / 1000' --test latency
+	measure latency fi_pingpong pingpong_us
+	reference latency 'ucx_perftest tag_lat' "$(ucx '2 * $4' tag_lat 256 40000)"
 
-	measure ofi-rate lndtrace ours .ops_per_sec --test rate
-	measure ofi-rate 'ucx_perftest tag_bw' ucx '$8' tag_bw 256 100000
-	measure ofi-rate 'ucx_perftest ucp_am_bw' ucx '$8' ucp_am_bw 256 100000
+	measure rate lndtrace ours .ops_per_sec --test rate
+	measure rate 'ucx_perftest tag_bw' ucx '$8' tag_bw 256 100000
+	measure rate 'ucx_perftest ucp_am_bw' ucx '$8' ucp_am_bw 256 100000
 
-	measure ofi-put lndtrace ours '.bytes_per_sec / 1048576' --test put
-	measure ofi-get lndtrace ours '.bytes_per_sec / 1048576' --test get
+	measure put lndtrace ours '.bytes_per_sec / 1048576' --test put
+	measure get lndtrace ours '.bytes_per_sec / 1048576' --test get
 	for test in tag_bw ucp_am_bw; do
 		speed=$(ucx '$6' $test 1048576 2500)
-		sample ofi-put "ucx_perftest $test" "$speed"
-		sample ofi-get "ucx_perftest $test" "$speed"
+		sample put "ucx_perftest $test" "$speed"
+		sample get "ucx_perftest $test" "$speed"
 	done
 done
 serve_stop 0
 
 # Each thread and each server needs a core to itself.
-row ofi-threads '256-byte messages on two threads, ofi' /s higher
+row threads '256-byte messages on two threads, ofi' /s higher
 if ((${#cores[@]} < 4)); then
-	note ofi-threads "it takes 4 cores, and there are ${#cores[@]}"
+	note threads "it takes 4 cores, and there are ${#cores[@]}"
 	exit
 fi
 for address in 127.0.0.1 127.0.0.2; do
 	serve_start --quiet $address@o2ib "${node[@]}"
 done
 for _ in $(rounds); do
-	measure ofi-threads lndtrace bench_figure .ops_per_sec --test rate 127.0.0.{1,2}@o2ib "${node[@]}"
-	measure ofi-threads 'one thread' bench_figure .ops_per_sec --test rate 127.0.0.1@o2ib "${node[@]}"
+	measure threads lndtrace bench_figure .ops_per_sec --test rate 127.0.0.{1,2}@o2ib "${node[@]}"
+	measure threads 'one thread' bench_figure .ops_per_sec --test rate 127.0.0.1@o2ib "${node[@]}"
 done

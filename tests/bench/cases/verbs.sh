@@ -49,7 +49,7 @@ lst_figure() {
 }
 
 kernel_latency() {
-	reference verbs-latency 'lst ping, 160 bytes' "$(calc "1e6 / $(lst_figure single Rates R)")"
+	reference latency 'lst ping, 160 bytes' "$(calc "1e6 / $(lst_figure single Rates R)")"
 }
 
 with_lustre() {
@@ -65,12 +65,12 @@ add_batches() {
 }
 
 declare_rows() {
-	row verbs-latency '256-byte round trip, verbs (emulated)' us '<= 1.10x'
-	row verbs-rate 'Small round trips, 8 in flight, verbs (emulated)' /s '>= 1.5x'
-	row verbs-put '1 MiB PUT, verbs (emulated)' MiB/s '>= 0.95x'
-	row verbs-get '1 MiB GET, verbs (emulated)' MiB/s '>= 0.95x'
-	row verbs-idle 'An idle node, verbs (emulated)' '% of a core' '< 0.1'
-	[[ -n ${LUSTRE:-} ]] || note verbs-rate 'the target is set against the kernel LND; give LUSTRE=DIR'
+	row latency '256-byte round trip, verbs (emulated)' us '<= 1.10x'
+	row rate 'Small round trips, 8 in flight, verbs (emulated)' /s '>= 1.5x'
+	row put '1 MiB PUT, verbs (emulated)' MiB/s '>= 0.95x'
+	row get '1 MiB GET, verbs (emulated)' MiB/s '>= 0.95x'
+	row idle 'An idle node, verbs (emulated)' '% of a core' '< 0.1'
+	[[ -n ${LUSTRE:-} ]] || note rate 'the target is set against the kernel LND; give LUSTRE=DIR'
 }
 
 # perftest reports half a round trip, and one row's bandwidth serves the other too.
@@ -79,26 +79,26 @@ take_samples() {
 	local small=(--size "$on_wire" --iters $((BENCH_SECONDS * 800)))
 	local large=(--size 1048576 --iters $((BENCH_SECONDS * 20)) --tx-depth 8)
 
-	ours verbs-latency '.latency_ns.mean / 1000' --test latency
-	perftest sample verbs-latency ib_send_lat '2 * $6' ib_send_lat "${small[@]}"
-	perftest sample verbs-latency 'ib_send_lat -e' '2 * $6' ib_send_lat -e "${small[@]}"
+	ours latency '.latency_ns.mean / 1000' --test latency
+	perftest sample latency ib_send_lat '2 * $6' ib_send_lat "${small[@]}"
+	perftest sample latency 'ib_send_lat -e' '2 * $6' ib_send_lat -e "${small[@]}"
 	with_lustre kernel_latency
 
-	ours verbs-rate .ops_per_sec --test latency --size 160 --inflight 8
-	with_lustre measure verbs-rate 'lst ping' lst_figure eight Rates R
-	perftest reference verbs-rate 'ib_send_bw -e, one way' '$5 * 1e6' \
+	ours rate .ops_per_sec --test latency --size 160 --inflight 8
+	with_lustre measure rate 'lst ping' lst_figure eight Rates R
+	perftest reference rate 'ib_send_bw -e, one way' '$5 * 1e6' \
 		ib_send_bw -e --size 280 --iters $((BENCH_SECONDS * 3000)) --tx-depth 8
 
-	ours verbs-put '.bytes_per_sec / 1048576' --test put
-	with_lustre measure verbs-put 'lst brw write' lst_figure write Bandwidth R
+	ours put '.bytes_per_sec / 1048576' --test put
+	with_lustre measure put 'lst brw write' lst_figure write Bandwidth R
 	perftest sample_both - ib_write_bw '$4' ib_write_bw "${large[@]}"
-	ours verbs-get '.bytes_per_sec / 1048576' --test get
-	with_lustre measure verbs-get 'lst brw read' lst_figure read Bandwidth W
+	ours get '.bytes_per_sec / 1048576' --test get
+	with_lustre measure get 'lst brw read' lst_figure read Bandwidth W
 }
 
 sample_both() {
-	sample verbs-put "$2" "$3"
-	sample verbs-get "$2" "$3"
+	sample put "$2" "$3"
+	sample get "$2" "$3"
 }
 
 hold_a_connection() {
@@ -119,5 +119,5 @@ for _ in $(rounds); do
 done
 on_guest 1 hold_a_connection
 for _ in $(rounds); do
-	on_guest 2 measure verbs-idle lndtrace cpu_percent "${server:-}" "$BENCH_SECONDS"
+	on_guest 2 measure idle lndtrace cpu_percent "${server:-}" "$BENCH_SECONDS"
 done
