@@ -48,5 +48,6 @@ void enter_two_interfaces(char **argv)
 	}
 	shell("ip link add one type veth peer two; for host in 1 2 3 4 5 6 7 8; do "
 	      "ip address add 192.0.2.$host/24 dev one; ip address add 198.51.100.$host/24 dev two; "
-	      "done; for link in lo one two; do ip link set $link up; done");
+	      "done; ip address add 192.0.2.9/24 dev two; "
+	      "for link in lo one two; do ip link set $link up; done");
 }

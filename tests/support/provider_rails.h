@@ -17,7 +17,7 @@ void lone_rail_close(struct lone_rail *lone, bool broken);
 
 /*
  * Go on in a network namespace of our own, where this is true: 192.0.2.1 to .8 are on
- * one interface and 198.51.100.1 to .8 on another. Exits with 77 where it cannot.
+ * one interface; 192.0.2.9 and 198.51.100.1 to .8 are on another. Exits with 77 where it cannot.
  */
 void enter_two_interfaces(char **argv);
 

@@ -64,6 +64,15 @@ static void two_interfaces_hold_two_domains_though_tcp_takes_any_handle(void **s
 	close_rails(NIS);
 }
 
+static void they_do_so_on_one_fabric_too(void **state)
+{
+	open_rail(0, interface_nid(0, 1), NULL);
+	open_rail(1, interface_nid(0, 9), NULL);
+	assert_int_equal(spy.fabrics, 1);
+	assert_int_equal(spy.domains, 2);
+	close_rails(2);
+}
+
 static void different_keys_hold_different_domains(void **state)
 {
 	static const char *const keys[] = { "red", "tan", "redder", NULL };
@@ -201,6 +210,7 @@ int main(int argc, char **argv)
 		TEST(eight_nis_on_one_interface_hold_one_fabric_and_one_domain),
 		TEST(so_do_eight_on_loopback),
 		TEST(two_interfaces_hold_two_domains_though_tcp_takes_any_handle),
+		TEST(they_do_so_on_one_fabric_too),
 		TEST(different_keys_hold_different_domains),
 		TEST(a_domain_that_the_provider_declines_is_not_shared),
 		TEST(a_broken_domain_gains_no_new_rail),
