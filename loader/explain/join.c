@@ -8,6 +8,7 @@
 
 /* How far one thing's lines may lie from another's, and still be of one incident. */
 #define COINCIDENCE  (3 * LND_SEC)
+#define NEAR_LINES   3
 #define SYMPTOM_LEAD (60 * LND_SEC)
 #define SYMPTOM_LAG  (200 * LND_SEC) /* LNet's longest default timeout, and a little */
 #define FAULT_LAG    (10 * LND_SEC)
@@ -109,10 +110,20 @@ static bool same_pair(const struct joining *j, const struct clue *a, const struc
 	       ((!roles || a->key.role != b->key.role) && opposite_views(j, a, b));
 }
 
+/* In a log with no times at all, neighbouring lines do. */
+static bool start_together(const struct clue *a, const struct clue *b)
+{
+	const struct evidence *x = &a->shown[SHOWN_FIRST], *y = &b->shown[SHOWN_FIRST];
+
+	if (times_compare(a, b))
+		return moments_apart(a->first, b->first) <= COINCIDENCE;
+	return !a->first.clock && x->file == y->file && x->line <= y->line + NEAR_LINES &&
+	       y->line <= x->line + NEAR_LINES;
+}
+
 static bool rail_accounts_for_rail(const struct clue *root, const struct clue *clue)
 {
-	bool coincide =
-		times_compare(root, clue) && moments_apart(root->first, clue->first) <= COINCIDENCE;
+	bool coincide = start_together(root, clue);
 
 	if (root->id != clue->id && times_compare(root, clue) && clue->ended &&
 	    clue->last.ns < root->first.ns)

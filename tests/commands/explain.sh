@@ -62,6 +62,10 @@ done
 finds 0 'info queue-depth' "$tmp"/queue-depth.?
 finds 1 'error wrong-nid' "$tmp"/wrong-net.?
 
+# dmesg -t has no times, and journalctl -o json-pretty a line for each key.
+cut -c 16- link-down.node-a.dmesg | finds 0 'warning link-down'
+jq -R '{MESSAGE: .[15:]}' no-listener.node-a.dmesg | finds 1 'error no-listener'
+
 # pdsh mixes the nodes' lines.
 paste -d '\n' <(sed 's/^/a: /' link-down.node-a.dmesg) <(sed 's/^/b: /' link-down.node-b.dmesg) |
 	gzip | finds 0 'warning link-down'
