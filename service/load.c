@@ -182,7 +182,7 @@ void load_run(struct load *load, uint64_t duration_ns, uint64_t count, struct lo
 			load->to_start = 0;
 		if (result->ops != ops_before)
 			last_progress = now;
-		else if (now - last_progress > load->remote->timeout_ns)
+		else if (!load->pending && now - last_progress > load->remote->timeout_ns)
 			give_up_on_echoes(load);
 	}
 	result->ended = now;

@@ -86,7 +86,7 @@ start_bench -t 60s
 kill "$runner"
 expect 0 wait "$runner"
 has "$tmp/bench" '^latency '
-start_bench -t 5s
+start_bench -t 10s
 kill -9 "$server"
 expect 1 wait "$runner"
 has "$tmp/bench" 'latency: 1 failed'
