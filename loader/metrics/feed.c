@@ -89,7 +89,10 @@ static void *end(struct feed *feed, int err, const struct lnd_error *why)
 	return NULL;
 }
 
-/* Reading a pipe blocks, so this thread is stopped by cancelling it: never with the lock held. */
+/*
+ * Reading a pipe blocks, so this thread is stopped by cancelling it, never with the lock held.
+ * If no input ever came, the half-opened file is left to the exit that follows.
+ */
 static void *read_files(void *context)
 {
 	struct feed *feed = context;
