@@ -23,7 +23,7 @@ struct host_strike {
 	struct strike base;
 	struct host_fault fault;
 	enum lnd_event_kind told; /* the last of fault-start and fault-end that was reported */
-	uint64_t asked, over; /* since the epoch */
+	uint64_t asked, over;	  /* since the epoch */
 };
 
 static const struct rdma_port *port_of(struct run *run, lnd_nid_t nid)
@@ -237,7 +237,8 @@ static bool could_cause(const struct host_strike *strike, const struct lnd_event
  */
 static void verbs_event(struct run *run, const struct lnd_event *seen)
 {
-	bool is_good = seen->kind == LND_EV_PORT_ACTIVE || seen->kind == LND_EV_LINK_UP || seen->kind == LND_EV_DEVICE_ADDED;
+	bool is_good = seen->kind == LND_EV_PORT_ACTIVE || seen->kind == LND_EV_LINK_UP ||
+		       seen->kind == LND_EV_DEVICE_ADDED;
 	struct lnd_event ev = *seen;
 
 	for (struct strike *base = run->strikes; base; base = base->next) {
@@ -247,7 +248,8 @@ static void verbs_event(struct run *run, const struct lnd_event *seen)
 			continue;
 		LND_EVENT_SET(&ev, injected, true);
 		if (drill_step_can_be_real(base->step) && (strike->told || !is_good))
-			tell(strike, is_good ? LND_EV_FAULT_END : LND_EV_FAULT_START, seen->time - 1);
+			tell(strike, is_good ? LND_EV_FAULT_END : LND_EV_FAULT_START,
+			     seen->time - 1);
 	}
 	realtime_event(run, &ev);
 }

@@ -107,6 +107,7 @@ static bool own_fault(struct member *member, const struct lnd_event *ev)
 static void on_event(void *ctx, const struct lnd_event *ev)
 {
 	struct member *member = ctx;
+	struct lnd_event timed;
 
 	/* What a node says while it is freed is no part of the drill. */
 	if (member->stopping)
@@ -114,6 +115,11 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 	if ((ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) &&
 	    !own_fault(member, ev))
 		return;
+	if (ev->kind == LND_EV_FAULT_START && !LND_EVENT_HAS(ev, duration_ns)) {
+		timed = *ev;
+		steps_add_duration(member, &timed);
+		ev = &timed;
+	}
 	run_report(member->run, ev);
 }
 

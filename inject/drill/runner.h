@@ -187,6 +187,9 @@ void steps_end(struct run *run);
 void steps_event(struct member *member, enum lnd_event_kind kind, const char *fault,
 		 struct lnd_event *ev);
 
+/* Complete a fault-start from @member that has no duration, if the runner will end the fault. */
+void steps_add_duration(const struct member *member, struct lnd_event *ev);
+
 /* Report that @strike started or ended at @time, since the epoch. */
 void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t time);
 

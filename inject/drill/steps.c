@@ -13,7 +13,7 @@ struct armed {
 struct cue {
 	struct run *run;
 	const struct drill_step *step;
-	struct armed *armed; /* for each member, if the step has an "until" */
+	struct armed *armed; /* for each member, if the runner ends the fault */
 };
 
 void steps_event(struct member *member, enum lnd_event_kind kind, const char *fault,
@@ -60,6 +60,32 @@ static void start_strike(struct member *member, const struct drill_step *step, l
 	run->fabric->strike(strike);
 }
 
+/* A real fabric's drill clock can be held back, so the fault transport's own would end it early. */
+static bool ends_on_drill_clock(const struct run *run, const struct drill_step *step)
+{
+	return !run->fabric->is_virtual && way_of(run, step) == DRILL_VIA_PROCESS &&
+	       !step->fault.upon && step->fault.duration_ns &&
+	       step->fault.kind != LND_FAULT_RESTART && step->shape != LND_SHAPE_ONCE;
+}
+
+void steps_add_duration(const struct member *member, struct lnd_event *ev)
+{
+	struct run *run = member->run;
+	lnd_nid_t nid = LND_EVENT_HAS(ev, nid) ? ev->nid : 0;
+	const struct drill_step *latest = NULL;
+
+	for (size_t i = 0; i < run->drill->step_count; i++) {
+		const struct drill_step *step = &run->drill->steps[i];
+
+		if (step->at <= run_now(run) && step->node == member->spec &&
+		    !strcmp(step->name, ev->fault) && run_wire_nid(run, step->fault.nid) == nid &&
+		    (!latest || step->at >= latest->at))
+			latest = step;
+	}
+	if (latest && ends_on_drill_clock(run, latest))
+		LND_EVENT_SET(ev, duration_ns, latest->fault.duration_ns);
+}
+
 static int add_fault(struct member *member, const struct drill_step *step)
 {
 	struct lnd_fault fault = step->fault;
@@ -68,6 +94,8 @@ static int add_fault(struct member *member, const struct drill_step *step)
 
 	fault.nid = run_wire_nid(member->run, fault.nid);
 	fault.peer = run_wire_nid(member->run, fault.peer);
+	if (ends_on_drill_clock(member->run, step))
+		fault.duration_ns = 0;
 	id = lnd_fault_add(member->faulty, &fault, &why);
 	if (id < 0)
 		run_fail(member->run, id, "the step on line %u: %s", step->line, why.text);
@@ -112,7 +140,7 @@ static void take_step(void *ctx)
 				start_strike(member, step, member_nid(member, rail));
 	}
 	if (cue->armed)
-		run_at(run, step->until, disarm, ctx);
+		run_at(run, step->until ?: step->at + step->fault.duration_ns, disarm, ctx);
 }
 
 int steps_open(struct run *run)
@@ -125,9 +153,9 @@ int steps_open(struct run *run)
 		const struct drill_step *step = &run->drill->steps[i];
 
 		run->cues[i] = (struct cue){ .run = run, .step = step };
-		if (step->until)
-			run->cues[i].armed = run_alloc(run, step->count, sizeof(struct armed));
 		run->result->ways[i] = run->fabric->choose_way(run, step);
+		if (step->until || ends_on_drill_clock(run, step))
+			run->cues[i].armed = run_alloc(run, step->count, sizeof(struct armed));
 	}
 	return run->error;
 }

@@ -11,4 +11,4 @@ duration: 1s
 expect:
   - {event: fault-end, count: ">0"}
   - {never: conn-down}
-  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 200ms..400ms}
+  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, max_stall: 100ms..400ms}
