@@ -26,11 +26,11 @@ grow() {
 	done
 }
 
-# run FILE: leave seconds and KiB in $seconds and $kib.
+# run FILE: leave its time in $seconds and $cpu, and its memory in $kib.
 run() {
-	/usr/bin/time -o "$tmp/time" -f '%e %M' "$lndtrace" explain --json "$1" >"$tmp/out" || true
+	/usr/bin/time -o "$tmp/time" -f '%e %M %U+%S' "$lndtrace" explain --json "$1" >"$tmp/out" || true
 	holds "$tmp/out" '.[-1] | .errors > 0 and .not_understood == 0 and .files[0].error == null'
-	read -r seconds kib < <(tail -n 1 "$tmp/time")
+	read -r seconds kib cpu < <(tail -n 1 "$tmp/time")
 }
 
 grep_seconds() {
@@ -48,6 +48,7 @@ grow "$tmp/piece" 1024 >"$tmp/log"
 for _ in $(rounds); do
 	run "$tmp/log"
 	sample mixed lndtrace "$seconds"
+	reference mixed 'CPU time' "$(calc "$cpu")"
 	reference mixed 'grep -c' "$(grep_seconds "$tmp/log")"
 done
 
@@ -59,6 +60,7 @@ for _ in $(rounds); do
 	eighth=$seconds
 	run "$tmp/log"
 	sample dense lndtrace "$seconds"
+	reference dense 'CPU time' "$(calc "$cpu")"
 	reference dense 'grep -c' "$(grep_seconds "$tmp/log")"
 	sample memory lndtrace "$(calc "$kib / 1024")"
 	sample linear lndtrace "$(calc "$seconds / (8 * $eighth)")"
