@@ -198,6 +198,8 @@ static void verbs_undo(struct strike *base)
 	struct host_strike *strike = (struct host_strike *)base;
 	struct lnd_error why;
 
+	if (strike->told)
+		tell(strike, LND_EV_FAULT_END, clock_ns(CLOCK_REALTIME));
 	follow(strike, host_fault_end(&strike->fault, &why), &why);
 }
 
