@@ -4,13 +4,11 @@
 #include "util/hash.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "util/wording.h"
 
 #include <string.h>
 
-/*
- * A wording holds {key} for a field's value. What stands in [brackets] is left out unless all of
- * its fields are present. Fields that a wording does not use follow it as key=value.
- */
+/* As util/wording.h has them. Fields that a wording does not use follow it as key=value. */
 struct wording {
 	enum event_tone tone;
 	const char *text;
@@ -129,20 +127,15 @@ struct telling {
 	uint64_t told[2];
 	char *text;
 	size_t len;
+	char value[LND_FIELD_CHARS];
 };
-
-static void add_part(struct telling *telling, const char *text, size_t len)
-{
-	if (len > STORY_CHARS - 1 - telling->len)
-		len = STORY_CHARS - 1 - telling->len;
-	memcpy(telling->text + telling->len, text, len);
-	telling->len += len;
-	telling->text[telling->len] = '\0';
-}
 
 static void add(struct telling *telling, const char *text)
 {
-	add_part(telling, text, strlen(text));
+	size_t len = strnlen(text, STORY_CHARS - 1 - telling->len);
+
+	*(char *)mempcpy(telling->text + telling->len, text, len) = '\0';
+	telling->len += len;
 }
 
 static struct telling begin(const struct lnd_event *ev, struct story_text *out)
@@ -156,59 +149,30 @@ static void mark_told(struct telling *telling, enum lnd_field field)
 	telling->told[field / 64] |= 1ULL << field % 64;
 }
 
-static bool add_value(struct telling *telling, const struct lnd_field_info *info)
+static const char *tell_value(void *context, const char *key)
 {
+	struct telling *telling = context;
+	const struct lnd_field_info *info = lnd_field_named(key);
 	const uint64_t *amount = (const uint64_t *)((const char *)telling->ev + info->offset);
-	const char *unit = strrchr(info->key, '_');
-	char text[LND_FIELD_CHARS];
+	const char *unit = strrchr(key, '_');
 
 	mark_told(telling, info->field);
-	if (lnd_event_format(telling->ev, info->field, text) < 0)
-		return false;
-	if (info->type == LND_TYPE_ERRNO && !telling->ev->error)
-		return false;
+	if (lnd_event_format(telling->ev, info->field, telling->value) < 0 ||
+	    (info->type == LND_TYPE_ERRNO && !telling->ev->error))
+		return NULL;
 	if (unit && !strcmp(unit, "_ns"))
-		add(telling, duration_str(*amount).text);
-	else if (!strcmp(unit ? unit + 1 : info->key, "bytes"))
-		add(telling, size_str(*amount).text);
-	else
-		add(telling, text);
-	return true;
-}
-
-static bool add_key(struct telling *telling, const char *key, size_t len)
-{
-	char name[32] = "";
-
-	memcpy(name, key, len);
-	return add_value(telling, lnd_field_named(name));
+		snprintf(telling->value, LND_FIELD_CHARS, "%s", duration_str(*amount).text);
+	else if (!strcmp(unit ? unit + 1 : key, "bytes"))
+		snprintf(telling->value, LND_FIELD_CHARS, "%s", size_str(*amount).text);
+	return telling->value;
 }
 
 static void add_wording(struct telling *telling, const char *wording)
 {
-	struct telling before = *telling;
-	bool complete = true;
+	char *end = telling->text + telling->len;
 
-	for (;;) {
-		size_t len = strcspn(wording, "[]{");
-
-		add_part(telling, wording, len);
-		wording += len;
-		if (!*wording)
-			return;
-		if (*wording == '[') {
-			before = *telling;
-			complete = true;
-		} else if (*wording == '{') {
-			len = strcspn(++wording, "}");
-			complete &= add_key(telling, wording, len);
-			wording += len;
-		} else if (!complete) {
-			*telling = before;
-			telling->text[telling->len] = '\0';
-		}
-		wording++;
-	}
+	wording_add(end, STORY_CHARS - telling->len, wording, tell_value, telling);
+	telling->len += strlen(end);
 }
 
 static void add_cause(struct telling *telling)
@@ -240,7 +204,7 @@ static void add_untold(struct telling *telling)
 		add(telling, telling->len ? " " : "");
 		add(telling, info->key);
 		add(telling, "=");
-		add_value(telling, info);
+		add(telling, tell_value(telling, info->key) ?: "");
 	}
 	if (detail)
 		add_wording(telling, telling->len ? "; {detail}" : "{detail}");
