@@ -132,8 +132,10 @@ struct telling {
 
 static void add(struct telling *telling, const char *text)
 {
-	size_t len = strnlen(text, STORY_CHARS - 1 - telling->len);
+	size_t len = strlen(text);
 
+	if (len > STORY_CHARS - 1 - telling->len)
+		len = STORY_CHARS - 1 - telling->len;
 	*(char *)mempcpy(telling->text + telling->len, text, len) = '\0';
 	telling->len += len;
 }
