@@ -456,9 +456,12 @@ static void a_wait_ends_at_a_wake_or_its_deadline(void **state)
 	assert_true(err == 0 || err == -EINTR);
 	assert_true(OP(side, now) < rig->give_up);
 
-	deadline = arm(side, OP(side, now) + 2500 * LND_USEC);
-	assert_int_equal(OP(side, wait, deadline), 0);
-	assert_true(OP(side, now) >= deadline);
+	/* Some other interface's news may end a wait, but not time and again. */
+	deadline = OP(side, now) + 2500 * LND_USEC;
+	for (int waits = 0; OP(side, now) < deadline; waits++) {
+		assert_true(waits < 10);
+		assert_int_equal(OP(side, wait, arm(side, deadline)), 0);
+	}
 }
 
 static void an_idle_connection_lets_the_node_sleep(void **state)
