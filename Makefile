@@ -194,9 +194,11 @@ lint: $(TIDIED) | need-lint
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(SCRIPTS)
 
-build/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | need-lint need-build $(SKELETONS)
+lint_flags = $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(INCLUDES))
+build/lint/%.ok: % .clang-tidy | need-lint need-build $(SKELETONS)
 	$(call say,TIDY)
-	$(Q)clang-tidy --quiet $< -- $(if $(filter bpf/%,$<),$(BPF_FLAGS),$(INCLUDES)) >$@.log 2>&1 || \
+	$(Q)$(CLANG) $(lint_flags) -MM -MP -MT $@ -MF $@.d $<
+	$(Q)clang-tidy --quiet $< -- $(lint_flags) >$@.log 2>&1 || \
 		{ cat $@.log; false; }
 	@touch $@
 
@@ -216,4 +218,4 @@ deb: need-deb need-build
 clean:
 	rm -rf build
 
--include $(call find,$(B)/obj build/bpf,*.d)
+-include $(call find,$(B)/obj build/bpf build/lint,*.d)
