@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <lnd/event.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,13 +62,45 @@ static const char *value_name(enum lnd_field_type type, uint64_t value)
 	return NULL;
 }
 
+/* A tracer in a storm spends its time here, so these do without printf(). */
+static int format_text(const char *from, size_t most, char *text)
+{
+	size_t len = strnlen(from, most);
+
+	*(char *)mempcpy(text, from, len) = '\0';
+	return (int)len;
+}
+
+static int format_number(uint64_t value, int least_digits, char *text)
+{
+	int digits = 1;
+
+	for (uint64_t rest = value; digits < least_digits || rest >= 10; rest /= 10)
+		digits++;
+	text[digits] = '\0';
+	for (int i = digits; i--; value /= 10)
+		text[i] = (char)('0' + value % 10);
+	return digits;
+}
+
 static int format_time(uint64_t ns, char *text)
 {
+	static __thread struct {
+		time_t seconds;
+		char text[sizeof("1970-01-01T00:00:00.")];
+	} last;
 	time_t seconds = (time_t)(ns / LND_SEC);
+	int len = sizeof(last.text) - 1;
 	struct tm utc;
-	size_t len = strftime(text, LND_FIELD_CHARS, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
 
-	return (int)len + snprintf(text + len, LND_FIELD_CHARS - len, ".%09lluZ", ns % LND_SEC);
+	if (!last.text[0] || last.seconds != seconds)
+		strftime(last.text, sizeof(last.text), "%Y-%m-%dT%H:%M:%S.",
+			 gmtime_r(&seconds, &utc));
+	last.seconds = seconds;
+	memcpy(text, last.text, len);
+	len += format_number(ns % LND_SEC, 9, text + len);
+	memcpy(text + len, "Z", sizeof("Z"));
+	return len + 1;
 }
 
 int lnd_event_format(const struct lnd_event *ev, enum lnd_field field, char text[LND_FIELD_CHARS])
@@ -83,16 +114,16 @@ int lnd_event_format(const struct lnd_event *ev, enum lnd_field field, char text
 		return -ENOENT;
 	member = (const char *)ev + info->offset;
 	if (is_text(info))
-		return snprintf(text, LND_FIELD_CHARS, "%.*s", (int)info->size - 1, member);
+		return format_text(member, info->size - 1, text);
 	value = load(member, info->size);
 	if (info->type == LND_TYPE_TIME)
 		return format_time(value, text);
 	if (info->type == LND_TYPE_NID)
-		return snprintf(text, LND_FIELD_CHARS, "%s", lnd_nid_str(value).text);
+		return format_text(lnd_nid_str(value).text, LND_NID_CHARS, text);
 	name = value_name(info->type, value);
 	if (name)
-		return snprintf(text, LND_FIELD_CHARS, "%s", name);
-	return snprintf(text, LND_FIELD_CHARS, "%" PRIu64, value);
+		return format_text(name, LND_FIELD_CHARS - 1, text);
+	return format_number(value, 1, text);
 }
 
 static bool parse_time(const char *text, uint64_t *ns)
