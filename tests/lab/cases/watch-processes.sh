@@ -36,7 +36,7 @@ start_watcher library "$lndtrace" watch --json --no-kernel --program build/libln
 
 # It warms up with at most ten more.
 expect 0 "$lndtrace" bench 192.0.2.2@o2ib --nid 192.0.2.1@o2ib --peer-credits 32 --test put --size 3000 --count 100
-saw all "ni-stats.*\"pid\":$server[,}]"
+saw all "ni-stats.*\"pid\":${server}[,}]"
 LD_LIBRARY_PATH=build "$LAB_SHARED/put"
 "$lndtrace" inject port-err rxe2 --for 100ms --yes --force >/dev/null
 saw one '"ni-up"'
