@@ -113,7 +113,7 @@ static int recognise(struct source *source, struct input_line *line, struct lnd_
 {
 	source->has_text |= line->had_nul || line->text[strspn(line->text, " \t")];
 	/* journalctl writes JSON too, and "-o json-pretty" starts with a brace alone. */
-	if (line->len > 1 && recording_recognise(line->text, line->len) &&
+	if ((line->len > 1 || line->unfinished) && recording_recognise(line->text, line->len) &&
 	    !strstr(line->text, "\"MESSAGE\"")) {
 		source->totals.format = SOURCE_RECORDING;
 		source->recording = recording_reader_new();
