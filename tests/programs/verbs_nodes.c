@@ -5,6 +5,7 @@
 #include "tests/support/test.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <lnd/verbs.h>
 #include <poll.h>
 #include <sys/param.h>
@@ -29,6 +30,23 @@ static struct checked_node *add_node(const char *nids, const char *peer)
 	return nodes[node_count++] = checked_node_new(tp, nids, peer, BYTES);
 }
 
+static void print_conn(void *ctx, const struct lnd_conn_info *info)
+{
+	print_error("%s to %s: ack_timeout %u, %u credits, %u owed, %u pending\n",
+		    lnd_nid_str(info->nid).text, lnd_nid_str(info->peer).text, info->ack_timeout,
+		    info->credits, info->owed, info->pending);
+}
+
+static void give_up_on(const char *awaited)
+{
+	for (size_t i = 0; i < node_count; i++) {
+		print_error("node %zu: %" PRIu64 " of %" PRIu64 " completed\n", i,
+			    nodes[i]->completed, nodes[i]->started);
+		lnd_conns_inspect(nodes[i]->node, print_conn, NULL);
+	}
+	fail_msg("never true: %s", awaited);
+}
+
 /* One turn of an event loop of our own. */
 static void step(const char *awaited)
 {
@@ -51,7 +69,7 @@ static void step(const char *awaited)
 	for (size_t i = 0; i < node_count; i++)
 		lnd_node_progress(nodes[i]->node);
 	if (now > give_up)
-		fail_msg("never true: %s", awaited);
+		give_up_on(awaited);
 }
 
 #define AWAIT(condition)     \
