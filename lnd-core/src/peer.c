@@ -165,9 +165,12 @@ static void adopt(struct peer *peer, struct remote *remote)
 
 	remote->peer = peer;
 	list_move(&peer->remotes, &remote->in_peer);
-	list_each(link, &old->links, struct link, in_peer)
-		if (link->remote == remote)
+	list_each(link, &old->links, struct link, in_peer) {
+		if (link->remote == remote) {
 			list_move(&peer->links, &link->in_peer);
+			memset(link->turn, 0, sizeof(link->turn));
+		}
+	}
 	list_each(conn, &old->ready, struct conn, in_peer)
 		if (conn->link->remote == remote)
 			list_move(&peer->ready, &conn->in_peer);

@@ -26,6 +26,7 @@ struct peer {
 	/* Silence is blamed on the peer's NI, but on one net it may be ours that is dead. */
 	const struct ni *shunned;
 	uint64_t shunned_until;
+	uint64_t turn[2]; /* of the link last chosen, for bytes sent and for bytes fetched */
 	struct list remotes, links;
 	struct list in_node;
 	struct timer review;
@@ -60,6 +61,7 @@ struct link {
 	struct list in_peer, in_ni, waiting;
 	struct list conns;
 	struct list queue;  /* operations pinned to it */
+	uint64_t turn[2];   /* its next, in bytes; the lowest goes first */
 	uint32_t ready;	    /* established connections */
 	bool carrying;	    /* users' operations since the last failover */
 	bool failed;	    /* it is dialled again only by recovery, or as a last resort */

@@ -24,24 +24,42 @@ static inline uint64_t score(const struct conn *conn, const struct peer *peer)
 	       (UINT16_MAX - conn->busy);
 }
 
-/* The best, the least loaded of those, and the longest unused of those. */
-static inline struct conn *choose(struct peer *peer, const struct link *pinned)
+/*
+ * The best, and the least loaded of those. Equals take turns by the bytes that their links
+ * carried in @op's direction, or each part of a repeating pattern would keep to one rail.
+ */
+static struct conn *choose_among(struct peer *peer, const struct op *op)
 {
+	bool fetches = op->is.type == LND_OP_GET;
 	struct conn *best = NULL;
 	uint64_t best_score = 0;
+	uint64_t best_turn = 0;
 
-	if (!pinned && peer->ready.next == peer->ready.prev)
-		return list_empty(&peer->ready) ? NULL :
-						  list_first(&peer->ready, struct conn, in_peer);
 	list_each(conn, &peer->ready, struct conn, in_peer) {
-		if ((!pinned || conn->link == pinned) && score(conn, peer) > best_score) {
+		/* A link that was left out for a while has nothing to catch up on. */
+		uint64_t turn = MAX(conn->link->turn[fetches], peer->turn[fetches]);
+		uint64_t merit = score(conn, peer);
+
+		if ((!op->is.pinned || conn->link == op->is.pinned) &&
+		    (merit > best_score || (merit == best_score && turn < best_turn))) {
 			best = conn;
-			best_score = score(conn, peer);
+			best_score = merit;
+			best_turn = turn;
 		}
 	}
-	if (best && has_room(best))
+	if (best && has_room(best)) {
 		list_move(&peer->ready, &best->in_peer);
+		peer->turn[fetches] = best_turn;
+		best->link->turn[fetches] = best_turn + LND_IMMEDIATE_LEN + op->req.buffer.len;
+	}
 	return best;
+}
+
+static inline struct conn *choose(struct peer *peer, const struct op *op)
+{
+	if (op->is.pinned || peer->ready.next != peer->ready.prev)
+		return choose_among(peer, op);
+	return list_empty(&peer->ready) ? NULL : list_first(&peer->ready, struct conn, in_peer);
 }
 
 static void wait_for_ni(struct link *link)
@@ -51,11 +69,11 @@ static void wait_for_ni(struct link *link)
 	ni_retry_later(link->ni);
 }
 
-static void route_queue(struct peer *peer, struct list *queue, const struct link *pinned)
+static void route_queue(struct peer *peer, struct list *queue)
 {
 	while (!list_empty(queue)) {
 		struct op *op = list_first(queue, struct op, done.entry);
-		struct conn *conn = choose(peer, pinned);
+		struct conn *conn = choose(peer, op);
 
 		if (!conn || (!op->is.control && conn->busy >= conn->credits.depth))
 			return;
@@ -78,11 +96,11 @@ void peer_route(struct peer *peer)
 		discovery_start(list_first(&peer->queue, struct op, done.entry)->target);
 	if (unlikely(peer->review_due))
 		peer_review(peer);
-	route_queue(peer, &peer->urgent, NULL);
+	route_queue(peer, &peer->urgent);
 	list_each(link, &peer->links, struct link, in_peer)
-		route_queue(peer, &link->queue, link);
+		route_queue(peer, &link->queue);
 	if (is_known(peer))
-		route_queue(peer, &peer->queue, NULL);
+		route_queue(peer, &peer->queue);
 }
 
 void route_waiting_links(struct ni *ni)
@@ -123,7 +141,7 @@ void route_op(struct op *op)
 
 	if (likely(queue == &peer->queue && list_empty(queue) && !peer->review_due &&
 		   is_known(peer))) {
-		struct conn *conn = choose(peer, NULL);
+		struct conn *conn = choose(peer, op);
 
 		if (likely(conn && has_room(conn) && list_empty(&conn->ni->waiting_links)) &&
 		    op_launch(op, conn))

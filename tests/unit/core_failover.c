@@ -106,6 +106,20 @@ static void each_fault_idles_its_rail_and_loses_nothing(void **state)
 	}
 }
 
+/* If connections simply took turns, each part of the pattern would keep to one rail. */
+static void rails_share_each_direction_of_a_repeating_pattern(void **state)
+{
+	pair_start(2, "");
+	for (int i = 0; i < 40; i++) {
+		xfer_start(CLIENT, SERVER, i % 2 ? LND_OP_GET : LND_OP_PUT, 3 * KIB);
+		run_for(LND_MSEC);
+	}
+	for (int rail = 0; rail < 2; rail++) {
+		assert_in_range(ni_info(CLIENT, rail).sent_bytes / (3 * KIB), 9, 11);
+		assert_in_range(ni_info(CLIENT, rail).received_bytes / (3 * KIB), 9, 11);
+	}
+}
+
 static const struct stage {
 	enum lnd_op_type type;
 	uint32_t size;
@@ -419,6 +433,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_fault_idles_its_rail_and_loses_nothing),
 		cmocka_unit_test(a_transfer_hit_at_any_stage_is_resent_and_takes_effect_once),
+		RIG_TEST(rails_share_each_direction_of_a_repeating_pattern),
 		RIG_TEST(a_duplicate_get_has_the_first_bytes),
 		RIG_TEST(a_restarted_peer_never_gets_a_resend),
 		cmocka_unit_test(without_ack_or_without_health_nothing_is_resent),
