@@ -2,7 +2,7 @@
 /*
  * Fires device events as fast as a tracer prints them, never further ahead than its buffer holds.
  * It reads the tracer's lines from standard input, and prints events a second for each round;
- * then, once the input has ended, how many never came.
+ * then, once the input has ended, how many were fired and how many never came.
  *
  *   paced_events ROUNDS SECONDS
  */
@@ -44,8 +44,7 @@ static double run_round(int fire, double seconds)
 	do {
 		bool has_room = fired + BURST <= printed + MOST_AHEAD;
 
-		/* SM_CHANGE, which costs the kernel least, without the mark of an injected event.
-		 */
+		/* SM_CHANGE, which costs the kernel least; not marked as injected. */
 		if (has_room && dprintf(fire, "rxe0 1 13 %d 0", BURST) < 0)
 			err(1, "cannot fire");
 		fired += has_room ? BURST : 0;
@@ -70,6 +69,6 @@ int main(int argc, char **argv)
 	fflush(stdout);
 	while (count_lines(&printed))
 		continue;
-	printf("%lld\n", (long long)(fired - printed));
+	printf("%llu %lld\n", (unsigned long long)fired, (long long)(fired - printed));
 	return 0;
 }

@@ -15,7 +15,8 @@ mapfile -t cores < <(taskset -pc $$ | sed 's/.*: //' | tr , '\n' |
 	awk -F- '{ for (core = $1; core <= $NF; core++) print core }')
 ((${#cores[@]} > 1)) || skip "this needs two cores"
 export UCX_TLS=tcp UCX_NET_DEVICES=lo
-node=(--on ofi --service 9870 --peer-credits 128)
+# The peers never sleep either.
+node=(--on ofi --service 9870 --peer-credits 128 --set spin_us=1000)
 
 on_core() {
 	taskset -apc "${cores[$1]}" "$BASHPID" >/dev/null
@@ -45,6 +46,11 @@ ucx() {
 		awk -F, "{ print $1 }"
 }
 
+# Left alone, ucx_perftest never writes its buffer, and so sends one cached page of zeros.
+with_real_bytes() {
+	UCX_ALLOC_PRIO=heap MALLOC_PERTURB_=85 "$@"
+}
+
 row latency '256-byte round trip, ofi' us '<= 1.10x'
 row rate '256-byte messages one way, ofi' /s '>= 1x'
 row put '1 MiB PUT, ofi' MiB/s '>= 1x'
@@ -65,10 +71,11 @@ for _ in $(rounds); do
 	measure put lndtrace ours '.bytes_per_sec / 1048576' --test put
 	measure get lndtrace ours '.bytes_per_sec / 1048576' --test get
 	for test in tag_bw ucp_am_bw; do
-		speed=$(ucx '$6' $test 1048576 2500)
+		speed=$(with_real_bytes ucx '$6' $test 1048576 2500)
 		sample put "ucx_perftest $test" "$speed"
 		sample get "ucx_perftest $test" "$speed"
 	done
+	reference put 'ucp_am_bw from an unwritten buffer' "$(ucx '$6' ucp_am_bw 1048576 2500)"
 done
 serve_stop 0
 

@@ -16,7 +16,8 @@ fi
 
 depth=32 # the most that the kernel's LND gets from Soft-RoCE
 on_wire=$((120 + 256))
-node=(--nid "192.0.2.1$LAB_GUEST@o2ib" --peer-credits "$depth")
+# Spinning would keep Soft-RoCE off the one processor.
+node=(--nid "192.0.2.1$LAB_GUEST@o2ib" --peer-credits "$depth" --set spin_us=0)
 
 ours() {
 	on_guest 1 measure "$1" lndtrace bench_figure "${@:2}" 192.0.2.12@o2ib "${node[@]}"

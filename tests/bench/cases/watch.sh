@@ -24,7 +24,7 @@ is_attached() {
 
 # sample_event_rates SIDE TRACER...: every round in one run, since bpftrace is slow to start.
 sample_event_rates() {
-	local tracer pacer rate lost
+	local tracer pacer rate fired lost spent
 
 	: >"$tmp/paced"
 	"${@:2}" >"$tmp/lines" 2>"$tmp/rate.err" &
@@ -32,18 +32,29 @@ sample_event_rates() {
 	exec 3<"$tmp/lines"
 	eventually 600 is_attached $tracer
 	sleep 2
+	spent=$(cpu_time_ns $tracer)
 	build/tests/bench/paced_events "$BENCH_REPEATS" "$BENCH_SECONDS" <&3 >"$tmp/paced" &
 	pacer=$!
 	sleep $((BENCH_REPEATS * BENCH_SECONDS + 2))
 	eventually 300 has_lines "$tmp/paced" "$BENCH_REPEATS"
 	sleep 3
+	spent=$(($(cpu_time_ns $tracer) - spent))
 	kill -TERM $tracer
 	wait $tracer $pacer
-	lost=$(tail -n 1 "$tmp/paced")
+	read -r fired lost < <(tail -n 1 "$tmp/paced")
 	((lost <= 0)) || fail "$1 lost $lost events"
+	sample watch-reader "$1" "$(calc "$fired * 1e9 / $spent")"
 	head -n "$BENCH_REPEATS" "$tmp/paced" | while read -r rate; do
 		sample watch-events "$1" "$rate"
 	done
+}
+
+# The most that any tracer could record.
+untraced_rate() {
+	local started=$EPOCHREALTIME count=65536
+
+	echo "rxe0 1 13 $count 0" >/sys/module/lndtrace_fire/parameters/fire
+	calc "$count / ($EPOCHREALTIME - $started)"
 }
 
 message_rate() {
@@ -55,6 +66,7 @@ hook_runs() {
 }
 
 row watch-events 'Events a second recorded with no loss (emulated)' /s '>= 5x'
+row watch-reader "The same, for each second of the tracer's own CPU (emulated)" /s higher
 row watch-idle 'An idle watch (emulated)' '% of a core' '< 0.1'
 row watch-traffic 'Small messages with default tracing attached (emulated)' /s '>= 0.99x'
 
@@ -69,6 +81,10 @@ program="kprobe:ib_dispatch_event { printf(\"%llu %s %u %u\\n\", nsecs, str(*arg
 	*(arg0 + 16) & 0xffffffff, *(arg0 + 8) & 0xffffffff); }"
 sample_event_rates lndtrace "$lndtrace" watch --json --no-pin -e sm-change
 sample_event_rates bpftrace env BPFTRACE_PERF_RB_PAGES=1024 bpftrace -q -B full -e "$program"
+
+for _ in $(rounds); do
+	reference watch-events 'raised with no tracer' "$(untraced_rate)"
+done
 
 serve_start 192.0.2.2@o2ib --quiet
 for _ in $(rounds); do
