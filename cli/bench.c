@@ -20,7 +20,7 @@ enum {
 	OPT_TEST = 0x100,
 	OPT_SIZE,
 	OPT_INFLIGHT,
-	OPT_FOR,
+	OPT_DURATION,
 	OPT_THREADS,
 	OPT_CHECK,
 	OPT_UNREGISTERED
@@ -30,7 +30,7 @@ static const struct argp_option options[] = {
 	{ "test", OPT_TEST, "NAME,...", 0, "latency, rate, put or get; the default is all", 0 },
 	{ "size", OPT_SIZE, "BYTES", 0, "Of each payload, up to 1MiB", 0 },
 	{ "inflight", OPT_INFLIGHT, "N", 0, "Operations in flight on each thread", 0 },
-	{ "for", OPT_FOR, "TIME", 0, "How long each test runs; the default is 2s", 0 },
+	{ "duration", OPT_DURATION, "TIME", 0, "How long each test runs; the default is 2s", 0 },
 	{ "count", 'c', "N", 0, "Run this many operations instead", 0 },
 	{ "threads", OPT_THREADS, "N", 0, "Run a node on each; they take the NIDs in turn", 0 },
 	{ "check", OPT_CHECK, NULL, 0, "Check every payload, and that it arrived once", 0 },
@@ -100,8 +100,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPT_INFLIGHT:
 		bench->inflight = option_number("--inflight", arg, 1, TARGET_MAX_SLOTS);
 		break;
-	case OPT_FOR:
-		bench->limit.duration_ns = option_duration("--for", arg);
+	case OPT_DURATION:
+		bench->limit.duration_ns = option_duration("--duration", arg);
 		break;
 	case 'c':
 		bench->limit.count = option_number("--count", arg, 1, UNSET - 1);
@@ -187,7 +187,7 @@ static int settle(struct bench *bench)
 		return command_fail(STATUS_USAGE,
 				    "name the NID of a node that runs 'lndtrace serve'");
 	if (!bench->timeout || !bench->limit.duration_ns)
-		return command_fail(STATUS_USAGE, "--for and --timeout must be more than 0");
+		return command_fail(STATUS_USAGE, "--duration and --timeout must be more than 0");
 	if (bench->limit.duration_ns == UNSET && bench->limit.count == UNSET)
 		bench->limit.duration_ns = 2 * LND_SEC;
 	transport->threads = transport->threads ?: bench->peers.count;

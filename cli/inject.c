@@ -39,7 +39,7 @@ static const struct argp_option options[] = {
 	{ "force", KEY_FORCE, 0, 0, "Even the last healthy rail, or if NI state is unreadable", 2 },
 	{ "verify", KEY_VERIFY, 0, 0,
 	  "Check that each NI goes down and comes back; the default where LNet has one", 2 },
-	{ "no-verify", KEY_NO_VERIFY, 0, 0, "Do not", 2 },
+	{ "no-verify", KEY_NO_VERIFY, 0, 0, "Do not check that NIs recover", 2 },
 	{ "recover-within", KEY_RECOVER, "TIME", 0, "How long an NI may take to come back (10s)",
 	  2 },
 	{ "list", KEY_LIST, 0, 0, "List the active faults", 2 },

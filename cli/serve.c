@@ -10,13 +10,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { OPT_ALLOW = 0x100, OPT_LST, OPT_FOR };
+enum { OPT_ALLOW = 0x100, OPT_LST, OPT_DURATION };
 
 static const struct argp_option options[] = {
 	{ "allow", OPT_ALLOW, "NIDS", 0,
 	  "Let only these connect: 192.0.2.1@o2ib, 192.0.2.[1-9]@o2ib or 192.0.2.0/24@o2ib", 0 },
 	{ "lst", OPT_LST, NULL, 0, "Be a test server for the kernel's lst; needs --allow", 0 },
-	{ "for", OPT_FOR, "TIME", 0, "Stop after this long", 0 },
+	{ "duration", OPT_DURATION, "TIME", 0, "Stop after this long", 0 },
 	{ "quiet", 'q', NULL, 0, "Do not print events", 0 },
 	{ 0 },
 };
@@ -54,8 +54,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPT_LST:
 		serve->wants_lst = true;
 		break;
-	case OPT_FOR:
-		serve->duration = option_duration("--for", arg);
+	case OPT_DURATION:
+		serve->duration = option_duration("--duration", arg);
 		break;
 	case 'q':
 		serve->quiet = true;

@@ -67,7 +67,7 @@ calc() {
 
 # bench_figure JQ_FILTER ARGUMENT...: one figure from one test of `lndtrace bench`.
 bench_figure() {
-	"$lndtrace" bench --json --for "${BENCH_SECONDS}s" "${@:2}" | jq -e "$1"
+	"$lndtrace" bench --json --duration "${BENCH_SECONDS}s" "${@:2}" | jq -e "$1"
 }
 
 # is_listening PORT: on TCP.

@@ -77,7 +77,7 @@ has "$tmp/out" 'did not answer .*--allow'
 
 # Interrupted, bench still reports; with its server gone, it says so.
 start_bench() {
-	background "$lndtrace" bench "$nid" "${ofi[@]}" --nid "$client" --test latency --for 10m "$@" \
+	background "$lndtrace" bench "$nid" "${ofi[@]}" --nid "$client" --test latency --duration 10m "$@" \
 		>"$tmp/bench" 2>&1
 	runner=$!
 	eventually 60 grep -q '^TEST' "$tmp/bench"
@@ -91,6 +91,6 @@ kill -9 "$server"
 expect 1 wait "$runner"
 has "$tmp/bench" 'latency: 1 failed'
 
-expect 0 "$lndtrace" serve "$nid" "${ofi[@]}" --for 1ms
+expect 0 "$lndtrace" serve "$nid" "${ofi[@]}" --duration 1ms
 has "$tmp/out" "^listening on $nid, port 9870"
 has "$tmp/out" '^served 0 PUTs'

@@ -7,12 +7,12 @@ expect 0 ldd "$lndtrace" build/liblnd.so.*
 has "$tmp/out" librdmacm
 lacks "$tmp/out" libfabric
 
-expect 2 "$lndtrace" serve 127.0.0.1@o2ib --on ofi --provider udp --for 1s
+expect 2 "$lndtrace" serve 127.0.0.1@o2ib --on ofi --provider udp --duration 1s
 has "$tmp/err" "'udp' lacks connected endpoints.*would do:.*tcp"
 
 # The loader gives up at a file that is no library.
 touch "$tmp/libfabric.so.1"
 export LD_LIBRARY_PATH=$tmp
-expect 3 "$lndtrace" serve 127.0.0.1@o2ib --on ofi --for 1s
+expect 3 "$lndtrace" serve 127.0.0.1@o2ib --on ofi --duration 1s
 has "$tmp/err" "needs libfabric.*install it"
 expect 0 "$lndtrace" run port-err --on sim

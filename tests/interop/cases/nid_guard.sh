@@ -5,7 +5,7 @@
 in_lab_with_lustre --guests 2
 
 refuses_the_live_nid() {
-	expect 3 "$lndtrace" serve "$kernel_nid" --for 1s
+	expect 3 "$lndtrace" serve "$kernel_nid" --duration 1s
 	has "$tmp/err" "kernel's LNet|kernel LNet"
 	has "$tmp/err" 'ip addr'
 	expect 3 "$lndtrace" ping "$our_nid" --nid "$kernel_nid"

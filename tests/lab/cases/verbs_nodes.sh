@@ -11,7 +11,7 @@ has "$tmp/err" "192.0.2.2@o2ib belongs to a liblnd node in process $server,"
 has "$tmp/err" "ip address add ADDRESS/PREFIX dev peer0"
 
 # With a connection that the kernel has to clear away.
-background "$lndtrace" bench 192.0.2.2@o2ib --nid 192.0.2.1@o2ib --test latency --for 10m \
+background "$lndtrace" bench 192.0.2.2@o2ib --nid 192.0.2.1@o2ib --test latency --duration 10m \
 	>/dev/null 2>&1
 client=$!
 serve_saw conn-up
@@ -26,7 +26,7 @@ expect 3 "$lndtrace" serve 127.0.0.1@o2ib
 has "$tmp/err" "on lo, which has no RDMA device"
 expect 3 as_nobody "$lndtrace" serve 192.0.2.2@o2ib
 has "$tmp/err" "needs root or CAP_NET_BIND_SERVICE"
-expect 3 as_nobody prlimit --memlock=16384 "$lndtrace" serve 192.0.2.2@o2ib --service 9870 --for 1s
+expect 3 as_nobody prlimit --memlock=16384 "$lndtrace" serve 192.0.2.2@o2ib --service 9870 --duration 1s
 has "$tmp/err" "locked-memory limit is 16 KiB.*ulimit -l"
 
 build/tests/programs/verbs_nodes
