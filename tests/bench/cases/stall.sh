@@ -1,10 +1,21 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-# The longest that a 64 KiB operation takes under each fault on verbs, beside no fault.
+# The longest that a 64 KiB operation takes under each fault on verbs, beside no fault and,
+# given LUSTRE, the kernel's LND.
 . tests/bench/lib.sh
 
 # A second processor keeps the programs that inject real faults out of the nodes' way.
-[[ -n ${LAB_GUEST:-} ]] || { tests/lab/run --cpus 2 --timeout 900 -- "$0" && exit; } || exit
+if [[ -z ${LAB_GUEST:-} ]]; then
+	tests/lab/run --cpus 2 --timeout 900 -- "$0"
+	[[ -n ${LUSTRE:-} ]] || exit 0
+	# Once each, in new guests: Lustre 2.17.0 leaves an NI down after some of these.
+	for fault in port-err device-fatal link-down; do
+		tests/bench/kernel_stall $fault 2s
+	done
+	# Longer than the kernel takes to notice.
+	tests/bench/kernel_stall blackhole 20s
+	exit
+fi
 
 signalled=(port-err device-fatal reset link-down remove)
 
