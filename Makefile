@@ -141,7 +141,7 @@ $(B)/tests/%: $(B)/obj/tests/%.o $(B)/libsupport.a $(B)/libtool.a $(B)/libintern
 
 .PHONY: lab demo
 lab: need-lab
-	@tests/lab/prepare
+	@tests/lab/prepare >/dev/null
 
 demo: all lab
 	@tests/lab/demo
