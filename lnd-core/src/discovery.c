@@ -5,6 +5,8 @@
 
 #define MAX_PUSHES 4 /* to one peer at a time; a later one overtakes one that is stuck */
 
+#define ASK_AGAIN_AFTER (10 * LND_SEC)
+
 struct discovery {
 	struct lnd_match *answer;
 	uint32_t sequence;
@@ -93,10 +95,13 @@ static void learn_nis(struct peer *peer, const struct lnd_ping_info *info)
 		    (!node->allow || node->allow(node->allow_ctx, nid)))
 			peer_include(peer, nid, &added);
 	}
+	peer->ask_again_at = 0;
 	list_each(remote, &peer->remotes, struct remote, in_peer) {
 		int at = position_of(info, remote->nid);
 
 		set_remote_down(remote, at < 0 || !info->nis[at].up);
+		if (at >= 0 && remote->down)
+			peer->ask_again_at = node->now + ASK_AGAIN_AFTER;
 	}
 }
 
@@ -278,6 +283,20 @@ void discovery_start(struct remote *target)
 	target->discovering = !ping_start(target, NULL, 0, discovered, target);
 	if (!target->discovering)
 		peer_review_at(target->peer, node->now + MEMORY_RETRY);
+}
+
+void discovery_ask_again(struct peer *peer)
+{
+	uint64_t now = peer->node->now;
+
+	if (!peer->ask_again_at)
+		return;
+	if (peer->ask_again_at <= now) {
+		peer->ask_again_at = now + ASK_AGAIN_AFTER;
+		if (!discovery_is_running(peer))
+			discovery_start(list_first(&peer->remotes, struct remote, in_peer));
+	}
+	peer_review_at(peer, peer->ask_again_at);
 }
 
 int discovery_init(struct lnd_node *node)

@@ -22,7 +22,8 @@ struct peer {
 	bool used;	     /* we have started operations of a user's to it */
 	bool heard;
 	bool takes_push, push_due;
-	uint32_t sequence; /* of its ping data */
+	uint32_t sequence;     /* of its ping data */
+	uint64_t ask_again_at; /* whether an NI is still down; 0 if none is */
 	/* Silence is blamed on the peer's NI, but on one net it may be ours that is dead. */
 	const struct ni *shunned;
 	uint64_t shunned_until;
@@ -158,6 +159,8 @@ int discovery_init(struct lnd_node *node);
 void discovery_free(struct lnd_node *node);
 bool discovery_is_running(struct peer *peer);
 void discovery_start(struct remote *target);
+/* Not every peer pushes the news that an NI is back, so ask now and then. */
+void discovery_ask_again(struct peer *peer);
 /* Our NIs changed: tell peers. */
 void discovery_announce(struct lnd_node *node);
 void discovery_push(struct peer *peer);

@@ -66,7 +66,7 @@ static void leave(struct link *link)
 {
 	struct peer *peer = link->remote->peer;
 	const struct lnd_tunables *tun = &peer->node->tun;
-	bool resendable = (peer->liblnd || discovery_is_running(peer)) &&
+	bool resendable = (peer->discovered ? peer->liblnd : discovery_is_running(peer)) &&
 			  tun->lnet_health_sensitivity && tun->lnet_retry_count;
 
 	link->left = true;
@@ -157,6 +157,7 @@ void peer_review(struct peer *peer)
 	if (!list_empty(&peer->queue) || (!refuge && has_work(peer))) {
 		peer->review_due = false;
 		dial_links(peer);
+		discovery_ask_again(peer);
 	}
 	list_each(link, &peer->links, struct link, in_peer) {
 		if (link->ready ? link->filling : !list_empty(&link->queue))

@@ -120,6 +120,23 @@ static void rails_share_each_direction_of_a_repeating_pattern(void **state)
 	}
 }
 
+static void a_peer_that_never_pushes_is_asked_whether_its_ni_is_back(void **state)
+{
+	host_start(CLIENT, 2, "push=0");
+	host_start(SERVER, 2, "");
+	inject(SERVER, .kind = LND_FAULT_PORT_ERR, .nid = nid_of(SERVER, 1),
+	       .duration_ns = 15 * LND_SEC);
+	run_for(LND_MSEC);
+	for (int second = 0; second < 25; second++) {
+		assert_true(second > 15 || !conns_on(CLIENT, 1, NULL));
+		xfer_start(CLIENT, SERVER, LND_OP_PUT, 3 * KIB);
+		run_for(LND_SEC);
+	}
+	assert_int_equal(seen(CLIENT, "peer-ni-down"), 1);
+	assert_int_equal(seen(CLIENT, "peer-ni-up"), 1);
+	assert_true(ni_info(CLIENT, 1).sent_bytes >= 3 * KIB);
+}
+
 static const struct stage {
 	enum lnd_op_type type;
 	uint32_t size;
@@ -434,6 +451,7 @@ int main(void)
 		cmocka_unit_test(each_fault_idles_its_rail_and_loses_nothing),
 		cmocka_unit_test(a_transfer_hit_at_any_stage_is_resent_and_takes_effect_once),
 		RIG_TEST(rails_share_each_direction_of_a_repeating_pattern),
+		RIG_TEST(a_peer_that_never_pushes_is_asked_whether_its_ni_is_back),
 		RIG_TEST(a_duplicate_get_has_the_first_bytes),
 		RIG_TEST(a_restarted_peer_never_gets_a_resend),
 		cmocka_unit_test(without_ack_or_without_health_nothing_is_resent),
