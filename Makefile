@@ -150,7 +150,7 @@ demo: all lab
 unit: $(UNIT)
 	@tests/run $(UNIT)
 
-test-programs: all $(UNIT) $(EXAMPLES) $(TEST_PROGRAMS) $(BENCHMARKS)
+test-programs: all $(UNIT) $(EXAMPLES) $(TEST_PROGRAMS)
 
 asan-programs: need-test $(SKELETONS)
 	@$(MAKE) FLAVOUR=asan build/asan/lndtrace $(call in_flavour,asan,$(UNIT))
@@ -178,6 +178,7 @@ coverage: need-test $(SKELETONS)
 	@$(MAKE) FLAVOUR=coverage build/coverage/lndtrace $(call in_flavour,coverage,$(UNIT))
 	@tests/coverage
 
+$(call objects,$(wildcard tests/bench/*.c)): | need-bench
 bench: all lab need-bench $(BENCHMARKS) $(TEST_PROGRAMS)
 	@LUSTRE='$(LUSTRE)' tests/bench/run $(BENCH)
 
