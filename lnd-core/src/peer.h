@@ -143,6 +143,8 @@ void link_conn_opened(struct conn *conn);
 void link_conn_closed(struct conn *conn, bool was_established);
 void link_gave_up(struct link *link, const struct failure *failure);
 void link_abandon_dial(struct link *link);
+/* It may be silent: for a while, prefer links from another NI. */
+void link_shun(struct link *link);
 /* One of its ends went down or came up. */
 void link_changed(struct link *link);
 

@@ -233,6 +233,14 @@ static void close_idle_conns(struct link *link)
 			conn_close(conn, FAIL_SUPERSEDED);
 }
 
+void link_shun(struct link *link)
+{
+	struct peer *peer = link->remote->peer;
+
+	peer->shunned = link->ni;
+	peer->shunned_until = peer->node->now + SHUN_FOR;
+}
+
 void link_conn_closed(struct conn *conn, bool was_established)
 {
 	struct link *link = conn->link;
@@ -244,8 +252,7 @@ void link_conn_closed(struct conn *conn, bool was_established)
 		link->stranded += count_ops(conn);
 		link->wants_no_more = false;
 		if (conn->failure == &failures[FAIL_RETRY_EXCEEDED]) {
-			link->remote->peer->shunned = link->ni;
-			link->remote->peer->shunned_until = conn->node->now + SHUN_FOR;
+			link_shun(link);
 			close_idle_conns(link);
 		}
 		if (conn->node->now - conn->opened_at > LONGEST_DIAL_BACKOFF)

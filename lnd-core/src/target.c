@@ -263,8 +263,13 @@ static enum rx_outcome resume(const struct request *r, struct incoming *incoming
 	if (handle_attempt(le64toh(r->msg->request.lnet.handle[1])) <= r->record->attempt)
 		return refuse(r, -ESTALE);
 	if (incoming->tx) {
+		struct conn *left = incoming->tx->conn;
+
 		tx_discard(r->tx);
-		conn_close(incoming->tx->conn, FAIL_SUPERSEDED);
+		/* Or our own work there would try that rail's other connection next. */
+		if (left->ni != r->conn->ni)
+			link_shun(left->link);
+		conn_close(left, FAIL_SUPERSEDED);
 		return RX_HOLD;
 	}
 	err = map_match(r, incoming->match, &incoming->result);
