@@ -5,8 +5,7 @@
 
 #include "bpf/device_hooks.h"
 
-#define FAMILY_IPV4	 2
-#define SOCKADDR_IPV4_AT 4
+#define FAMILY_IPV4 2
 
 /* Management datagrams, as the InfiniBand specification lays them out. */
 #define MAD_CLASS_CM	      0x07

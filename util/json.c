@@ -3,7 +3,6 @@
 
 #include "util/text.h"
 
-#include <inttypes.h>
 #include <json-c/printbuf.h>
 #include <math.h>
 #include <stdlib.h>
@@ -116,14 +115,6 @@ void json_put_flag(struct json_object *object, const char *key, bool flag)
 void json_put_nid(struct json_object *object, const char *key, lnd_nid_t nid)
 {
 	json_put_text(object, key, lnd_nid_str(nid).text);
-}
-
-void json_put_id(struct json_object *object, const char *key, uint64_t id)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%" PRIu64, id);
-	json_put_text(object, key, text);
 }
 
 struct json_object *json_put_array(struct json_object *object, const char *key)

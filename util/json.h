@@ -26,9 +26,6 @@ void json_put_real(struct json_object *object, const char *key, double real);
 void json_put_flag(struct json_object *object, const char *key, bool flag);
 void json_put_nid(struct json_object *object, const char *key, lnd_nid_t nid);
 
-/* An identifier, as a decimal string: jq and JavaScript round numbers above 2^53. */
-void json_put_id(struct json_object *object, const char *key, uint64_t id);
-
 /* Add an empty array or object, which @object owns, and return it. */
 struct json_object *json_put_array(struct json_object *object, const char *key);
 struct json_object *json_put_object(struct json_object *object, const char *key);

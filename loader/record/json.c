@@ -73,22 +73,6 @@ size_t event_to_json(const struct lnd_event *ev, char line[EVENT_JSON_CHARS])
 	return (size_t)(stpcpy(out - 1, "}\n") - line);
 }
 
-struct json_object *event_to_json_object(const struct lnd_event *ev)
-{
-	char line[EVENT_JSON_CHARS];
-	struct json_object *object;
-
-	line[event_to_json(ev, line) - 1] = '\0';
-	object = json_tokener_parse(line);
-	if (!object)
-		return NULL;
-	json_object_object_foreach(object, key, value) {
-		if (json_object_is_type(value, json_type_string))
-			json_put_text(object, key, json_object_get_string(value));
-	}
-	return object;
-}
-
 static bool is_scalar(struct json_object *value)
 {
 	return !json_object_is_type(value, json_type_array) &&

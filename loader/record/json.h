@@ -16,9 +16,6 @@ bool field_is_identifier(enum lnd_field field);
 /* Write @ev and a newline, terminated, without allocating. Returns the length. */
 size_t event_to_json(const struct lnd_event *ev, char line[EVENT_JSON_CHARS]);
 
-/* The same as a json-c object, to put inside a result. */
-struct json_object *event_to_json_object(const struct lnd_event *ev);
-
 /*
  * Read @object into @ev, passing over keys that this version does not know. Returns how many
  * known keys it left out for a bad value; -ENOENT for an unknown kind; -EINVAL if it is no event.

@@ -82,7 +82,7 @@ static void every_field_of_every_kind_comes_back(void **state)
 
 		fill(&sent, kind->kind, '\033');
 		assert_in_range(event_to_json(&sent, text), 1, EVENT_JSON_CHARS - 1);
-		object = event_to_json_object(&sent);
+		object = json_tokener_parse(text);
 		assert_int_equal(event_from_json(object, &got), 0);
 		assert_memory_equal(&sent, &got, sizeof(sent));
 		json_object_put(object);
@@ -98,13 +98,12 @@ static void results_hold_only_safe_json(void **state)
 	json_put_text(object, "absent", NULL);
 	json_put_real(object, "nan", NAN);
 	json_put_real(object, "real", 0.1);
-	json_put_id(object, "id", UINT64_MAX);
 	json_object_array_add(json_put_array(object, "list"), json_text("a/b"));
 	json_print_line(out, object);
 	fclose(out);
 	assert_string_equal(text,
 			    "{\"text\":\"a\\u001b[2J\\\"\\\\\\u007f\\u009b\\u202e\\ufffd\xc3\xa9\","
-			    "\"real\":0.1,\"id\":\"18446744073709551615\",\"list\":[\"a/b\"]}\n");
+			    "\"real\":0.1,\"list\":[\"a/b\"]}\n");
 }
 
 static void every_kind_has_words_and_no_control_character(void **state)
