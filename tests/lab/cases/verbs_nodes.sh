@@ -26,7 +26,7 @@ expect 3 "$lndtrace" serve 127.0.0.1@o2ib
 has "$tmp/err" "on lo, which has no RDMA device"
 expect 3 as_nobody "$lndtrace" serve 192.0.2.2@o2ib
 has "$tmp/err" "needs root or CAP_NET_BIND_SERVICE"
-expect 3 as_nobody prlimit --memlock=16384 "$lndtrace" serve 192.0.2.2@o2ib --service 9870 --duration 1s
+(ulimit -l 16 && expect 3 as_nobody "$lndtrace" serve 192.0.2.2@o2ib --service 9870 --duration 1s)
 has "$tmp/err" "locked-memory limit is 16 KiB.*ulimit -l"
 
 build/tests/programs/verbs_nodes

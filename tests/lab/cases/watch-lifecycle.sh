@@ -59,6 +59,7 @@ expect 1 rmmod rdma_cm
 has "$tmp/err" 'in use'
 ! nothing_is_attached || fail "the check for what is attached sees nothing"
 kill -KILL "${watchers[pinning]}"
+wait "${watchers[pinning]}" 2>/dev/null || true
 eventually 60 nothing_is_attached
 
 # A closed pipe ends it quietly, with no further event.
