@@ -162,6 +162,9 @@ static void two_nodes_share_a_device_and_both_hear_its_port(void **state)
 	run("ip link set peer0 up");
 	AWAIT(client->events[LND_EV_PORT_ACTIVE] && neighbour->events[LND_EV_PORT_ACTIVE]);
 	AWAIT(ni_of(neighbour, 0).up);
+	/* Linux 6.12.122 ends the connection manager's QP too when an interface is set down. */
+	run("! rdma resource show qp link rxe2/1 | grep -q 'GSI state ERR' ||"
+	    "{ rdma link delete rxe2 && rdma link add rxe2 type rxe netdev peer0; }");
 	await_traffic_on_both();
 }
 
