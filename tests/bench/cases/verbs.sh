@@ -29,16 +29,27 @@ perftest_server() {
 }
 
 perftest_client() {
-	"$1" "$2" "$3" "$("${@:5}" 192.0.2.2 | awk "/^ *[0-9]/ { print $4 }")"
+	local value
+
+	if value=$("${@:5}" 192.0.2.2 | awk "/^ *[0-9]/ { print $4 }"); then
+		"$1" "$2" "$3" "$value"
+	else
+		note "${2/#-/put}" "$3 hung or failed once, so it has a sample fewer"
+	fi
 }
 
 # perftest sample|reference ROW SIDE AWK_EXPRESSION COMMAND...
 perftest() {
-	local command=("${@:5}" --ib-dev rxe0 --gid-index 1 --CPU-freq)
+	# With events, it sometimes waits for ever on Soft-RoCE.
+	local command=(timeout $((BENCH_SECONDS * 5 + 10)) "${@:5}" --ib-dev rxe0 --gid-index 1 --CPU-freq)
 
 	on_guest 2 perftest_server "${command[@]}"
 	on_guest 1 perftest_client "${@:1:4}" "${command[@]}"
-	on_guest 2 wait "${!:-}"
+	on_guest 2 wait_for_server
+}
+
+wait_for_server() {
+	wait $! || true
 }
 
 # lst_figure BATCH Rates|Bandwidth R|W: what the server receives or sends while the batch runs.
