@@ -81,9 +81,10 @@ all: $(B)/lndtrace $(B)/liblnd.a $(B)/$(SONAME) $(PRELOAD)
 need-build need-lab need-test need-lint need-bench need-deb:
 	@tools/install-packages $(@:need-%=%)
 
+# Packing two of a list's pointers into one vector takes more instructions than storing both.
 $(B)/obj/lnd-core/%.o: lnd-core/%.c | need-build
 	$(call say,CC)
-	$(Q)$(COMPILE) $(WARNINGS) -fPIC -fvisibility=hidden -c $< -o $@
+	$(Q)$(COMPILE) $(WARNINGS) -fno-tree-vectorize -fPIC -fvisibility=hidden -c $< -o $@
 
 $(B)/obj/tests/%.o: tests/%.c | need-build
 	$(call say,CC)

@@ -16,6 +16,9 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 /* Keeps a rare path, and the event on its stack, out of the function that calls it. */
 #define COLD __attribute__((cold, noinline))
+/* For the few steps that every message takes, where a call costs as much as the step. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE      __attribute__((noinline))
 
 /* @base doubled @times, up to @most. */
 static inline uint64_t backoff(uint64_t base, uint32_t times, uint64_t most)

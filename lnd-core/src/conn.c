@@ -2,7 +2,7 @@
 /* A connection's life, and what each connection manager event means in each state. */
 #include "negotiate.h"
 #include "report.h"
-#include "transfer.h"
+#include "send.h"
 
 #define NOOP_ROOM 64
 /* Beyond the protocol's two for NOOPs: room for a probe, and for a low mark at a small depth. */
@@ -82,11 +82,20 @@ static void init(struct conn *conn, struct link *link, const struct lnd_offer *t
 	conn->packs = node->tun.swap_bytes || node->tun.cksum;
 	conn->opened_at = node->now;
 	conn->stalled_since = LND_NEVER;
-	conn->header = (struct lnd_msg){ .magic = LND_MSG_MAGIC,
-					 .version = version_on_wire(terms->version),
-					 .src_nid = link->ni->nid,
-					 .src_incarnation = node->incarnation,
-					 .dst_nid = link->remote->nid };
+	conn->header = (struct lnd_msg){
+		.magic = LND_MSG_MAGIC,
+		.version = version_on_wire(terms->version),
+		.type = LND_MSG_IMMEDIATE,
+		.src_nid = link->ni->nid,
+		.src_incarnation = node->incarnation,
+		.dst_nid = link->remote->nid,
+		.request.lnet = { .dst_nid = htole64(link->remote->nid),
+				  .src_nid = htole64(link->ni->nid),
+				  .dst_pid = htole32(LND_PID),
+				  .src_pid = htole32(LND_PID),
+				  .type = htole32(LND_LNET_PUT),
+				  .handle = { HANDLE_NO_ACK, HANDLE_NO_ACK } },
+	};
 	for (size_t i = 0; i < COUNT(lists); i++)
 		list_init(lists[i]);
 	for (int place = 0; place < TX_PLACES; place++)
@@ -156,7 +165,7 @@ int conn_new(struct link *link, struct lnd_request *request, const struct lnd_of
 	list_append(&node->conns, &conn->in_node);
 	conn->ni->conn_count++;
 	node->totals.conns++;
-	node->posted = true;
+	node->due |= DUE_SETTLE;
 	timer_set(&node->timers, &conn->timer, node->now + connect_timeout(node));
 	for (uint32_t i = 0; i < receives_for(&conn->terms) && !conn->broke_early; i++)
 		conn->broke_early = conn_post_receive(conn, &conn->rxs[i]) != 0;
@@ -204,7 +213,7 @@ static void drop_queued(struct conn *conn)
 		while (!list_empty(&conn->txs[place])) {
 			struct tx *tx = list_first(&conn->txs[place], struct tx, entry);
 
-			tx_unqueue(tx);
+			tx_unqueue(conn, tx);
 			tx->is.cut_off = true;
 			if (!tx->is.sends)
 				tx_end(tx);
@@ -221,6 +230,7 @@ void conn_close(struct conn *conn, enum failure_id why)
 	if (conn->state == CONN_CLOSING)
 		return;
 	conn->state = CONN_CLOSING;
+	quick_enlist(conn);
 	conn->failure = &failures[why];
 	conn->blame = conn->failure->blame;
 	if (was_established && conn->failure->only_busy && list_empty(&conn->ops))

@@ -22,6 +22,7 @@ enum tx_place {
 
 enum tx_role {
 	TX_PLAIN,  /* ends when it has been sent: IMMEDIATE, PUT_NAK, GET_DONE */
+	TX_QUICK,  /* the same, for an operation that is on no list: see quick.c */
 	TX_SOURCE, /* PUT_REQ; after PUT_ACK, the WRITEs and PUT_DONE */
 	TX_SINK,   /* PUT_ACK, until PUT_DONE */
 	TX_GET,	   /* GET_REQ, until GET_DONE */
@@ -53,8 +54,8 @@ struct tx {
 		bool bulk;    /* the fields below are in use */
 	} is;
 	int32_t result; /* bytes moved, or a negative errno */
-	uint32_t slots; /* of the send queue, which the next completion frees */
 
+	uint32_t slots; /* of the send queue, which its last completion frees */
 	struct incoming *incoming;
 	uint64_t cookie;
 	struct mapping mapping;
@@ -76,7 +77,7 @@ struct conn {
 	struct link *link;
 	struct lnd_ep *ep;
 	enum conn_state state;
-	struct lnd_msg header; /* what every message that we send starts with */
+	struct lnd_msg header; /* of a quick PUT; every other message starts as it does */
 	struct credits credits;
 	uint32_t slots;	  /* free in the send queue */
 	uint32_t queued;  /* messages not yet posted */
@@ -84,6 +85,7 @@ struct conn {
 	uint32_t busy;	  /* operations that hold one of the NI's credits here */
 	uint8_t ack_timeout;
 	bool paused;
+	bool awaits_sends; /* something can be posted only once a send has completed */
 	bool noop_wanted;
 	bool noop_probed; /* since the peer last spoke */
 	bool packs;	  /* messages need swapping or a checksum */
@@ -129,15 +131,15 @@ void handshake_request(struct ni *ni, const struct lnd_tp_event *event);
 void handshake_accepted(struct conn *conn, const struct lnd_tp_event *event);
 void handshake_rejected(struct conn *conn, const struct lnd_tp_event *event);
 
-/* send.c: queues, credits and posting */
-void conn_pump(struct conn *conn);
-void conn_sent(struct conn *conn, struct tx *tx, int status);
-void conn_probe(struct conn *conn);
-void conn_end_stall(struct conn *conn);
-
 static inline void conn_mark(struct conn *conn)
 {
 	list_join(&conn->node->marked_conns, &conn->marked);
+	conn->node->due |= DUE_SETTLE;
+}
+
+static inline bool conn_has_ops(const struct conn *conn)
+{
+	return conn->busy || !list_empty(&conn->ops);
 }
 
 /* watchdog.c: timeouts, keepalives and probes */

@@ -8,24 +8,24 @@
 
 const struct pool_kind incoming_kind = { "incoming", .item_size = sizeof(struct incoming) };
 
-static void complete(struct lnd_node *node, struct callback *callback)
+void incoming_complete(struct lnd_node *node, struct callback *callback)
 {
 	struct incoming *incoming = OWNER(callback, struct incoming, done);
 	struct lnd_match *match = incoming->match;
 	lnd_completion_fn fn = match->opts.fn;
 	void *ctx = match->opts.ctx;
 
+	(void)node;
 	incoming->result.tag = match->opts.tag;
 	incoming->result.detached = match_release(match);
 	if (fn)
 		fn(ctx, &incoming->result);
-	if (incoming != node->instant)
-		pool_put(&node->incoming_pool, &incoming->item);
 }
 
-void incoming_deliver(struct lnd_node *node, struct incoming *incoming)
+static void complete_and_free(struct lnd_node *node, struct callback *callback)
 {
-	node_defer(node, &incoming->done, complete);
+	incoming_complete(node, callback);
+	pool_put(&node->incoming_pool, &OWNER(callback, struct incoming, done)->item);
 }
 
 void incoming_resume(struct incoming *incoming)
@@ -54,7 +54,7 @@ static void finish(struct incoming *incoming, int32_t result)
 	incoming_resume(incoming);
 	incoming->result.status = MIN(result, 0);
 	incoming->result.len = MAX(result, 0);
-	incoming_deliver(incoming->node, incoming);
+	node_defer(incoming->node, &incoming->done, complete_and_free);
 }
 
 /* It ends with no word from the transfer itself. */

@@ -42,10 +42,7 @@ static inline void write_header(struct lnd_lnet_header *lnet, const struct op *o
 {
 	const struct lnd_op *req = &op->req;
 
-	lnet->dst_nid = htole64(op->peer);
-	lnet->src_nid = htole64(op->nid);
-	lnet->dst_pid = htole32(LND_PID);
-	lnet->src_pid = htole32(LND_PID);
+	memcpy(lnet, &op->is.conn->header.request.lnet, offsetof(struct lnd_lnet_header, type));
 	lnet->handle[0] = op->handle[0];
 	lnet->handle[1] = op->handle[1];
 	lnet->match_bits = htole64(req->match_bits);
@@ -117,8 +114,7 @@ static inline void bind(struct op *op, struct tx *tx, struct conn *conn)
 	op->peer = conn->header.dst_nid;
 	list_move(&conn->ops, &op->done.entry);
 	if (likely(!op->is.control)) {
-		conn->busy++;
-		conn->ni->credits--;
+		conn_take_place(conn);
 		conn->link->carrying = true;
 	}
 	choose_handle(conn->node, op);
@@ -166,10 +162,16 @@ bool op_launch(struct op *op, struct conn *conn)
 	return true;
 }
 
+static void ignore_completion(void *ctx, const struct lnd_completion *done)
+{
+	(void)ctx;
+	(void)done;
+}
+
 /* Without a receipt the target lets go only at our next operation, or at its timeout. */
 static void finish_bulk_get(struct op *op, int32_t result)
 {
-	struct lnd_op receipt = { .tag = op->seq & HANDLE_SEQ_MASK };
+	struct lnd_op receipt = { .fn = ignore_completion, .tag = op->seq & HANDLE_SEQ_MASK };
 
 	if (op->is.in_session && result > 0)
 		op_start_control(op->target, NULL, OP_RECEIPT, &receipt);
@@ -196,15 +198,8 @@ void op_tx_ended(struct op *op, struct tx *tx)
 		return;
 	}
 	op->is.tx = NULL;
-	if (likely(!op->is.control)) {
-		struct peer *peer = conn->link->remote->peer;
-
-		conn->ni->credits++;
-		conn->busy--;
-		ni_mark(conn->ni);
-		if (!list_empty(&peer->queue) || !list_empty(&conn->link->queue))
-			peer_mark(peer);
-	}
+	if (likely(!op->is.control))
+		conn_free_place(conn);
 	if (op->is.finished)
 		op_complete_if_free(conn->node, op);
 	else if (!tx->is.has_result)

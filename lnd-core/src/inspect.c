@@ -9,6 +9,7 @@ void lnd_node_inspect(struct lnd_node *node, struct lnd_node_info *out)
 {
 	struct lnd_node_info info = node->totals;
 
+	info.ops = node->op_pool.in_use;
 	info.incoming = node->incoming_pool.in_use;
 	info.peer_nis = node->peer_nis.count;
 	opts_write(out, &info, sizeof(info));
@@ -56,7 +57,8 @@ static struct tally count_txs(struct conn *conn)
 			tally.queued += place != TX_POSTED;
 			tally.sends += tx->is.sends;
 			tally.reserved += tx->is.holds_reserved;
-			tally.busy += tx->op && tx->op->is.tx == tx && !tx->op->is.control;
+			tally.busy += tx->is.role == TX_QUICK ||
+				      (tx->op && tx->op->is.tx == tx && !tx->op->is.control);
 		}
 	}
 	return tally;

@@ -1,26 +1,24 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Driving a node: transport events, timers, callbacks, then routing and posting. */
 #include "report.h"
-#include "transfer.h"
+#include "send.h"
 
 #define POLL_BATCH 64
 
-static inline bool has_callbacks(const struct lnd_node *node)
-{
-	return !list_empty(&node->callbacks) || node->handlers.queued;
-}
-
 /* Events first, so that a user hears why before hearing what failed. */
-static inline void run_callbacks(struct lnd_node *node)
+static ALWAYS_INLINE void run_callbacks(struct lnd_node *node)
 {
-	for (;;) {
+	while (node->due & (DUE_EVENTS | DUE_CALLBACKS)) {
 		struct callback *callback;
 
-		if (unlikely(node->handlers.queued))
+		if (unlikely(node->due & DUE_EVENTS)) {
 			report_to_handlers(node);
-		if (list_empty(&node->callbacks))
-			return;
+			if (!(node->due & DUE_CALLBACKS))
+				return;
+		}
 		callback = list_first(&node->callbacks, struct callback, entry);
+		if (callback->entry.next == &node->callbacks)
+			node->due &= ~DUE_CALLBACKS;
 		list_unlink(&callback->entry);
 		callback->run(node, callback);
 	}
@@ -32,33 +30,42 @@ void node_run_callbacks(struct lnd_node *node)
 }
 
 /* Those who have waited for an NI come before new work. */
-static void serve_waiters(struct lnd_node *node)
+static COLD void serve_waiters(struct lnd_node *node)
 {
 	uint64_t marked = node->marked_nis;
 
 	node->marked_nis = 0;
-	run_callbacks(node);
+	node->due &= ~DUE_WAITERS;
+	node_run_callbacks(node);
 	for (; marked; marked &= marked - 1) {
 		struct ni *ni = node->nis[__builtin_ctzll(marked)];
 
 		ni_feed_starved(ni);
 		route_waiting_links(ni);
-		run_callbacks(node);
+		ni->awaited = !list_empty(&ni->waiting_links) || !list_empty(&ni->starved_conns);
+		node_run_callbacks(node);
 	}
+}
+
+static ALWAYS_INLINE void settle(struct lnd_node *node)
+{
+	if (!(node->due & DUE_SETTLE))
+		return;
+	for (;;) {
+		if (unlikely(!list_empty(&node->marked_peers)))
+			peer_route(list_pop(&node->marked_peers, struct peer, marked));
+		else if (!list_empty(&node->marked_conns))
+			conn_pump(list_pop(&node->marked_conns, struct conn, marked));
+		else
+			break;
+	}
+	node->due &= ~DUE_SETTLE;
+	CALL(node, flush);
 }
 
 void node_settle(struct lnd_node *node)
 {
-	do {
-		while (!list_empty(&node->marked_peers))
-			peer_route(list_pop(&node->marked_peers, struct peer, marked));
-		while (!list_empty(&node->marked_conns))
-			conn_pump(list_pop(&node->marked_conns, struct conn, marked));
-	} while (unlikely(!list_empty(&node->marked_peers)));
-	if (node->posted) {
-		node->posted = false;
-		CALL(node, flush);
-	}
+	settle(node);
 }
 
 static COLD void pass_on_note(struct lnd_node *node, const struct lnd_event *note)
@@ -70,13 +77,9 @@ static COLD void pass_on_note(struct lnd_node *node, const struct lnd_event *not
 	report(node, &ev);
 }
 
-static inline void dispatch(struct lnd_node *node, const struct lnd_tp_event *event)
+static void dispatch_other(struct lnd_node *node, const struct lnd_tp_event *event)
 {
-	if (event->kind == LND_TP_RECEIVED)
-		conn_received(event->owner, event->tag, event);
-	else if (likely(event->kind == LND_TP_SENT))
-		conn_sent(event->owner, event->tag, event->status);
-	else if (event->kind == LND_TP_REVOKED)
+	if (event->kind == LND_TP_REVOKED)
 		rdma_revoked(event->owner, event->tag, event->status);
 	else if (event->kind < LND_TP_DRAINED)
 		conn_event(event->owner, event);
@@ -90,56 +93,91 @@ static inline void dispatch(struct lnd_node *node, const struct lnd_tp_event *ev
 		device_event(event->owner, event);
 }
 
-static int fire_timers(struct lnd_node *node)
+static ALWAYS_INLINE void dispatch(struct lnd_node *node, const struct lnd_tp_event *event)
+{
+	if (event->kind == LND_TP_SENT) {
+		struct tx *tx = event->tag;
+
+		if (tx->is.role == TX_QUICK && likely(!event->status))
+			quick_sent(node, tx);
+		else
+			conn_sent(event->owner, tx, event->status);
+	} else if (likely(event->kind == LND_TP_RECEIVED)) {
+		conn_received(event->owner, event->tag, event);
+	} else {
+		dispatch_other(node, event);
+	}
+}
+
+static NOINLINE int fire_timers(struct lnd_node *node)
 {
 	int fired = 0;
 
-	for (; timers_next(&node->timers) <= node->now; fired++) {
+	for (; node->timers.next <= node->now; fired++) {
 		struct timer *timer = node->timers.first;
 
 		timer_cancel(&node->timers, timer);
 		timer->fire(timer);
-		run_callbacks(node);
+		node_run_callbacks(node);
 	}
 	return fired;
 }
 
 static inline bool has_deferred_work(const struct lnd_node *node)
 {
-	return has_callbacks(node) || node->marked_nis;
+	return node->due & (DUE_EVENTS | DUE_CALLBACKS | DUE_WAITERS);
+}
+
+static ALWAYS_INLINE int take_events(struct lnd_node *node)
+{
+	struct lnd_tp_event events[POLL_BATCH];
+	const struct lnd_tp_event *event = events;
+	int count = CALL(node, poll, events, POLL_BATCH);
+
+	if (count <= 0)
+		return 0;
+	if (unlikely(lnd_event_semaphore | node->handlers.wanting_stats))
+		timer_hasten(&node->timers, &node->stats_timer, node->now + LND_SEC);
+	for (int left = count; left; left--) {
+		dispatch(node, event++);
+		run_callbacks(node);
+	}
+	return count;
+}
+
+/* Adds to *@work what it did. */
+static ALWAYS_INLINE void make_pass(struct lnd_node *node, int *work)
+{
+	node->running = true;
+	node->armed = false;
+	node->now = CALL(node, now);
+	if (unlikely(has_deferred_work(node))) {
+		node_run_callbacks(node);
+		++*work;
+	}
+	*work += take_events(node);
+	if (unlikely(node->timers.next <= node->now))
+		*work += fire_timers(node);
+	if (unlikely(node->due & DUE_WAITERS))
+		serve_waiters(node);
+	settle(node);
+	node->running = false;
 }
 
 int lnd_node_progress(struct lnd_node *node)
 {
-	struct lnd_tp_event events[POLL_BATCH];
-	int work = has_deferred_work(node);
-	int count;
+	int work = 0;
 
 	if (unlikely(node->running))
 		return -EDEADLK;
-	node->running = true;
-	node->armed = false;
-	node->now = CALL(node, now);
-	run_callbacks(node);
-	count = CALL(node, poll, events, POLL_BATCH);
-	for (int i = 0; i < count; i++) {
-		dispatch(node, &events[i]);
-		run_callbacks(node);
-	}
-	if (unlikely(lnd_event_semaphore || node->handlers.wanting_stats) && count > 0)
-		timer_hasten(&node->timers, &node->stats_timer, node->now + LND_SEC);
-	work += MAX(count, 0) + fire_timers(node);
-	if (unlikely(node->marked_nis))
-		serve_waiters(node);
-	node_settle(node);
-	node->running = false;
+	make_pass(node, &work);
 	return work;
 }
 
 /* Returns false if there is more to do first. */
-static bool arm(struct lnd_node *node, uint64_t *deadline)
+static inline bool arm(struct lnd_node *node, uint64_t *deadline)
 {
-	*deadline = MIN(*deadline, timers_next(&node->timers));
+	*deadline = MIN(*deadline, node->timers.next);
 	node->armed = !has_deferred_work(node) && CALL(node, arm, deadline);
 	return node->armed;
 }
@@ -163,7 +201,7 @@ void node_drive(void *arg)
 	if (node->running)
 		return;
 	do {
-		node->driven_work += lnd_node_progress(node);
+		make_pass(node, &node->driven_work);
 		deadline = LND_NEVER;
 	} while (!arm(node, &deadline));
 }

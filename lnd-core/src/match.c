@@ -51,7 +51,7 @@ int lnd_match_attach(struct lnd_node *node, const struct lnd_match_opts *given,
 	return match_attach(node, &opts, out);
 }
 
-static void stop_matching(struct lnd_match *match)
+void match_stop(struct lnd_match *match)
 {
 	struct lnd_node *node = match->node;
 
@@ -68,9 +68,9 @@ static void stop_matching(struct lnd_match *match)
 	list_unlink(&match->same_key);
 }
 
-static bool free_if_unused(struct lnd_match *match)
+bool match_free_if_unused(struct lnd_match *match)
 {
-	if (likely(!match->detached) || match->users)
+	if (match->users)
 		return false;
 	buffer_release(&match->opts.buffer);
 	list_unlink(&match->in_node);
@@ -81,21 +81,8 @@ static bool free_if_unused(struct lnd_match *match)
 int lnd_match_detach(struct lnd_match *match)
 {
 	if (!match->detached)
-		stop_matching(match);
-	return free_if_unused(match) ? 0 : -EINPROGRESS;
-}
-
-void match_take(struct lnd_match *match)
-{
-	match->users++;
-	if (match->opts.flags & LND_MATCH_ONCE)
-		stop_matching(match);
-}
-
-bool match_release(struct lnd_match *match)
-{
-	match->users--;
-	return free_if_unused(match);
+		match_stop(match);
+	return match_free_if_unused(match) ? 0 : -EINPROGRESS;
 }
 
 static bool same_node(const struct lnd_node *node, lnd_nid_t a, lnd_nid_t b)
@@ -106,25 +93,29 @@ static bool same_node(const struct lnd_node *node, lnd_nid_t a, lnd_nid_t b)
 	return a == b || (one && other && one->peer == other->peer);
 }
 
-static inline bool takes(const struct lnd_match *match, uint32_t portal,
-			 const struct lnd_completion *request)
+static inline bool takes_from_any_peer(const struct lnd_match *match, uint32_t portal,
+				       const struct lnd_completion *request)
 {
 	const struct lnd_match_opts *opts = &match->opts;
 
 	return opts->portal == portal && (opts->flags & request->op) &&
 	       !((opts->match_bits ^ request->match_bits) & ~opts->ignore_bits) &&
-	       (!opts->pid || opts->pid == request->pid) &&
-	       (!opts->peer || same_node(match->node, opts->peer, request->peer));
+	       (!opts->pid || opts->pid == request->pid);
 }
 
-static inline struct lnd_match *find_under(struct lnd_node *node, uint32_t portal, uint64_t bits,
-					   const struct lnd_completion *request)
+static inline struct lnd_match *oldest_under(struct lnd_node *node, uint32_t portal, uint64_t bits)
 {
-	struct lnd_match *oldest =
-		(struct lnd_match *)hash_find(&node->matches, key_of(portal, bits));
+	return (struct lnd_match *)hash_find(&node->matches, key_of(portal, bits));
+}
+
+static struct lnd_match *find_from(struct lnd_match *oldest, uint32_t portal,
+				   const struct lnd_completion *request)
+{
 	struct lnd_match *match = oldest;
 
-	while (match && !takes(match, portal, request)) {
+	while (match &&
+	       !(takes_from_any_peer(match, portal, request) &&
+		 (!match->opts.peer || same_node(match->node, match->opts.peer, request->peer)))) {
 		match = list_first(&match->same_key, struct lnd_match, same_key);
 		if (match == oldest)
 			return NULL;
@@ -132,17 +123,30 @@ static inline struct lnd_match *find_under(struct lnd_node *node, uint32_t porta
 	return match;
 }
 
-struct lnd_match *match_find(struct lnd_node *node, uint32_t portal, struct lnd_completion *request)
+static inline struct lnd_match *fit(struct lnd_match *match, struct lnd_completion *request)
 {
-	struct lnd_match *match = find_under(node, portal, request->match_bits, request);
-	size_t room;
+	size_t room = match->opts.buffer.len - MIN(request->offset, match->opts.buffer.len);
+
+	room = MIN(room, LND_MAX_TRANSFER);
+	request->len = MIN(request->asked, room);
+	return request->asked <= room || (match->opts.flags & LND_MATCH_TRUNCATE) ? match : NULL;
+}
+
+static NOINLINE struct lnd_match *search(struct lnd_node *node, uint32_t portal,
+					 struct lnd_completion *request, struct lnd_match *oldest)
+{
+	struct lnd_match *match = find_from(oldest, portal, request);
 
 	if (!match)
-		match = find_under(node, portal, WILDCARD_BITS, request);
-	if (unlikely(!match))
-		return NULL;
-	room = match->opts.buffer.len - MIN(request->offset, match->opts.buffer.len);
-	request->len = MIN(request->asked, MIN(room, LND_MAX_TRANSFER));
-	return request->len == request->asked || (match->opts.flags & LND_MATCH_TRUNCATE) ? match :
-											    NULL;
+		match = find_from(oldest_under(node, portal, WILDCARD_BITS), portal, request);
+	return match ? fit(match, request) : NULL;
+}
+
+struct lnd_match *match_find(struct lnd_node *node, uint32_t portal, struct lnd_completion *request)
+{
+	struct lnd_match *oldest = oldest_under(node, portal, request->match_bits);
+
+	if (likely(oldest && !oldest->opts.peer && takes_from_any_peer(oldest, portal, request)))
+		return fit(oldest, request);
+	return search(node, portal, request, oldest);
 }

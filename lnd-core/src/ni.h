@@ -27,6 +27,7 @@ struct ni {
 	lnd_nid_t nid;
 	struct lnd_rail *rail;
 	bool up;
+	bool awaited; /* false only while both lists of waiters are empty */
 	uint32_t health;
 	uint32_t credits;
 	uint32_t index;
@@ -77,13 +78,16 @@ void ni_deregister(struct ni *ni, struct lnd_mr *mr);
 /* Something was freed: have the node's loop look at who waits. */
 static inline void ni_mark(struct ni *ni)
 {
-	if (unlikely(!list_empty(&ni->waiting_links) || !list_empty(&ni->starved_conns)))
+	if (unlikely(ni->awaited)) {
 		ni->node->marked_nis |= 1ULL << ni->index;
+		ni->node->due |= DUE_WAITERS;
+	}
 }
 
 /* Something now waits. Memory can come back without a word, so look again in any case. */
 static inline void ni_retry_later(struct ni *ni)
 {
+	ni->awaited = true;
 	timer_hasten(&ni->node->timers, &ni->memory_retry, ni->node->now + MEMORY_RETRY);
 }
 

@@ -44,6 +44,9 @@ static void init(struct lnd_node *node, const struct lnd_node_opts *opts)
 	for (size_t i = 0; i < COUNT(lists); i++)
 		list_init(lists[i]);
 	node->now = CALL(node, now);
+	node->timers.next = LND_NEVER;
+	node->quick_done =
+		(struct lnd_completion){ .sz = sizeof(node->quick_done), .op = LND_OP_PUT };
 	node->ready = true;
 	node->allow = opts->allow;
 	node->allow_ctx = opts->allow_ctx;
@@ -106,6 +109,8 @@ static void end_all_work(struct lnd_node *node)
 	node->now = CALL(node, now);
 	node->running = true;
 	node->stopping = true;
+	list_each(peer, &node->peers, struct peer, in_node)
+		peer_changed(peer); /* which leaves it no lane */
 	if (node->stats_timer.when != LND_NEVER)
 		report_stats(&node->stats_timer); /* or the last second would go untold */
 	node_run_callbacks(node);

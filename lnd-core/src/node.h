@@ -5,6 +5,7 @@
  * Nothing below calls a user, routes or posts on the spot. It marks a peer or a
  * connection, or queues a callback, and the node's loop does the rest. So no
  * layer is ever re-entered, and a connection is freed only when it has drained.
+ * Only quick.c does without that, since it is entered from a user or from the loop itself.
  */
 #ifndef CORE_NODE_H
 #define CORE_NODE_H
@@ -26,13 +27,21 @@ struct callback {
 	void (*run)(struct lnd_node *node, struct callback *callback);
 };
 
+/* What the loop has to do, so that a pass with none of it need look at no list. */
+enum due {
+	DUE_EVENTS = 1 << 0, /* for handlers */
+	DUE_CALLBACKS = 1 << 1,
+	DUE_WAITERS = 1 << 2, /* marked NIs */
+	DUE_SETTLE = 1 << 3,  /* marked peers and connections, or posts to flush */
+};
+
 struct lnd_node {
 	struct lnd_transport *tp;
 	const struct lnd_transport_ops *ops;
 	uint64_t now;
 	bool running; /* inside the loop, which will see to deferred work */
 	bool armed;   /* its driver may be asleep */
-	bool posted;  /* since the last flush */
+	uint8_t due;  /* enum due */
 	bool ready, stopping;
 	atomic_bool woken;
 	int driven_work; /* done inside the transport's wait() */
@@ -56,7 +65,8 @@ struct lnd_node {
 	struct hash peer_nis, matches, sessions;
 	struct list peers, conns, regions, all_matches, all_sessions;
 	struct pool op_pool, incoming_pool;
-	struct incoming *instant; /* serves each operation that ends as it arrives */
+	struct incoming *instant;	  /* serves each operation that ends as it arrives */
+	struct lnd_completion quick_done; /* serves each quick PUT */
 	struct discovery *discovery;
 	uint64_t saved_bytes; /* of GET answers, kept for duplicates */
 
@@ -74,6 +84,7 @@ static inline void node_defer(struct lnd_node *node, struct callback *callback,
 {
 	callback->run = run;
 	list_append(&node->callbacks, &callback->entry);
+	node->due |= DUE_CALLBACKS;
 }
 
 /* Only where no list is being walked: users may call the library. */
@@ -88,13 +99,13 @@ void node_drive(void *arg);
 /* These bracket each public call that starts work. */
 static inline void node_enter(struct lnd_node *node)
 {
-	if (!node->running)
+	if (unlikely(!node->running))
 		node->now = CALL(node, now);
 }
 
 static inline void node_leave(struct lnd_node *node)
 {
-	if (node->running)
+	if (likely(node->running))
 		return;
 	node_settle(node);
 	if (node->armed) {

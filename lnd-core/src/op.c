@@ -36,7 +36,7 @@ inline int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **
 {
 	if (unlikely(node->stopping))
 		return -ESHUTDOWN;
-	if (unlikely(node->totals.ops >= (uint64_t)node->tun.max_ops))
+	if (unlikely(ops_are_full(node)))
 		return -EAGAIN;
 	*target = remote_find(node, nid);
 	if (likely(*target && !list_empty(&(*target)->peer->ready)))
@@ -45,14 +45,13 @@ inline int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **
 }
 
 /* Deadlines mostly come in order, so the search from the end stops at once. */
-static inline void set_deadline(struct lnd_node *node, struct op *op)
+inline void op_set_deadline(struct lnd_node *node, struct op *op)
 {
 	struct list *list = &op->target->by_deadline;
 	struct list *place = list->prev;
 
-	op->started = node->now;
-	op->deadline = node->now + (op->req.timeout_ns ? MIN(op->req.timeout_ns, LND_NEVER / 2) :
-							 node->op_timeout);
+	op->deadline = op->started + (op->req.timeout_ns ? MIN(op->req.timeout_ns, LND_NEVER / 2) :
+							   node->op_timeout);
 	while (place != list && OWNER(place, struct op, by_deadline)->deadline > op->deadline)
 		place = place->prev;
 	list_insert_after(place, &op->by_deadline);
@@ -64,10 +63,10 @@ static inline void start(struct lnd_node *node, struct op *op, struct remote *ta
 	op->target = target;
 	op->nid = LND_NID_ANY;
 	op->peer = target->nid;
-	node->totals.ops++;
 	list_init(&op->done.entry);
 	buffer_hold(&op->req.buffer);
-	set_deadline(node, op);
+	op->started = node->now;
+	op_set_deadline(node, op);
 	route_op(op);
 }
 
@@ -85,14 +84,14 @@ int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
 	return 0;
 }
 
-static int pin(struct lnd_node *node, struct op *op, struct remote *target)
+static int pin(struct lnd_node *node, lnd_nid_t from, struct remote *target, struct link **link)
 {
-	struct ni *ni = ni_find(node, op->req.from);
+	struct ni *ni = ni_find(node, from);
 
 	if (!ni || (ni->down & DOWN_DELETED) || lnd_nid_net(ni->nid) != lnd_nid_net(target->nid))
 		return -ENETUNREACH;
-	op->is.pinned = link_get(ni, target);
-	return op->is.pinned ? 0 : -EAGAIN;
+	*link = link_get(ni, target);
+	return *link ? 0 : -EAGAIN;
 }
 
 static inline int read_request(struct lnd_node *node, struct lnd_op *req,
@@ -112,14 +111,15 @@ static inline int read_request(struct lnd_node *node, struct lnd_op *req,
 	return req->buffer.len > LND_MAX_TRANSFER ? -EMSGSIZE : 0;
 }
 
-static int start_user_op(struct lnd_node *node, const struct lnd_op *given, enum lnd_op_type type)
+int op_start(struct lnd_node *node, const struct lnd_op *given, enum lnd_op_type type)
 {
 	struct remote *target = NULL;
 	struct op *op;
 	int err;
 
 	node_enter(node);
-	op = pool_get(&node->op_pool, UINT32_MAX);
+	/* It counts towards max_ops only once it is taken. */
+	op = pool_peek(&node->op_pool, UINT32_MAX);
 	if (unlikely(!op))
 		return -EAGAIN;
 	op->is = (struct op_state){ .type = type };
@@ -127,56 +127,37 @@ static int start_user_op(struct lnd_node *node, const struct lnd_op *given, enum
 	if (likely(!err))
 		err = op_find_target(node, op->req.peer, &target);
 	if (unlikely(!err && op->req.from))
-		err = pin(node, op, target);
-	if (unlikely(err)) {
-		pool_put(&node->op_pool, &op->item);
+		err = pin(node, op->req.from, target, &op->is.pinned);
+	if (unlikely(err))
 		return err;
-	}
 	target->peer->used = true;
-	start(node, op, target);
+	start(node, pool_take(&node->op_pool), target);
 	node_leave(node);
 	return 0;
 }
 
-int lnd_put(struct lnd_node *node, const struct lnd_op *op)
-{
-	return start_user_op(node, op, LND_OP_PUT);
-}
-
 int lnd_get(struct lnd_node *node, const struct lnd_op *op)
 {
-	return start_user_op(node, op, LND_OP_GET);
+	return op_start(node, op, LND_OP_GET);
 }
 
 static void complete(struct lnd_node *node, struct callback *callback)
 {
 	struct op *op = OWNER(callback, struct op, done);
-	lnd_completion_fn fn = op->req.fn;
-	void *ctx = op->req.ctx;
-	const struct lnd_completion done = {
-		.sz = sizeof(done),
-		.tag = op->req.tag,
-		.op = op->is.type,
-		.status = MIN(op->result, 0),
-		.maybe_delivered = op->is.maybe_delivered,
-		.len = MAX(op->result, 0),
-		.asked = op->req.buffer.len,
-		.offset = op->req.offset,
-		.resends = op->is.attempt - op->is.resend_due,
-		.nid = op->nid,
-		.peer = op->peer,
-		.match_bits = op->req.match_bits,
-		.user_data = op->req.user_data,
-	};
+	struct lnd_completion done = { .sz = sizeof(done), .op = op->is.type };
 
+	op_describe(&op->req, &done);
+	done.status = MIN(op->result, 0);
+	done.maybe_delivered = op->is.maybe_delivered;
+	done.len = MAX(op->result, 0);
+	done.resends = op->is.attempt - op->is.resend_due;
+	done.nid = op->nid;
+	done.peer = op->peer;
 	if (unlikely(lnd_op_semaphore) && !op->is.control)
 		report_op(&done, node->now - op->started,
 			  (op->is.posted ? op->first_posted : node->now) - op->started);
 	buffer_release(&op->req.buffer);
-	pool_put(&node->op_pool, &op->item);
-	node->totals.ops--;
-	if (likely(fn))
-		fn(ctx, &done);
+	op_hand_back(node, op, &done);
 }
 
 /* Its deadline stands until now: even once answered, it may wait for a send to complete. */

@@ -11,6 +11,8 @@ struct op;
 
 struct peer {
 	struct lnd_node *node;
+	/* Its one connection, while nothing waits and nothing has changed; else NULL. */
+	struct conn *lane;
 	struct list ready;  /* established connections, least recently chosen first */
 	struct list queue;  /* operations that wait for one */
 	struct list urgent; /* pings and pushes, which wait for no credit and no discovery */
@@ -115,7 +117,9 @@ static inline bool link_usable(const struct link *link)
 
 static inline void peer_mark(struct peer *peer)
 {
+	peer->lane = NULL;
 	list_join(&peer->node->marked_peers, &peer->marked);
+	peer->node->due |= DUE_SETTLE;
 }
 
 static inline void peer_changed(struct peer *peer)
@@ -132,6 +136,8 @@ static inline void peer_review_at(struct peer *peer, uint64_t when)
 /* route.c: which connection an operation takes */
 void peer_route(struct peer *peer);
 void route_op(struct op *op);
+/* Where a PUT of @len bytes can go at once, if anywhere. This may set the peer's lane. */
+struct conn *route_quick_put(struct peer *peer, size_t len);
 void route_again(struct op *op);
 void route_waiting_links(struct ni *ni);
 

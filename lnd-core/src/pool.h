@@ -44,18 +44,31 @@ void pool_retire(struct pool *pool);
 
 bool pool_grow(struct pool *pool, uint32_t most);
 
-/* NULL if @most are in use, or memory is short. */
-static inline void *pool_get(struct pool *pool, uint32_t most)
+static inline bool pool_has_ready(const struct pool *pool, uint32_t most)
 {
-	struct pool_item *item;
+	return pool->free && pool->in_use < most;
+}
 
-	if (unlikely(!pool->free || pool->in_use >= most) && !pool_grow(pool, most))
-		return NULL;
-	item = pool->free;
+/* One must be ready. */
+static inline void *pool_take(struct pool *pool)
+{
+	struct pool_item *item = pool->free;
+
 	pool->free = item->next;
 	if (unlikely(++pool->in_use > pool->peak))
 		pool->peak = pool->in_use;
 	return item;
+}
+
+/* What pool_take() would give next. NULL if @most are in use, or memory is short. */
+static inline void *pool_peek(struct pool *pool, uint32_t most)
+{
+	return likely(pool_has_ready(pool, most)) || pool_grow(pool, most) ? pool->free : NULL;
+}
+
+static inline void *pool_get(struct pool *pool, uint32_t most)
+{
+	return pool_peek(pool, most) ? pool_take(pool) : NULL;
 }
 
 static inline void pool_put(struct pool *pool, struct pool_item *item)

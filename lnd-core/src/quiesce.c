@@ -79,6 +79,7 @@ int lnd_conn_quiesce(struct lnd_node *node, uint64_t id, uint64_t timeout_ns, ln
 		  node->now + MIN(timeout_ns, LND_NEVER - node->now));
 	conn->paused = true;
 	conn->quiesce = quiesce;
+	peer_mark(conn->link->remote->peer);
 	node_leave(node);
 	return 0;
 }

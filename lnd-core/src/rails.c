@@ -71,10 +71,12 @@ static void leave(struct link *link)
 
 	link->left = true;
 	list_each(conn, &link->conns, struct conn, in_link) {
-		if (resendable || conn->state == CONN_DIALLING)
+		if (resendable || conn->state == CONN_DIALLING) {
 			conn_close(conn, link->ni->up ? FAIL_PEER_NI_DOWN : FAIL_NI_DOWN);
-		else if (conn->state == CONN_ESTABLISHED)
+		} else if (conn->state == CONN_ESTABLISHED) {
+			quick_enlist(conn);
 			ops_rescue(conn, false);
+		}
 	}
 }
 
@@ -137,7 +139,7 @@ static void dial_links(struct peer *peer)
 static bool has_work(struct peer *peer)
 {
 	list_each(conn, &peer->ready, struct conn, in_peer)
-		if (!list_empty(&conn->ops))
+		if (conn_has_ops(conn))
 			return true;
 	return !list_empty(&peer->urgent);
 }
@@ -228,7 +230,7 @@ static void note_failure(struct link *link, const struct failure *failure, enum 
 static void close_idle_conns(struct link *link)
 {
 	list_each(conn, &link->conns, struct conn, in_link)
-		if (conn->state == CONN_ESTABLISHED && list_empty(&conn->ops) &&
+		if (conn->state == CONN_ESTABLISHED && !conn_has_ops(conn) &&
 		    list_empty(&conn->txs[TX_POSTED]))
 			conn_close(conn, FAIL_SUPERSEDED);
 }

@@ -181,7 +181,7 @@ static void finish(struct tx *tx, int32_t status)
 	conn->ni->totals.received_bytes += MAX(status, 0);
 	if (conn->state == CONN_CLOSING)
 		return;
-	conn->node->posted = true;
+	conn->node->due |= DUE_SETTLE;
 	err = CALL(conn->node, revoke, conn->ep, tx->key->handle, tx);
 	if (err != -EINPROGRESS)
 		rdma_revoked(conn, tx, err);

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Checking each message that arrives, handing it on, and reposting its buffer. */
-#include "transfer.h"
+#include "send.h"
 
 int conn_post_receive(struct conn *conn, struct rx *rx)
 {
 	return CALL(conn->node, recv, conn->ep, rx->msg, LND_MSG_SIZE, conn->mr, rx);
 }
 
-static inline const char *lnet_defect(const struct conn *conn, const struct lnd_msg *msg)
+static inline const char *lnet_defect(const struct conn *conn, const struct lnd_msg *msg,
+				      uint8_t msg_type)
 {
 	const struct lnd_lnet_header *lnet = &msg->request.lnet;
 	uint32_t len = le32toh(lnet->payload_len);
@@ -16,9 +17,9 @@ static inline const char *lnet_defect(const struct conn *conn, const struct lnd_
 	lnd_nid_t to = le64toh(lnet->dst_nid);
 	uint32_t room = LND_MAX_TRANSFER;
 
-	if (msg->type == LND_MSG_IMMEDIATE)
+	if (msg_type == LND_MSG_IMMEDIATE)
 		room = msg->len - LND_IMMEDIATE_LEN;
-	else if (msg->type == LND_MSG_PUT_REQ ? !has_payload : type != LND_LNET_GET)
+	else if (msg_type == LND_MSG_PUT_REQ ? !has_payload : type != LND_LNET_GET)
 		return "bad-lnet-type";
 	if (type > LND_LNET_REPLY)
 		return "bad-lnet-type";
@@ -29,49 +30,65 @@ static inline const char *lnet_defect(const struct conn *conn, const struct lnd_
 	return NULL;
 }
 
-static inline bool has_lnet_header(const struct lnd_msg *msg)
+static inline bool has_lnet_header(uint8_t type)
 {
-	return msg->type == LND_MSG_IMMEDIATE || msg->type == LND_MSG_PUT_REQ ||
-	       msg->type == LND_MSG_GET_REQ;
+	return type == LND_MSG_IMMEDIATE || type == LND_MSG_PUT_REQ || type == LND_MSG_GET_REQ;
 }
 
-static inline const char *check(struct conn *conn, struct rx *rx)
+static inline const char *address_defect(const struct conn *conn, const struct lnd_msg *msg)
 {
 	const struct lnd_msg *ours = &conn->header;
-	struct lnd_msg *msg = rx->msg;
-	const char *defect = lnd_msg_unpack(msg, rx->len);
 
-	if (unlikely(defect))
-		return defect;
 	if (unlikely(msg->src_nid != ours->dst_nid || msg->dst_nid != ours->src_nid))
 		return "wrong-nid";
 	if (unlikely(msg->src_incarnation != ours->dst_incarnation ||
 		     msg->dst_incarnation != ours->src_incarnation))
 		return "wrong-incarnation";
-	if (has_lnet_header(msg))
-		defect = lnet_defect(conn, msg);
-	else if (msg->type < LND_MSG_NOOP)
-		defect = "unexpected-type";
-	return defect ? defect : credits_receive(&conn->credits, msg->type, msg->credits);
+	return NULL;
 }
 
-static inline enum rx_outcome handle(struct conn *conn, struct lnd_msg *msg)
+/* Whether it is a whole message of @type that needs no unpacking, and is meant for us. */
+static inline bool is_routine(const struct conn *conn, const struct lnd_msg *msg, uint32_t size,
+			      uint8_t type, uint32_t least)
 {
-	uint32_t type;
+	return msg->type == type && likely(msg->magic == LND_MSG_MAGIC) &&
+	       likely(msg->version == conn->header.version) && likely(!msg->checksum) &&
+	       likely(msg->len >= least) && likely(msg->len <= size) && !address_defect(conn, msg);
+}
 
-	if (unlikely(!has_lnet_header(msg))) {
-		if (msg->type != LND_MSG_NOOP)
+static inline const char *content_defect(struct conn *conn, const struct lnd_msg *msg, uint8_t type)
+{
+	const char *defect = NULL;
+
+	if (has_lnet_header(type))
+		defect = lnet_defect(conn, msg, type);
+	else if (type < LND_MSG_NOOP)
+		defect = "unexpected-type";
+	return defect ? defect : credits_receive(&conn->credits, type, msg->credits);
+}
+
+static ALWAYS_INLINE enum rx_outcome handle(struct conn *conn, struct lnd_msg *msg, uint8_t type)
+{
+	uint32_t lnet_type;
+
+	if (!has_lnet_header(type)) {
+		if (type != LND_MSG_NOOP)
 			return rdma_answered(conn, msg);
-		return credits_are_spent_by(&conn->credits, msg->type) ? RX_OWED : RX_REPOST;
+		return credits_are_spent_by(&conn->credits, type) ? RX_OWED : RX_REPOST;
 	}
-	type = le32toh(msg->request.lnet.type);
-	if (type == LND_LNET_PUT || type == LND_LNET_GET)
+	lnet_type = le32toh(msg->request.lnet.type);
+	if (type == LND_MSG_IMMEDIATE && lnet_type == LND_LNET_PUT &&
+	    !lnet_wants_ack(&msg->request.lnet)) {
+		target_take_put(conn, msg);
+		return RX_OWED;
+	}
+	if (lnet_type == LND_LNET_PUT || lnet_type == LND_LNET_GET)
 		return target_request(conn, msg);
 	return op_answered(conn, msg);
 }
 
 /* The buffer goes back before its credit is counted. */
-static inline void repost(struct conn *conn, struct rx *rx, enum rx_outcome outcome)
+static ALWAYS_INLINE void repost(struct conn *conn, struct rx *rx, enum rx_outcome outcome)
 {
 	if (unlikely(conn->state != CONN_ESTABLISHED))
 		return;
@@ -79,10 +96,11 @@ static inline void repost(struct conn *conn, struct rx *rx, enum rx_outcome outc
 		conn_close(conn, FAIL_POST);
 		return;
 	}
-	conn->node->posted = true;
+	conn->node->due |= DUE_SETTLE;
 	conn->credits.owed += outcome == RX_OWED;
 	conn->credits.reserved += outcome == RX_RESERVED;
-	conn_mark(conn);
+	if (conn->queued || conn_owes_noop(conn))
+		conn_mark(conn);
 }
 
 static void hold(struct conn *conn, struct rx *rx)
@@ -95,9 +113,10 @@ static void hold(struct conn *conn, struct rx *rx)
 	conn_mark(conn);
 }
 
-static inline void accept_message(struct conn *conn, struct rx *rx)
+/* Its header is sound. Callers that know its @type get code for that type alone. */
+static ALWAYS_INLINE void accept_as(struct conn *conn, struct rx *rx, uint8_t type)
 {
-	const char *defect = check(conn, rx);
+	const char *defect = content_defect(conn, rx->msg, type);
 	enum rx_outcome outcome;
 
 	if (unlikely(defect)) {
@@ -109,11 +128,21 @@ static inline void accept_message(struct conn *conn, struct rx *rx)
 	conn->ni->totals.received_messages++;
 	if (unlikely(conn->link->remote->health < FULL_HEALTH))
 		health_raise_remote(conn->link);
-	outcome = handle(conn, rx->msg);
+	outcome = handle(conn, rx->msg, type);
 	if (unlikely(outcome == RX_HOLD))
 		hold(conn, rx);
 	else
 		repost(conn, rx, outcome);
+}
+
+static void accept_message(struct conn *conn, struct rx *rx)
+{
+	const char *defect = lnd_msg_unpack(rx->msg, rx->len) ?: address_defect(conn, rx->msg);
+
+	if (unlikely(defect))
+		conn_protocol_error(conn, defect);
+	else
+		accept_as(conn, rx, rx->msg->type);
 }
 
 /* What arrived whole before a close still counts: its sender may have been told that it did. */
@@ -123,7 +152,7 @@ static bool is_listening(const struct conn *conn)
 	       (conn->credits.depth && conn->failure != &failures[FAIL_PROTOCOL]);
 }
 
-void conn_received(struct conn *conn, struct rx *rx, const struct lnd_tp_event *event)
+static NOINLINE void receive_any(struct conn *conn, struct rx *rx, const struct lnd_tp_event *event)
 {
 	bool early = conn->state < CONN_ESTABLISHED;
 
@@ -139,6 +168,18 @@ void conn_received(struct conn *conn, struct rx *rx, const struct lnd_tp_event *
 	} else if (likely(is_listening(conn))) {
 		accept_message(conn, rx);
 	}
+}
+
+void conn_received(struct conn *conn, struct rx *rx, const struct lnd_tp_event *event)
+{
+	bool open = likely(!event->status) && likely(conn->state == CONN_ESTABLISHED);
+
+	if (open && is_routine(conn, rx->msg, event->len, LND_MSG_IMMEDIATE, LND_IMMEDIATE_LEN))
+		accept_as(conn, rx, LND_MSG_IMMEDIATE);
+	else if (open && is_routine(conn, rx->msg, event->len, LND_MSG_NOOP, LND_HEADER_LEN))
+		accept_as(conn, rx, LND_MSG_NOOP);
+	else
+		receive_any(conn, rx, event);
 }
 
 void conn_replay_early(struct conn *conn)
@@ -158,7 +199,7 @@ static bool feed(struct conn *conn)
 {
 	while (!list_empty(&conn->held)) {
 		struct rx *rx = list_pop(&conn->held, struct rx, entry);
-		enum rx_outcome outcome = handle(conn, rx->msg);
+		enum rx_outcome outcome = handle(conn, rx->msg, rx->msg->type);
 
 		if (outcome == RX_HOLD && conn->state == CONN_ESTABLISHED) {
 			list_insert_after(&conn->held, &rx->entry);

@@ -19,7 +19,7 @@ LND_EVENT_KINDS(KIND_SEMAPHORE)
 		break;
 
 /* Not inlined, so that each probe has one site. */
-__attribute__((noinline)) void report(struct lnd_node *node, struct lnd_event *ev)
+NOINLINE void report(struct lnd_node *node, struct lnd_event *ev)
 {
 	if (!LND_EVENT_HAS(ev, time))
 		LND_EVENT_SET(ev, time, CALL(node, wall));
@@ -33,6 +33,8 @@ __attribute__((noinline)) void report(struct lnd_node *node, struct lnd_event *e
 		break;
 	}
 	handlers_queue(&node->handlers, ev);
+	if (node->handlers.queued)
+		node->due |= DUE_EVENTS;
 }
 
 void report_op(const struct lnd_completion *done, uint64_t latency, uint64_t credit_wait)
@@ -52,6 +54,8 @@ void report_to_handlers(struct lnd_node *node)
 	struct lnd_event ev;
 
 	handlers_dispatch(&node->handlers);
+	if (!node->handlers.queued)
+		node->due &= ~DUE_EVENTS;
 	if (!node->handlers.lost)
 		return;
 	lnd_event_init(&ev, LND_EV_LOST);

@@ -9,7 +9,8 @@ struct conn;
 struct link;
 
 /* A tracer raises these while it is attached. */
-extern volatile unsigned short lnd_event_semaphore, lnd_op_semaphore;
+extern __attribute__((visibility("hidden"))) volatile unsigned short lnd_event_semaphore,
+	lnd_op_semaphore;
 
 void report(struct lnd_node *node, struct lnd_event *ev);
 void report_op(const struct lnd_completion *done, uint64_t latency, uint64_t credit_wait);

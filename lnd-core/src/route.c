@@ -13,24 +13,19 @@ static inline uint32_t rank(const struct conn *conn, const struct peer *peer)
 	       ((conn->ack_timeout != 0) == peer->has_spare_rail);
 }
 
-static inline bool has_room(const struct conn *conn)
-{
-	return conn->busy < conn->credits.depth && conn->ni->credits;
-}
-
 static inline uint64_t score(const struct conn *conn, const struct peer *peer)
 {
-	return (uint64_t)rank(conn, peer) << 32 | (uint64_t)has_room(conn) << 31 |
+	return (uint64_t)rank(conn, peer) << 32 | (uint64_t)conn_has_room(conn) << 31 |
 	       (UINT16_MAX - conn->busy);
 }
 
 /*
  * The best, and the least loaded of those. Equals take turns by the bytes that their links
- * carried in @op's direction, or each part of a repeating pattern would keep to one rail.
+ * carried in that direction, or each part of a repeating pattern would keep to one rail.
  */
-static struct conn *choose_among(struct peer *peer, const struct op *op)
+static struct conn *choose_among(struct peer *peer, const struct link *pinned, bool fetches,
+				 size_t len)
 {
-	bool fetches = op->is.type == LND_OP_GET;
 	struct conn *best = NULL;
 	uint64_t best_score = 0;
 	uint64_t best_turn = 0;
@@ -40,17 +35,17 @@ static struct conn *choose_among(struct peer *peer, const struct op *op)
 		uint64_t turn = MAX(conn->link->turn[fetches], peer->turn[fetches]);
 		uint64_t merit = score(conn, peer);
 
-		if ((!op->is.pinned || conn->link == op->is.pinned) &&
+		if ((!pinned || conn->link == pinned) &&
 		    (merit > best_score || (merit == best_score && turn < best_turn))) {
 			best = conn;
 			best_score = merit;
 			best_turn = turn;
 		}
 	}
-	if (best && has_room(best)) {
+	if (best && conn_has_room(best)) {
 		list_move(&peer->ready, &best->in_peer);
 		peer->turn[fetches] = best_turn;
-		best->link->turn[fetches] = best_turn + LND_IMMEDIATE_LEN + op->req.buffer.len;
+		best->link->turn[fetches] = best_turn + LND_IMMEDIATE_LEN + len;
 	}
 	return best;
 }
@@ -58,7 +53,8 @@ static struct conn *choose_among(struct peer *peer, const struct op *op)
 static inline struct conn *choose(struct peer *peer, const struct op *op)
 {
 	if (op->is.pinned || peer->ready.next != peer->ready.prev)
-		return choose_among(peer, op);
+		return choose_among(peer, op->is.pinned, op->is.type == LND_OP_GET,
+				    op->req.buffer.len);
 	return list_empty(&peer->ready) ? NULL : list_first(&peer->ready, struct conn, in_peer);
 }
 
@@ -134,16 +130,35 @@ static void note_queued(struct op *op)
 	peer_mark(peer);
 }
 
+/* Whether a new operation would pass none that waits. */
+static inline bool is_settled(const struct peer *peer)
+{
+	return list_empty(&peer->queue) && !peer->review_due && is_known(peer);
+}
+
+struct conn *route_quick_put(struct peer *peer, size_t len)
+{
+	struct conn *conn = is_settled(peer) ? choose_among(peer, NULL, false, len) : NULL;
+
+	if (!conn || conn->paused || !conn_has_room(conn) ||
+	    peer->node->op_timeout <= conn->patience)
+		return NULL;
+	peer->used = true;
+	conn->link->carrying = true;
+	if (peer->ready.next == peer->ready.prev && list_empty(&conn->link->queue))
+		peer->lane = conn;
+	return conn;
+}
+
 void route_op(struct op *op)
 {
 	struct peer *peer = op->target->peer;
 	struct list *queue = queue_for(op);
 
-	if (likely(queue == &peer->queue && list_empty(queue) && !peer->review_due &&
-		   is_known(peer))) {
+	if (likely(queue == &peer->queue && is_settled(peer))) {
 		struct conn *conn = choose(peer, op);
 
-		if (likely(conn && has_room(conn) && list_empty(&conn->ni->waiting_links)) &&
+		if (likely(conn && conn_has_room(conn) && list_empty(&conn->ni->waiting_links)) &&
 		    op_launch(op, conn))
 			return;
 	}

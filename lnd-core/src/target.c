@@ -9,7 +9,7 @@
 struct request {
 	struct conn *conn;
 	struct lnd_msg *msg;
-	struct tx *tx; /* for the answer; NULL for an inline PUT that wants none */
+	struct tx *tx; /* for the answer */
 	struct session *session;
 	struct record *record;
 	uint64_t seq;
@@ -56,8 +56,7 @@ static void queue_reply(const struct request *r, uint32_t len)
 
 static enum rx_outcome hold(const struct request *r)
 {
-	if (r->tx)
-		tx_discard(r->tx);
+	tx_discard(r->tx);
 	return RX_HOLD;
 }
 
@@ -67,8 +66,6 @@ static COLD enum rx_outcome refuse(const struct request *r, int32_t error)
 	const struct lnd_lnet_header *lnet = &r->msg->request.lnet;
 	bool tell = handle_has_session(le64toh(lnet->handle[0]));
 
-	if (!r->tx)
-		return RX_OWED;
 	if (r->msg->type == LND_MSG_PUT_REQ)
 		rdma_decline(r->tx, r->msg, error == -ENODATA && !tell ? 0 : error);
 	else if (r->msg->type == LND_MSG_GET_REQ)
@@ -183,52 +180,70 @@ static int answer_get(const struct request *r, const struct lnd_match *match,
 	return err;
 }
 
-static inline void describe(const struct request *r, struct lnd_completion *wanted,
-			    uint32_t *portal)
+/* Fills in the node's instant, and returns the match that takes it or NULL. */
+static ALWAYS_INLINE struct lnd_match *find_match(struct conn *conn,
+						  const struct lnd_lnet_header *lnet, bool put)
 {
-	const struct lnd_lnet_header *lnet = &r->msg->request.lnet;
+	struct lnd_node *node = conn->node;
+	struct lnd_completion *wanted = &node->instant->result;
+	struct lnd_match *match = NULL;
 
-	wanted->nid = r->conn->header.src_nid;
+	wanted->nid = conn->header.src_nid;
 	wanted->peer = le64toh(lnet->src_nid);
 	wanted->pid = le32toh(lnet->src_pid);
 	wanted->match_bits = le64toh(lnet->match_bits);
-	if (lnet->type == htole32(LND_LNET_PUT)) {
-		wanted->op = LND_OP_PUT;
-		wanted->asked = le32toh(lnet->payload_len);
-		wanted->offset = le32toh(lnet->put.offset);
-		wanted->user_data = le64toh(lnet->put.user_data);
-		*portal = le32toh(lnet->put.portal);
-	} else {
-		wanted->op = LND_OP_GET;
-		wanted->asked = le32toh(lnet->get.sink_len);
-		wanted->offset = le32toh(lnet->get.offset);
-		wanted->user_data = 0;
-		*portal = le32toh(lnet->get.portal);
-	}
+	wanted->op = put ? LND_OP_PUT : LND_OP_GET;
+	wanted->asked = le32toh(put ? lnet->payload_len : lnet->get.sink_len);
+	wanted->offset = le32toh(put ? lnet->put.offset : lnet->get.offset);
+	wanted->user_data = put ? le64toh(lnet->put.user_data) : 0;
+	/* One for another net wants a router, which we are not. */
+	if (likely(le64toh(lnet->dst_nid) == wanted->nid))
+		match = match_find(node, le32toh(put ? lnet->put.portal : lnet->get.portal),
+				   wanted);
+	if (unlikely(!match))
+		node->totals.unmatched++;
+	return match;
+}
+
+static inline void copy_in(struct conn *conn, struct lnd_msg *msg, const struct lnd_match *match)
+{
+	const struct lnd_completion *wanted = &conn->node->instant->result;
+
+	conn->ni->totals.received_bytes += wanted->len;
+	buffer_write(&match->opts.buffer, wanted->offset, msg_payload(msg), wanted->len);
+}
+
+static inline void deliver_instant(struct lnd_node *node, struct lnd_match *match)
+{
+	node->instant->match = match;
+	node_defer(node, &node->instant->done, incoming_complete);
+	match_take(match);
+}
+
+void target_take_put(struct conn *conn, struct lnd_msg *msg)
+{
+	struct lnd_match *match = find_match(conn, &msg->request.lnet, true);
+
+	if (unlikely(!match))
+		return;
+	deliver_instant(conn->node, match);
+	copy_in(conn, msg, match);
 }
 
 static inline enum rx_outcome serve(const struct request *r)
 {
-	struct lnd_node *node = r->conn->node;
-	struct lnd_completion *wanted = &node->instant->result;
+	const struct lnd_lnet_header *lnet = &r->msg->request.lnet;
+	const struct lnd_completion *wanted = &r->conn->node->instant->result;
+	bool put = lnet->type == htole32(LND_LNET_PUT);
 	bool immediate = r->msg->type == LND_MSG_IMMEDIATE;
-	struct lnd_match *match = NULL;
-	uint32_t portal;
+	struct lnd_match *match = find_match(r->conn, lnet, put);
 	int err = 0;
 
-	describe(r, wanted, &portal);
-	/* One for another net wants a router, which we are not. */
-	if (likely(le64toh(r->msg->request.lnet.dst_nid) == wanted->nid))
-		match = match_find(node, portal, wanted);
-	if (unlikely(!match)) {
-		node->totals.unmatched++;
+	if (unlikely(!match))
 		return fail(r, -ENODATA);
-	}
-	if (likely(!r->tx || (immediate && wanted->op == LND_OP_PUT))) {
-		buffer_write(&match->opts.buffer, wanted->offset, msg_payload(r->msg), wanted->len);
-		r->conn->ni->totals.received_bytes += wanted->len;
-		if (r->tx)
-			target_ack(r->tx, &r->msg->request.lnet, (int32_t)wanted->len);
+	if (likely(immediate && put)) {
+		copy_in(r->conn, r->msg, match);
+		target_ack(r->tx, lnet, (int32_t)wanted->len);
 	} else if (wanted->len > (immediate ? LND_INLINE_MAX : 0)) {
 		return serve_by_rdma(r, match, wanted);
 	} else {
@@ -237,9 +252,7 @@ static inline enum rx_outcome serve(const struct request *r)
 	if (unlikely(err))
 		return fail(r, err);
 	remember(r, (int32_t)wanted->len);
-	match_take(match);
-	node->instant->match = match;
-	incoming_deliver(node, node->instant);
+	deliver_instant(r->conn->node, match);
 	return RX_OWED;
 }
 
@@ -312,23 +325,20 @@ enum rx_outcome target_request(struct conn *conn, struct lnd_msg *msg)
 	struct request r = { .conn = conn, .msg = msg };
 	int err;
 
-	if (msg->type != LND_MSG_IMMEDIATE || lnet->type != htole32(LND_LNET_PUT) ||
-	    lnet_wants_ack(lnet)) {
-		if (unlikely(conn->state != CONN_ESTABLISHED ||
-			     conn->answers > ANSWERS_PER_CREDIT * conn->credits.depth))
-			return RX_HOLD;
-		r.tx = tx_new(conn, true);
-		if (unlikely(!r.tx))
-			return RX_HOLD;
-		if (handle_has_session(word0)) {
-			err = session_admit(conn->node, word0, le64toh(lnet->handle[1]), &r.session,
-					    &r.seq);
-			if (unlikely(err))
-				return fail(&r, err);
-			r.record = session_record(r.session, r.seq);
-			if (unlikely(r.record->msg_type))
-				return serve_again(&r);
-		}
+	if (unlikely(conn->state != CONN_ESTABLISHED ||
+		     conn->answers > ANSWERS_PER_CREDIT * conn->credits.depth))
+		return RX_HOLD;
+	r.tx = tx_new(conn, true);
+	if (unlikely(!r.tx))
+		return RX_HOLD;
+	if (handle_has_session(word0)) {
+		err = session_admit(conn->node, word0, le64toh(lnet->handle[1]), &r.session,
+				    &r.seq);
+		if (unlikely(err))
+			return fail(&r, err);
+		r.record = session_record(r.session, r.seq);
+		if (unlikely(r.record->msg_type))
+			return serve_again(&r);
 	}
 	return serve(&r);
 }

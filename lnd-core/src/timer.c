@@ -70,4 +70,5 @@ void timer_set(struct timers *timers, struct timer *timer, uint64_t when)
 	timer->when = when;
 	if (when != LND_NEVER)
 		timers->first = meld(timers->first, timer);
+	timers->next = timers->first ? timers->first->when : LND_NEVER;
 }

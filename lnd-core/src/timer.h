@@ -14,6 +14,7 @@ struct timer {
 
 struct timers {
 	struct timer *first;
+	uint64_t next; /* when that fires, or LND_NEVER */
 };
 
 static inline void timer_init(struct timer *timer, void (*fire)(struct timer *timer))
@@ -34,11 +35,6 @@ static inline void timer_hasten(struct timers *timers, struct timer *timer, uint
 {
 	if (unlikely(when < timer->when))
 		timer_set(timers, timer, when);
-}
-
-static inline uint64_t timers_next(const struct timers *timers)
-{
-	return timers->first ? timers->first->when : LND_NEVER;
 }
 
 #endif

@@ -137,10 +137,8 @@ static inline void tx_queue(struct tx *tx, enum tx_place place)
 }
 
 /* From its queue to TX_POSTED. */
-static inline void tx_unqueue(struct tx *tx)
+static inline void tx_unqueue(struct conn *conn, struct tx *tx)
 {
-	struct conn *conn = tx->conn;
-
 	conn->queued--;
 	conn->answers -= !tx->op;
 	tx->is.place = TX_POSTED;
@@ -175,11 +173,20 @@ void rdma_revoked(struct conn *conn, struct tx *tx, int status);
 int rdma_post(struct tx *tx);
 
 /* op.c: starting and finishing */
+static inline bool ops_are_full(const struct lnd_node *node)
+{
+	return node->op_pool.in_use >= (uint32_t)node->tun.max_ops;
+}
+
 /* Whether an operation to @nid may start now. Returns 0, or as lnd_put() does. */
 int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **target);
 /* @target, and @pinned if any, come from the caller. Returns 0 or -EAGAIN. */
 int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
 		     const struct lnd_op *req);
+/* As lnd_put() and lnd_get(). */
+int op_start(struct lnd_node *node, const struct lnd_op *given, enum lnd_op_type type);
+/* Put it where its deadline finds it, counting from @op->started. */
+void op_set_deadline(struct lnd_node *node, struct op *op);
 /* @result is the bytes moved, or a negative errno that the peer gave. */
 void op_finish(struct op *op, int32_t result);
 void op_fail(struct op *op, int error, const char *cause);
@@ -190,6 +197,62 @@ static inline bool op_wants_answer(const struct op *op)
 {
 	return op->is.type == LND_OP_GET || (op->req.flags & LND_OP_ACK);
 }
+
+static inline void op_note_posted(struct op *op, const struct conn *conn, uint64_t now)
+{
+	op->is.on_wire = true;
+	if (op->is.posted)
+		return;
+	op->is.posted = true;
+	op->first_posted = now;
+	op->incarnation = conn->header.dst_incarnation;
+}
+
+/* A user's operation holds one of its connection's places and one of its NI's credits. */
+static inline void conn_take_place(struct conn *conn)
+{
+	conn->busy++;
+	conn->ni->credits--;
+}
+
+static inline void conn_free_place(struct conn *conn)
+{
+	struct peer *peer = conn->link->remote->peer;
+
+	conn->ni->credits++;
+	conn->busy--;
+	ni_mark(conn->ni);
+	if (unlikely(!peer->lane) && (!list_empty(&peer->queue) || !list_empty(&conn->link->queue)))
+		peer_mark(peer);
+}
+
+static inline bool conn_has_room(const struct conn *conn)
+{
+	return conn->busy < conn->credits.depth && conn->ni->credits;
+}
+
+/* What the completion of @req says however it ends. */
+static inline void op_describe(const struct lnd_op *req, struct lnd_completion *done)
+{
+	done->tag = req->tag;
+	done->asked = req->buffer.len;
+	done->offset = req->offset;
+	done->match_bits = req->match_bits;
+	done->user_data = req->user_data;
+}
+
+/* Free it, and then tell its user. */
+static inline void op_hand_back(struct lnd_node *node, struct op *op,
+				const struct lnd_completion *done)
+{
+	pool_put(&node->op_pool, &op->item);
+	op->req.fn(op->req.ctx, done);
+}
+
+/* quick.c: a small PUT that wants no ACK */
+void quick_sent(struct lnd_node *node, struct tx *tx);
+/* Make @conn's quick PUTs into operations like any other. */
+void quick_enlist(struct conn *conn);
 
 /* initiator.c: an operation's messages */
 /* Returns false, having changed nothing, if the NI lacks something for now. */
@@ -207,6 +270,9 @@ static inline bool lnet_wants_ack(const struct lnd_lnet_header *put)
 	return (put->handle[0] & put->handle[1]) != HANDLE_NO_ACK;
 }
 
+/* An inline PUT that wants no answer. */
+void target_take_put(struct conn *conn, struct lnd_msg *msg);
+/* Any other request. */
 enum rx_outcome target_request(struct conn *conn, struct lnd_msg *msg);
 void target_ack(struct tx *tx, const struct lnd_lnet_header *request, int32_t result);
 
@@ -214,8 +280,8 @@ void target_ack(struct tx *tx, const struct lnd_lnet_header *request, int32_t re
 struct incoming *incoming_new(struct lnd_node *node);
 /* Stop waiting for @peer's receipts, which may need the credits of requests that we hold. */
 void incoming_make_room(struct peer *peer);
-/* Hand it to the match's owner. */
-void incoming_deliver(struct lnd_node *node, struct incoming *incoming);
+/* The callback that hands it to its match's owner. */
+void incoming_complete(struct lnd_node *node, struct callback *callback);
 /* Returns true if it queued @tx again, as the ACK. */
 bool incoming_tx_ended(struct incoming *incoming, struct tx *tx);
 /* Its initiator has finished with it, or if !@finished, is gone. */
@@ -227,9 +293,23 @@ int match_attach(struct lnd_node *node, const struct lnd_match_opts *opts, struc
 /* The match for what @request says, setting its len; NULL if none takes it. */
 struct lnd_match *match_find(struct lnd_node *node, uint32_t portal,
 			     struct lnd_completion *request);
-void match_take(struct lnd_match *match);
+void match_stop(struct lnd_match *match);
+/* Returns true if it did. */
+bool match_free_if_unused(struct lnd_match *match);
+
+static inline void match_take(struct lnd_match *match)
+{
+	match->users++;
+	if (match->opts.flags & LND_MATCH_ONCE)
+		match_stop(match);
+}
+
 /* Returns true if that freed it. */
-bool match_release(struct lnd_match *match);
+static inline bool match_release(struct lnd_match *match)
+{
+	match->users--;
+	return unlikely(match->detached) && match_free_if_unused(match);
+}
 
 /* session.c: recognising duplicates */
 /* Returns 0, -EAGAIN (no memory), -ESTALE (its initiator is done with it) or -EBUSY. */

@@ -81,7 +81,7 @@ void tx_cancel(struct tx *tx)
 {
 	if (tx->is.holds_reserved)
 		tx->conn->credits.reserved++;
-	tx_unqueue(tx);
+	tx_unqueue(tx->conn, tx);
 	conn_mark(tx->conn);
 	tx_end(tx);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A connection's one timer: timeouts, stalls, keepalives and probes. */
 #include "report.h"
-#include "transfer.h"
+#include "send.h"
 
 #define STALL_WORTH_TELLING LND_SEC
 
@@ -91,6 +91,7 @@ void conn_watchdog(struct timer *timer)
 		conn_close(conn, FAIL_CONNECT_TIMEOUT);
 		return;
 	}
+	quick_enlist(conn);
 	late = find_late(conn, &next);
 	if (late) {
 		time_out(conn, late);
