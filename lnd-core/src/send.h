@@ -71,7 +71,7 @@ static ALWAYS_INLINE bool conn_post_small(struct lnd_node *node, struct conn *co
 	conn->slots--;
 	conn_stamp(node, conn, tx);
 	if (unlikely(conn->packs))
-		lnd_msg_pack(tx->buffer, node->tun.swap_bytes, node->tun.cksum);
+		lnd_msg_pack((struct lnd_msg *)tx->send.msg, node->tun.swap_bytes, node->tun.cksum);
 	return conn_count_post(conn, tx, CALL(node, send, conn->ep, &tx->send));
 }
 
