@@ -209,13 +209,23 @@ static bool take_wake(struct host *host)
 	return eventfd_read(host->waker.fd, &count) == 0;
 }
 
-bool host_may_sleep(struct host *host, uint64_t *deadline)
+static bool is_idle(struct host *host)
 {
-	/* The caller may sleep on our descriptor by itself, and we would not know what woke it. */
-	host->until_look = 0;
-	*deadline = MIN(*deadline, host->alarm);
 	return !take_wake(host) && host->tail == 0 && TAILQ_EMPTY(&host->ending) &&
 	       !atomic_load(&host->attention);
+}
+
+bool host_arm(struct lnd_transport *tp, uint64_t *deadline)
+{
+	struct host *host = (struct host *)tp;
+
+	tp->ops->flush(tp);
+	if (!is_idle(host) || !host->hooks->arm(host, deadline) || !is_idle(host))
+		return false;
+	*deadline = MIN(*deadline, host->alarm);
+	/* The caller may sleep on our descriptor by itself, and we would not know what woke it. */
+	host->until_look = 0;
+	return true;
 }
 
 int host_fd(struct lnd_transport *tp)

@@ -38,6 +38,8 @@ struct host_hooks {
 	bool (*harvest)(struct host *host);
 	/* Attend to sources that are ready. Returns true if it left nothing to do. */
 	bool (*manage)(struct host *host);
+	/* Have the next completion make a source ready. Returns false if one has come already. */
+	bool (*arm)(struct host *host, uint64_t *deadline);
 	/* Make sure that the device touches none of the endpoint's memory again. */
 	void (*stop)(struct host_ep *ep);
 };
@@ -82,9 +84,6 @@ void host_unwatch(struct host *host, struct host_source *source);
 /* Have manage() run soon. Any thread may. */
 void host_summon(struct host *host);
 
-/* The first half of arm(): false if the transport already has something to do. */
-bool host_may_sleep(struct host *host, uint64_t *deadline);
-
 static inline uint32_t host_room(const struct host *host)
 {
 	return HOST_EVENTS - host->tail;
@@ -117,6 +116,7 @@ uint64_t host_random(struct lnd_transport *tp);
 void *host_alloc(struct lnd_transport *tp, size_t size);
 void host_free(struct lnd_transport *tp, void *memory, size_t size);
 int host_poll(struct lnd_transport *tp, struct lnd_tp_event *events, int most);
+bool host_arm(struct lnd_transport *tp, uint64_t *deadline);
 int host_fd(struct lnd_transport *tp);
 int host_wait(struct lnd_transport *tp, uint64_t deadline);
 void host_wake(struct lnd_transport *tp);
@@ -124,7 +124,7 @@ void host_wake(struct lnd_transport *tp);
 #define HOST_OPS                                                                      \
 	.sz = sizeof(struct lnd_transport_ops), .now = host_now, .wall = host_wall,   \
 	.random = host_random, .alloc = host_alloc, .free = host_free, .fd = host_fd, \
-	.poll = host_poll, .wait = host_wait, .wake = host_wake
+	.poll = host_poll, .arm = host_arm, .wait = host_wait, .wake = host_wake
 
 /* Where an address is now. */
 struct host_link {

@@ -159,21 +159,18 @@ static bool may_wait(struct ofi_rail *rail, struct fid *queue, struct host_sourc
 	return !source->ready;
 }
 
-bool ofi_arm(struct lnd_transport *tp, uint64_t *deadline)
+bool ofi_arm(struct host *host, uint64_t *deadline)
 {
-	struct ofi *ofi = (struct ofi *)tp;
+	struct ofi *ofi = (struct ofi *)host;
 	struct host_rail *base;
 	struct ofi_ep *ep;
 
-	ofi_flush(tp);
-	if (!host_may_sleep(&ofi->host, deadline))
-		return false;
 	TAILQ_FOREACH(ep, &ofi->busy, busy_link)
 	{
 		if (!ep->refused || ep->in_head != ep->in_tail)
 			return false;
 		/* The provider need not signal that it has room again. */
-		*deadline = MIN(*deadline, host_now(tp) + LND_MSEC);
+		*deadline = MIN(*deadline, host_now(&host->tp) + LND_MSEC);
 	}
 	TAILQ_FOREACH(base, &ofi->host.rails, link)
 	{

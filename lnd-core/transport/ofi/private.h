@@ -138,7 +138,7 @@ void ofi_unmark_busy(struct ofi_ep *ep);
 
 /* completions.c */
 bool ofi_harvest(struct host *host);
-bool ofi_arm(struct lnd_transport *tp, uint64_t *deadline);
+bool ofi_arm(struct host *host, uint64_t *deadline);
 
 /* silence.c */
 int ofi_diag_open(void);

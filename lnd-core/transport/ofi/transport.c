@@ -48,6 +48,7 @@ static void destroy(struct lnd_transport *tp)
 static const struct host_hooks hooks = {
 	.harvest = ofi_harvest,
 	.manage = manage,
+	.arm = ofi_arm,
 	.stop = ofi_ep_stop,
 };
 
@@ -75,7 +76,6 @@ static const struct lnd_transport_ops ops = {
 	.send = ofi_send,
 	.probe = ofi_probe,
 	.flush = ofi_flush,
-	.arm = ofi_arm,
 };
 
 static int choose_provider(const struct lnd_ofi_opts *opts, struct ofi_provider *provider,

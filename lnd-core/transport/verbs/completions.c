@@ -206,16 +206,13 @@ static void take_notification(struct verbs_rail *rail)
 	}
 }
 
-bool verbs_arm(struct lnd_transport *tp, uint64_t *deadline)
+bool verbs_arm(struct host *host, uint64_t *deadline)
 {
-	struct verbs *verbs = (struct verbs *)tp;
-	struct host *host = &verbs->host;
+	struct verbs *verbs = (struct verbs *)host;
 	struct host_rail *rail;
 	struct verbs_cq *cq;
 
-	verbs_flush(tp);
-	if (!host_may_sleep(host, deadline))
-		return false;
+	(void)deadline;
 	TAILQ_FOREACH(rail, &host->rails, link)
 	if (((struct verbs_rail *)rail)->completions.ready)
 		take_notification((struct verbs_rail *)rail);
@@ -226,5 +223,5 @@ bool verbs_arm(struct lnd_transport *tp, uint64_t *deadline)
 		cq->armed = true;
 	}
 	/* What completed before a queue was armed will raise no notification. */
-	return verbs_harvest(host) && host_may_sleep(host, deadline);
+	return verbs_harvest(host);
 }

@@ -141,7 +141,7 @@ void verbs_cq_release(struct verbs_cq *cq, uint32_t entries);
 /* Fail the endpoints of a CQ that has overrun. */
 void verbs_cq_failed(struct verbs *verbs, uint64_t serial);
 bool verbs_harvest(struct host *host);
-bool verbs_arm(struct lnd_transport *tp, uint64_t *deadline);
+bool verbs_arm(struct host *host, uint64_t *deadline);
 
 /* post.c */
 int verbs_recv(struct lnd_transport *tp, struct lnd_ep *handle, void *buffer, size_t len,

@@ -38,6 +38,7 @@ static void destroy(struct lnd_transport *tp)
 static const struct host_hooks hooks = {
 	.harvest = verbs_harvest,
 	.manage = manage,
+	.arm = verbs_arm,
 	.stop = verbs_ep_stop,
 };
 
@@ -65,7 +66,6 @@ static const struct lnd_transport_ops ops = {
 	.send = verbs_send,
 	.probe = verbs_probe,
 	.flush = verbs_flush,
-	.arm = verbs_arm,
 };
 
 static int explain_no_channel(int err, struct lnd_error *why)
