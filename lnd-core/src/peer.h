@@ -136,8 +136,8 @@ static inline void peer_review_at(struct peer *peer, uint64_t when)
 /* route.c: which connection an operation takes */
 void peer_route(struct peer *peer);
 void route_op(struct op *op);
-/* Where a PUT of @len bytes can go at once, if anywhere. This may set the peer's lane. */
-struct conn *route_quick_put(struct peer *peer, size_t len);
+/* Where a small PUT can go at once, if anywhere. This may set the peer's lane. */
+struct conn *route_quick_put(struct peer *peer, const struct lnd_op *req);
 void route_again(struct op *op);
 void route_waiting_links(struct ni *ni);
 

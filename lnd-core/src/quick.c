@@ -12,10 +12,17 @@
 static inline bool is_quick(const struct lnd_op *req)
 {
 	return req && req->sz == sizeof(*req) &&
-	       !(req->flags | req->from | (uintptr_t)req->buffer.iov |
-		 (uintptr_t)req->buffer.region | lnd_op_semaphore) &&
+	       !(req->flags | (uintptr_t)req->buffer.iov | (uintptr_t)req->buffer.region |
+		 lnd_op_semaphore) &&
 	       req->buffer.len <= LND_INLINE_MAX && req->buffer.addr && req->fn &&
 	       req->portal - 1 < LND_PORTALS - 1;
+}
+
+static inline bool suits(const struct conn *conn, const struct lnd_op *req)
+{
+	return req->timeout_ns - 1 >= conn->patience &&
+	       (!req->from ||
+		(req->from == conn->header.src_nid && req->peer == conn->header.dst_nid));
 }
 
 static inline void compose(struct tx *tx, const struct conn *conn, const struct lnd_op *req)
@@ -76,9 +83,9 @@ int lnd_put(struct lnd_node *node, const struct lnd_op *req)
 		return op_start(node, req, LND_OP_PUT);
 	conn = target->peer->lane;
 	if (unlikely(!conn))
-		conn = route_quick_put(target->peer, req->buffer.len);
-	if (unlikely(!conn || !conn_has_room(conn) || conn->ni->awaited ||
-		     req->timeout_ns - 1 < conn->patience || !node->op_pool.free ||
+		conn = route_quick_put(target->peer, req);
+	if (unlikely(!conn || !suits(conn, req) || !conn_has_room(conn) || conn->ni->awaited ||
+		     !node->op_pool.free ||
 		     !pool_has_ready(&conn->ni->txs, pool_share(&conn->ni->txs, false))))
 		return op_start(node, req, LND_OP_PUT);
 	op = pool_take(&node->op_pool);
@@ -105,7 +112,10 @@ static void enlist(struct tx *tx)
 	tx->is.role = TX_PLAIN;
 	tx->result = (int32_t)op->req.buffer.len;
 	tx->deadline = op->started + conn->node->send_timeout;
-	op->is = (struct op_state){ .conn = conn, .tx = tx, .type = LND_OP_PUT };
+	op->is = (struct op_state){ .pinned = op->req.from ? conn->link : NULL,
+				    .conn = conn,
+				    .tx = tx,
+				    .type = LND_OP_PUT };
 	op->nid = conn->header.src_nid;
 	op->peer = conn->header.dst_nid;
 	op->handle[0] = HANDLE_NO_ACK;

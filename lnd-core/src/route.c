@@ -136,16 +136,20 @@ static inline bool is_settled(const struct peer *peer)
 	return list_empty(&peer->queue) && !peer->review_due && is_known(peer);
 }
 
-struct conn *route_quick_put(struct peer *peer, size_t len)
+struct conn *route_quick_put(struct peer *peer, const struct lnd_op *req)
 {
-	struct conn *conn = is_settled(peer) ? choose_among(peer, NULL, false, len) : NULL;
+	bool one_conn = peer->ready.next == peer->ready.prev;
+	struct conn *conn;
 
-	if (!conn || conn->paused || !conn_has_room(conn) ||
+	if (!is_settled(peer) || (req->from && !one_conn))
+		return NULL;
+	conn = choose_among(peer, NULL, false, req->buffer.len);
+	if (!conn || !list_empty(&conn->link->queue) || conn->paused || !conn_has_room(conn) ||
 	    peer->node->op_timeout <= conn->patience)
 		return NULL;
 	peer->used = true;
 	conn->link->carrying = true;
-	if (peer->ready.next == peer->ready.prev && list_empty(&conn->link->queue))
+	if (one_conn)
 		peer->lane = conn;
 	return conn;
 }

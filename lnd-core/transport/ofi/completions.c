@@ -3,6 +3,8 @@
 #include "private.h"
 
 #define READ_BATCH 64
+/* A watched queue makes each arrival dearer, so a node that keeps polling stops watching. */
+#define READS_UNTIL_UNWATCHED 1024
 
 static void on_sent(struct ofi_ep *ep, uint64_t cookie)
 {
@@ -68,6 +70,10 @@ static bool read_cq(struct ofi_rail *rail)
 	}
 	for (ssize_t i = 0; i < count; i++)
 		on_completion(&rail->ofi->host, &done[i]);
+	if (rail->completions_watched && ++rail->reads_awake == READS_UNTIL_UNWATCHED) {
+		host_unwatch(&rail->ofi->host, &rail->completions);
+		rail->completions_watched = false;
+	}
 	rail->completions.ready = count == READ_BATCH || count == -FI_EAVAIL;
 	return !rail->completions.ready;
 }
@@ -102,10 +108,11 @@ static bool take_record(struct ofi_ep *ep)
 	}
 	ep->in_at += OFI_RECORD_BYTES;
 	if (ep->in_at == ep->in_len[index]) {
+		/* The newest waits for the next flush, to keep out of an answer's way. */
+		ofi_frame_repost(ep);
+		ep->owes_frame = true;
 		ep->in_at = 0;
 		ep->in_head++;
-		if (!ep->base.ended && unlikely(ofi_frame_post(ep, index)))
-			host_ep_fail(&ep->base, LND_TP_DISCONNECTED, 0);
 	}
 	return true;
 }
@@ -159,6 +166,15 @@ static bool may_wait(struct ofi_rail *rail, struct fid *queue, struct host_sourc
 	return !source->ready;
 }
 
+static bool watch_completions(struct ofi_rail *rail)
+{
+	rail->reads_awake = 0;
+	if (!rail->completions_watched)
+		rail->completions_watched =
+			!host_watch(&rail->ofi->host, &rail->completions, rail->completions.fd);
+	return rail->completions_watched;
+}
+
 bool ofi_arm(struct host *host, uint64_t *deadline)
 {
 	struct ofi *ofi = (struct ofi *)host;
@@ -180,6 +196,8 @@ bool ofi_arm(struct host *host, uint64_t *deadline)
 			atomic_store(&ofi->host.attention, true);
 			return false;
 		}
+		if (!watch_completions(rail))
+			*deadline = MIN(*deadline, host_now(&host->tp) + LND_MSEC);
 		if (!may_wait(rail, &rail->cq->fid, &rail->completions))
 			return false;
 	}

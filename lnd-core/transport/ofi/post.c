@@ -88,6 +88,14 @@ int ofi_frame_post(struct ofi_ep *ep, uint32_t index)
 			    FI_ADDR_UNSPEC, context_of(ep, HOST_COOKIE_RECV | index));
 }
 
+void ofi_frame_repost(struct ofi_ep *ep)
+{
+	if (ep->owes_frame && !ep->base.ended &&
+	    unlikely(ofi_frame_post(ep, (ep->in_head - 1) % OFI_FRAMES_IN)))
+		host_ep_fail(&ep->base, LND_TP_DISCONNECTED, 0);
+	ep->owes_frame = false;
+}
+
 static ssize_t send_frame(struct ofi_ep *ep, void *frame, size_t len, uint64_t completion)
 {
 	struct iovec iov = { frame, len };
@@ -194,5 +202,8 @@ void ofi_flush(struct lnd_transport *tp)
 	struct ofi_ep *ep;
 
 	TAILQ_FOREACH(ep, &((struct ofi *)tp)->busy, busy_link)
-	ofi_issue(ep);
+	{
+		ofi_issue(ep);
+		ofi_frame_repost(ep);
+	}
 }

@@ -33,6 +33,8 @@ struct ofi_rail {
 	struct fid_cq *cq;
 	struct fid_pep *listener;
 	struct host_source events, completions;
+	bool completions_watched; /* by the host's descriptor */
+	uint32_t reads_awake;	  /* of the queue, since the node last meant to sleep */
 	uint32_t endpoints;
 	uint16_t next_port;
 };
@@ -82,7 +84,8 @@ struct ofi_ep {
 	/* Frames arrive in turn. Those from @in_head to @in_tail hold messages, from @in_at on. */
 	uint32_t in_head, in_tail, in_at;
 	uint32_t in_len[OFI_FRAMES_IN];
-	bool garbled; /* nothing more is taken from them */
+	bool owes_frame; /* the one before @in_head is still to be posted again */
+	bool garbled;	 /* nothing more is taken from them */
 	TAILQ_ENTRY(ofi_ep) busy_link;
 	bool is_busy;
 
@@ -133,6 +136,7 @@ void ofi_flush(struct lnd_transport *tp);
 /* Give the provider as many of the sends as it takes. */
 void ofi_issue(struct ofi_ep *ep);
 int ofi_frame_post(struct ofi_ep *ep, uint32_t index);
+void ofi_frame_repost(struct ofi_ep *ep);
 void ofi_mark_busy(struct ofi_ep *ep);
 void ofi_unmark_busy(struct ofi_ep *ep);
 

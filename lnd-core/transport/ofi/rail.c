@@ -63,6 +63,7 @@ static int open_queues(struct ofi_rail *rail, const struct lnd_rail_req *req, st
 	if (!err) {
 		rail->cq = cq;
 		err = watch_queue(rail, &cq->fid, &rail->completions);
+		rail->completions_watched = !err;
 	}
 	if (!err)
 		return 0;
