@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
  * Hooks for devices and their asynchronous events, written once for both ways to attach. The
- * includer defines HOOK(name), ARG(n), and OFFSET(field) for the names in KERNEL_FIELDS.
+ * includer defines HOOK(name), ARG(n), and OFFSET(field) for the names in KERNEL_FIELDS. It
+ * defines TYPED if the verifier knows the types of a hook's arguments.
  */
 #ifndef BPF_DEVICE_HOOKS_H
 #define BPF_DEVICE_HOOKS_H
@@ -30,6 +31,22 @@ static __always_inline void read_name(const struct shared_state *state, __u64 de
 		bpf_probe_read_kernel_str(name, DEVICE_NAME_CHARS,
 					  AT(device) + OFFSET(device_name));
 }
+
+/* Events can come in storms. Following a typed pointer costs a load, and no helper's call. */
+#ifdef TYPED
+#define EVENT_ARG		    (*(__u64 *)ctx)
+#define FOLLOW(type, object, field) (*(const type *)(AT(object) + OFFSET(field)))
+
+static __always_inline void follow_name(const struct shared_state *state, __u64 device, char *name)
+{
+	__builtin_memcpy((__u64 *)name, (const __u64 *)(AT(device) + OFFSET(device_name)),
+			 DEVICE_NAME_CHARS);
+}
+#else
+#define EVENT_ARG   ARG(0)
+#define FOLLOW	    READ
+#define follow_name read_name
+#endif
 
 static __always_inline bool is_muted(const struct shared_state *state, __u64 device, enum mute what)
 {
@@ -67,73 +84,79 @@ static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 co
 	bool of_port = hook == HOOK_DISPATCH || hook == HOOK_DISPATCH_CLIENTS;
 	struct shared_state *state = shared_state();
 	struct async_record *record;
-	union {
+	const volatile union {
 		__u64 object;
 		struct {
 			__u32 port, mark;
 		};
-	} element;
+	} * element;
 	__u64 device;
 	__u32 code;
 
 	if (!state)
 		return 0;
-	code = READ(__u32, event, async_code);
+	code = FOLLOW(__u32, event, async_code);
 	/* All else that reaches the clients has been through ib_dispatch_event(). */
 	if (hook == HOOK_DISPATCH_CLIENTS && code != LND_ASYNC_GID_CHANGE)
 		return 0;
 	if (state->unwanted_codes >> (code < ASYNC_CODE_BITS ? code : ASYNC_CODE_BITS - 1) & 1)
 		return 0;
-	device = READ(__u64, event, async_device);
+	device = FOLLOW(__u64, event, async_device);
 	if (is_muted(state, device, of_port ? MUTE_PORTS : MUTE_CONNECTIONS))
 		return 0;
-	record = reserve_for(state, hook, sizeof(*record), device);
+	record = reserve(state, hook, sizeof(*record));
 	if (!record)
 		return 0;
-	element.object = READ(__u64, event, async_element);
-	record->element = of_port ? 0 : element.object;
+	record->head.device = device;
+	follow_name(state, device, record->head.name);
+	/* The verifier takes the union for a pointer, and lets it be split only once it is stored.
+	 */
+	record->element = FOLLOW(__u64, event, async_element);
+	element = (void *)&record->element;
 	record->context = context;
 	record->code = code;
-	record->port = element.port;
-	record->injected = hook == HOOK_DISPATCH && element.mark == LNDTRACE_INJECT_MARK;
+	record->port = element->port;
+	record->injected = hook == HOOK_DISPATCH && element->mark == LNDTRACE_INJECT_MARK;
 	record->has_qp_num = !of_port && is_about_qp(code) && OFFSET(qp_num) != OFFSET_UNKNOWN;
-	record->qp_num = record->has_qp_num ? READ(__u32, element.object, qp_num) : 0;
+	record->qp_num = record->has_qp_num ? READ(__u32, element->object, qp_num) : 0;
+	if (of_port)
+		record->element = 0;
 	return submit(record);
 }
 
 HOOK(ib_dispatch_event)
 {
-	return report_async(HOOK_DISPATCH, ARG(0), 0);
+	return report_async(HOOK_DISPATCH, EVENT_ARG, 0);
 }
 
 HOOK(ib_dispatch_event_clients)
 {
-	return report_async(HOOK_DISPATCH_CLIENTS, ARG(0), 0);
+	return report_async(HOOK_DISPATCH_CLIENTS, EVENT_ARG, 0);
 }
 
 HOOK(__ib_qp_event_handler)
 {
-	return report_async(HOOK_QP_EVENT, ARG(0), 0);
+	return report_async(HOOK_QP_EVENT, EVENT_ARG, 0);
 }
 
 HOOK(ib_uverbs_qp_event_handler)
 {
-	return report_async(HOOK_USER_QP_EVENT, ARG(0), 0);
+	return report_async(HOOK_USER_QP_EVENT, EVENT_ARG, 0);
 }
 
 HOOK(ib_uverbs_cq_event_handler)
 {
-	return report_async(HOOK_USER_CQ_EVENT, ARG(0), 0);
+	return report_async(HOOK_USER_CQ_EVENT, EVENT_ARG, 0);
 }
 
 HOOK(ib_uverbs_srq_event_handler)
 {
-	return report_async(HOOK_USER_SRQ_EVENT, ARG(0), 0);
+	return report_async(HOOK_USER_SRQ_EVENT, EVENT_ARG, 0);
 }
 
 HOOK(ib_uverbs_wq_event_handler)
 {
-	return report_async(HOOK_USER_WQ_EVENT, ARG(0), 0);
+	return report_async(HOOK_USER_WQ_EVENT, EVENT_ARG, 0);
 }
 
 static __always_inline int report_device(enum hook_id hook, __u64 device)

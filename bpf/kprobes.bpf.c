@@ -39,12 +39,12 @@ HOOK(cma_cm_event_handler)
 
 HOOK(kiblnd_qp_event)
 {
-	return report_async(HOOK_LUSTRE_QP_EVENT, ARG(0), ARG(1));
+	return report_async(HOOK_LUSTRE_QP_EVENT, EVENT_ARG, ARG(1));
 }
 
 HOOK(kiblnd_cq_event)
 {
-	return report_async(HOOK_LUSTRE_CQ_EVENT, ARG(0), ARG(1));
+	return report_async(HOOK_LUSTRE_CQ_EVENT, EVENT_ARG, ARG(1));
 }
 
 /* Lustre's structs are never read: its connection is the context of the id that it disconnects. */

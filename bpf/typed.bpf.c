@@ -21,6 +21,7 @@ static __always_inline __u64 argument(void *ctx, __u32 index)
 	return value;
 }
 
+#define TYPED
 #define HOOK(function) SEC("fentry/" #function) int lnd_##function(void *ctx)
 #define ARG(index)     argument(ctx, index)
 #define OFFSET(field)  ((void)state, offset_of_##field())

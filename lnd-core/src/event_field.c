@@ -65,9 +65,11 @@ static const char *value_name(enum lnd_field_type type, uint64_t value)
 /* A tracer in a storm spends its time here, so these do without printf(). */
 static int format_text(const char *from, size_t most, char *text)
 {
-	size_t len = strnlen(from, most);
+	size_t len = 0;
 
-	*(char *)mempcpy(text, from, len) = '\0';
+	for (; len < most && from[len]; len++)
+		text[len] = from[len];
+	text[len] = '\0';
 	return (int)len;
 }
 

@@ -2,6 +2,7 @@
 #include "loader/record/json.h"
 
 #include "util/json.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -27,35 +28,71 @@ static char *write_list(char *out, char *items)
 	return out;
 }
 
-/* Only text needs escaping; every other type is spelt by us, straight into the line. */
-static char *write_field(char *out, const struct lnd_event *ev, enum lnd_field field)
-{
-	const struct lnd_field_info *info = lnd_field_at(field);
-	char text[LND_FIELD_CHARS];
+#define KEY_CHARS 24
+#define KEY_ROW(key, type, size, ...)                                                          \
+	{ "\"" #key "\":", sizeof(#key) + 2, LND_TYPE_##type, offsetof(struct lnd_event, key), \
+	  size },
+#define VALUE_KEY_ROW(key, type, ...) KEY_ROW(key, type, 0, )
 
-	if (!info)
-		return out;
+/* A tracer in a storm spends its time here, so each key is ready to be copied whole. */
+static const struct key {
+	char text[KEY_CHARS];
+	uint8_t len;
+	uint8_t type;
+	uint16_t offset, size; /* of a text */
+} keys[] = { LND_EVENT_FIELDS(VALUE_KEY_ROW, KEY_ROW) };
+
+/* Returns NULL, having written no more than its size, unless all of it is plain ASCII. */
+static char *write_plain_text(char *out, const char *text, size_t size)
+{
 	*out++ = '"';
-	out = stpcpy(stpcpy(out, info->key), "\":");
-	if (info->type == LND_TYPE_LIST || info->type == LND_TYPE_TEXT) {
-		lnd_event_format(ev, field, text);
-		out = info->type == LND_TYPE_LIST ? write_list(out, text) : json_quote(out, text);
-	} else if (info->type == LND_TYPE_FLAG ||
-		   (info->type == LND_TYPE_NUMBER && !field_is_identifier(field))) {
-		out += lnd_event_format(ev, field, out);
-	} else {
-		*out++ = '"';
-		out += lnd_event_format(ev, field, out);
-		*out++ = '"';
+	for (; *text; text++) {
+		if (!--size || *text < ' ' || *text > '~' || *text == '"' || *text == '\\')
+			return NULL;
+		*out++ = *text;
 	}
-	*out++ = ',';
+	*out++ = '"';
 	return out;
 }
 
-static char *write_fields(char *out, const struct lnd_event *ev, uint64_t present, int first)
+static char *write_text(char *out, const struct lnd_event *ev, enum lnd_field field)
 {
-	for (; present; present &= present - 1)
-		out = write_field(out, ev, first + __builtin_ctzll(present));
+	char text[LND_FIELD_CHARS];
+
+	lnd_event_format(ev, field, text);
+	return keys[field].type == LND_TYPE_LIST ? write_list(out, text) : json_quote(out, text);
+}
+
+/* Only text needs escaping; every other type is spelt by us, straight into the line. */
+static inline char *write_value(char *out, const struct lnd_event *ev, enum lnd_field field)
+{
+	const struct key *key = &keys[field];
+
+	if (key->type == LND_TYPE_TEXT)
+		return write_plain_text(out, (const char *)ev + key->offset, key->size) ?:
+			       write_text(out, ev, field);
+	if (key->type == LND_TYPE_LIST)
+		return write_text(out, ev, field);
+	if (key->type == LND_TYPE_FLAG ||
+	    (key->type == LND_TYPE_NUMBER && !field_is_identifier(field)))
+		return out + lnd_event_format(ev, field, out);
+	*out++ = '"';
+	out += lnd_event_format(ev, field, out);
+	*out++ = '"';
+	return out;
+}
+
+static char *write_fields(char *out, const struct lnd_event *ev, uint64_t present, size_t first)
+{
+	for (; present; present &= present - 1) {
+		size_t field = first + __builtin_ctzll(present);
+
+		if (field >= ARRAY_SIZE(keys))
+			break;
+		memcpy(out, keys[field].text, KEY_CHARS);
+		out = write_value(out + keys[field].len, ev, field);
+		*out++ = ',';
+	}
 	return out;
 }
 
@@ -67,9 +104,11 @@ size_t event_to_json(const struct lnd_event *ev, char line[EVENT_JSON_CHARS])
 
 	*out++ = '{';
 	out = write_fields(out, ev, ev->present[0] & before_kind, 0);
-	out = stpcpy(stpcpy(stpcpy(out, "\"event\":\""), kind ? kind : "unknown-event"), "\",");
+	out = write_plain_text(stpcpy(out, "\"event\":"), kind ? kind : "unknown-event", SIZE_MAX);
+	*out++ = ',';
 	out = write_fields(out, ev, ev->present[0] & ~before_kind, 0);
-	out = write_fields(out, ev, ev->present[1], 64);
+	if (ev->present[1])
+		out = write_fields(out, ev, ev->present[1], 64);
 	return (size_t)(stpcpy(out - 1, "}\n") - line);
 }
 

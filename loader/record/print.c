@@ -127,11 +127,12 @@ int event_print(struct event_printer *printer, const struct lnd_event *ev)
 	char line[EVENT_JSON_CHARS];
 
 	errno = 0;
-	flockfile(printer->out);
-	if (printer->json)
+	if (printer->json) {
 		fwrite(line, 1, event_to_json(ev, line), printer->out);
-	else
+	} else {
+		flockfile(printer->out);
 		print_words(printer, ev);
-	funlockfile(printer->out);
-	return ferror(printer->out) ? -(errno ? errno : EIO) : 0;
+		funlockfile(printer->out);
+	}
+	return ferror_unlocked(printer->out) ? -(errno ? errno : EIO) : 0;
 }
