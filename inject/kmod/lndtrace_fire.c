@@ -10,6 +10,10 @@
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 
+/* A driver's interrupt does not yield between events, which would cost two context switches each.
+ */
+#define BURST 256
+
 /* Consumers would take such an event's element for a pointer. */
 static bool is_about_a_queue(unsigned int code)
 {
@@ -31,7 +35,8 @@ static int fire(const char *text, const struct kernel_param *parameter)
 		return -ENODEV;
 	for (; count && !fatal_signal_pending(current); count--) {
 		fake_event(device, code, port, marked ? LNDTRACE_INJECT_MARK : 0);
-		cond_resched();
+		if (count % BURST == 0)
+			cond_resched();
 	}
 	ib_device_put(device);
 	return count ? -EINTR : 0;

@@ -19,13 +19,15 @@ row put-allocations 'Allocations for 20,000 small PUTs, both ends' allocations '
 allocations=0
 for end in initiator target; do
 	row "put-$end" "Small PUT, $end" instructions '< 400'
-	row "put-ack-$end" "Small PUT and its ACK, exactly once, $end" instructions '< 400'
 	row "put-peers-$end" "The same with 10,000 connected peers, $end" instructions '<= 1.2x'
-	measure "put-$end" lndtrace instructions "$end" no-ack 1
-	alone=$(instructions "$end" ack 1)
-	allocations=$((allocations + $(<"$tmp/allocations")))
-	sample "put-ack-$end" lndtrace "$alone"
-	sample "put-peers-$end" 'one peer' "$alone"
-	measure "put-peers-$end" lndtrace instructions "$end" ack 10000
+	row "put-ack-$end" "Small PUT and its ACK, two messages, $end" instructions lower
+	row "put-ack-peers-$end" "Those two with 10,000 connected peers, $end" instructions '<= 1.2x'
+	for kind in put:no-ack put-ack:ack; do
+		alone=$(instructions "$end" "${kind#*:}" 1)
+		allocations=$((allocations + $(<"$tmp/allocations")))
+		sample "${kind%:*}-$end" lndtrace "$alone"
+		sample "${kind%:*}-peers-$end" 'one peer' "$alone"
+		measure "${kind%:*}-peers-$end" lndtrace instructions "$end" "${kind#*:}" 10000
+	done
 done
 sample put-allocations lndtrace "$allocations"

@@ -16,24 +16,24 @@ has_lines() {
 	[[ $(wc -l <"$1") == "$2" ]]
 }
 
-# is_attached PID: both use a kprobe here, which the kernel lists.
+# is_attached PID
 is_attached() {
 	kill -0 "$1" 2>/dev/null || fail "the tracer ended: $(<"$tmp/rate.err")"
-	grep -q ib_dispatch_event /sys/kernel/debug/kprobes/list
+	grep -q ib_dispatch_event /sys/kernel/debug/kprobes/list || grep -q watching "$tmp/rate.err"
 }
 
-# sample_event_rates SIDE TRACER...: every round in one run, since bpftrace is slow to start.
+# sample_event_rates sample|reference SIDE TRACER...: every round in one run, since bpftrace is slow to start.
 sample_event_rates() {
 	local tracer pacer rate fired lost spent
 
-	: >"$tmp/paced"
-	"${@:2}" >"$tmp/lines" 2>"$tmp/rate.err" &
+	: >"$tmp/paced" 2>"$tmp/rate.err"
+	taskset -c 1 "${@:3}" >"$tmp/lines" 2>"$tmp/rate.err" &
 	tracer=$!
 	exec 3<"$tmp/lines"
 	eventually 600 is_attached $tracer
 	sleep 2
 	spent=$(cpu_time_ns $tracer)
-	build/tests/bench/paced_events "$BENCH_REPEATS" "$BENCH_SECONDS" <&3 >"$tmp/paced" &
+	taskset -c 0 build/tests/bench/paced_events "$BENCH_REPEATS" "$BENCH_SECONDS" <&3 >"$tmp/paced" &
 	pacer=$!
 	sleep $((BENCH_REPEATS * BENCH_SECONDS + 2))
 	eventually 300 has_lines "$tmp/paced" "$BENCH_REPEATS"
@@ -42,10 +42,10 @@ sample_event_rates() {
 	kill -TERM $tracer
 	wait $tracer $pacer
 	read -r fired lost < <(tail -n 1 "$tmp/paced")
-	((lost <= 0)) || fail "$1 lost $lost events"
-	sample watch-reader "$1" "$(calc "$fired * 1e9 / $spent")"
+	((lost <= 0)) || fail "$2 lost $lost events"
+	"$1" watch-reader "$2" "$(calc "$fired * 1e9 / $spent")"
 	head -n "$BENCH_REPEATS" "$tmp/paced" | while read -r rate; do
-		sample watch-events "$1" "$rate"
+		"$1" watch-events "$2" "$rate"
 	done
 }
 
@@ -79,8 +79,9 @@ name_at=$(awk '/STRUCT .ib_device. / { inside = 1 } inside && $1 ~ /^.name.$/ { 
 	<(bpftool btf dump file /sys/kernel/btf/ib_core && bpftool btf dump file /sys/kernel/btf/vmlinux))
 program="kprobe:ib_dispatch_event { printf(\"%llu %s %u %u\\n\", nsecs, str(*arg0 + $name_at),
 	*(arg0 + 16) & 0xffffffff, *(arg0 + 8) & 0xffffffff); }"
-sample_event_rates lndtrace "$lndtrace" watch --json --no-pin -e sm-change
-sample_event_rates bpftrace env BPFTRACE_PERF_RB_PAGES=1024 bpftrace -q -B full -e "$program"
+sample_event_rates sample lndtrace "$lndtrace" watch --json -e sm-change
+sample_event_rates reference 'with --no-pin' "$lndtrace" watch --json --no-pin -e sm-change
+sample_event_rates sample bpftrace env BPFTRACE_PERF_RB_PAGES=1024 bpftrace -q -B full -e "$program"
 
 for _ in $(rounds); do
 	reference watch-events 'raised with no tracer' "$(untraced_rate)"
