@@ -43,7 +43,7 @@ static const struct wording wordings[] = {
 	[LND_EV_CONN_ACCEPT] = { TONE_PLAIN, "accept[ {direction}]" OFFER },
 	[LND_EV_CONN_UP] = { TONE_GOOD, "[, in {duration_ns}]" },
 	[LND_EV_CONN_DOWN] = { TONE_PLAIN, "closed[: {cause}][ ({error})]" BLAME },
-	[LND_EV_CONN_FAILED] = { TONE_BAD, "gave up[ at attempt {attempts}][ after {duration_ns}][: {cause}][, {reason}][ ({error})]" BLAME },
+	[LND_EV_CONN_FAILED] = { .tone = TONE_BAD },
 	[LND_EV_ADDR_ERROR] = { TONE_BAD, "address did not resolve[ ({error})]" },
 	[LND_EV_ROUTE_ERROR] = { TONE_BAD, "no route to the peer[ ({error})]" },
 	[LND_EV_UNREACHABLE] = { TONE_BAD, "no answer from the peer[ ({error})]" },
@@ -352,6 +352,23 @@ static void tell_conn_up(struct storyteller *teller, struct telling *telling)
 	mark_told(telling, LND_FIELD_attempts);
 }
 
+static void tell_giving_up(struct storyteller *teller, struct telling *telling)
+{
+	const struct lnd_event *ev = telling->ev;
+	uint64_t pair = 0;
+	struct story_reject *slot = slot_of(teller, ev, &pair);
+
+	if (slot && slot->pair == pair)
+		slot->pair = 0;
+	add_wording(telling, "gave up[ at attempt {attempts}][ after {duration_ns}][: {cause}]");
+	if (LND_EVENT_HAS(ev, cause) && LND_EVENT_HAS(ev, reason) &&
+	    !strcmp(ev->cause, lnd_reason_name(ev->reason)))
+		mark_told(telling, LND_FIELD_reason);
+	else
+		add_wording(telling, "[, {reason}]");
+	add_wording(telling, "[ ({error})]" BLAME);
+}
+
 static struct wording wording_of(enum lnd_event_kind kind)
 {
 	return (size_t)kind < ARRAY_SIZE(wordings) ? wordings[kind] : (struct wording){ 0 };
@@ -361,7 +378,6 @@ void event_story(struct storyteller *teller, const struct lnd_event *ev, struct 
 {
 	struct telling telling = begin(ev, out);
 	const char *wording = wording_of(ev->kind).text;
-	uint64_t pair = 0;
 
 	if (is_withdrawal(ev)) {
 		tell_withdrawal(&telling);
@@ -370,10 +386,7 @@ void event_story(struct storyteller *teller, const struct lnd_event *ev, struct 
 	} else if (ev->kind == LND_EV_CONN_UP) {
 		tell_conn_up(teller, &telling);
 	} else if (ev->kind == LND_EV_CONN_FAILED) {
-		struct story_reject *slot = slot_of(teller, ev, &pair);
-
-		if (slot && slot->pair == pair)
-			slot->pair = 0;
+		tell_giving_up(teller, &telling);
 	}
 	if (wording)
 		add_wording(&telling, wording);

@@ -126,6 +126,18 @@ static void every_kind_has_words_and_no_control_character(void **state)
 	}
 }
 
+static void giving_up_names_its_reason_once(void **state)
+{
+	struct event_printer printer = { 0 };
+
+	assert_contains(printed(&printer, event_of("conn-failed " PAIR
+						   " cause=no-listener reason=no-listener")),
+			"  gave up: no-listener\n");
+	assert_contains(
+		printed(&printer, event_of("conn-failed " PAIR " cause=rejected reason=fatal")),
+		"  gave up: rejected, fatal\n");
+}
+
 static void a_reject_and_its_retry_read_as_one_story(void **state)
 {
 	struct event_printer printer = { .relative = true };
@@ -219,6 +231,7 @@ int main(void)
 		cmocka_unit_test(every_field_of_every_kind_comes_back),
 		cmocka_unit_test(results_hold_only_safe_json),
 		cmocka_unit_test(every_kind_has_words_and_no_control_character),
+		cmocka_unit_test(giving_up_names_its_reason_once),
 		cmocka_unit_test(a_reject_and_its_retry_read_as_one_story),
 		cmocka_unit_test(words_say_only_what_is_known),
 		cmocka_unit_test(a_failed_write_is_returned),
