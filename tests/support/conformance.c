@@ -2,6 +2,7 @@
 #include "tests/support/conformance_rig.h"
 
 #include <errno.h>
+#include <poll.h>
 
 #define A_WHILE		  (30 * LND_MSEC)
 #define SHORT_ACK_TIMEOUT 14
@@ -482,6 +483,24 @@ static void an_idle_connection_lets_the_node_sleep(void **state)
 	}
 }
 
+static void a_message_wakes_a_node_that_had_polled_for_long(void **state)
+{
+	struct pollfd readable = { .fd = OP(rig->dialler, fd), .events = POLLIN };
+	struct lnd_tp_event ev;
+
+	rig_connect(rig, &near, &far);
+	send_and_await(near, far, 48);
+	rig_run_for(rig, A_WHILE);
+	for (int i = 0; i < 5000; i++)
+		assert_int_equal(OP(near->side, poll, &ev, 1), 0);
+	arm(near->side, rig->give_up);
+	end_send(far, 48);
+	OP(far->side, flush);
+	if (readable.fd >= 0)
+		assert_int_equal(poll(&readable, 1, 10000), 1);
+	RIG_AWAIT(rig, near->arrived == 1);
+}
+
 static void a_pause_is_answered_and_can_be_ended(void **state)
 {
 	rig_connect(rig, &near, &far);
@@ -611,6 +630,7 @@ int conformance_run(const struct conformance *under_test)
 		WHEN(under_test->too_many_slots != 0, a_queue_too_large_can_be_tried_smaller),
 		WHEN(true, a_wait_ends_at_a_wake_or_its_deadline),
 		WHEN(true, an_idle_connection_lets_the_node_sleep),
+		WHEN(true, a_message_wakes_a_node_that_had_polled_for_long),
 		WHEN(under_test->pauses, a_pause_is_answered_and_can_be_ended),
 		WHEN(under_test->set_silent != NULL, probes_find_a_silent_link_at_both_ends),
 		WHEN(under_test->set_silent != NULL,

@@ -110,6 +110,21 @@ static void one_that_was_never_posted_takes_another_rail(void **state)
 		assert_delivered(xfers[i]);
 }
 
+static void a_pin_holds(void **state)
+{
+	struct xfer *xfer;
+
+	warm_up(1, "");
+	put_many(1);
+	xfer = prepare_put();
+	xfer->op.from = nid_of(CLIENT, 1);
+	assert_int_equal(xfer_send(xfer, CLIENT), -ENETUNREACH);
+	xfer->op.from = nid_of(CLIENT, 0);
+	assert_int_equal(xfer_send(xfer, CLIENT), 0);
+	run_for(LND_MSEC);
+	assert_delivered(xfer);
+}
+
 static void one_that_was_posted_is_never_sent_again(void **state)
 {
 	struct xfer *xfer;
@@ -169,6 +184,7 @@ int main(void)
 		RIG_TEST(its_completion_describes_it),
 		RIG_TEST(it_keeps_its_deadline_while_it_waits_for_a_credit),
 		RIG_TEST(one_that_was_never_posted_takes_another_rail),
+		RIG_TEST(a_pin_holds),
 		RIG_TEST(one_that_was_posted_is_never_sent_again),
 		RIG_TEST(max_ops_and_shutdown_apply),
 		RIG_TEST(a_paused_connection_holds_it_back),

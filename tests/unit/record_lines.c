@@ -80,7 +80,7 @@ static void every_field_of_every_kind_comes_back(void **state)
 		struct lnd_event got = { 0 };
 		struct json_object *object;
 
-		fill(&sent, kind->kind, '\033');
+		fill(&sent, kind->kind, "\033a\"\\"[i % 4]);
 		assert_in_range(event_to_json(&sent, text), 1, EVENT_JSON_CHARS - 1);
 		object = json_tokener_parse(text);
 		assert_int_equal(event_from_json(object, &got), 0);
