@@ -67,7 +67,11 @@ calc() {
 
 # bench_figure JQ_FILTER ARGUMENT...: one figure from one test of `lndtrace bench`.
 bench_figure() {
-	"$lndtrace" bench --json --duration "${BENCH_SECONDS}s" "${@:2}" | jq -e "$1"
+	local result
+
+	# In a pipeline, jq would take a guest's one processor while it starts.
+	result=$("$lndtrace" bench --json --duration "${BENCH_SECONDS}s" "${@:2}") || return
+	jq -e "$1" <<<"$result"
 }
 
 # is_listening PORT: on TCP.

@@ -57,9 +57,10 @@ untraced_rate() {
 	calc "$count / ($EPOCHREALTIME - $started)"
 }
 
-message_rate() {
+message_rate() (
+	taskset -pc 0 $BASHPID >/dev/null
 	bench_figure .ops_per_sec 192.0.2.2@o2ib --nid 192.0.2.1@o2ib --test rate
-}
+)
 
 hook_runs() {
 	bpftool --json prog list | jq 'map(.run_cnt // 0) | add'
@@ -88,6 +89,7 @@ for _ in $(rounds); do
 done
 
 serve_start 192.0.2.2@o2ib --quiet
+taskset -apc 1 "$server" >/dev/null
 for _ in $(rounds); do
 	measure watch-traffic untraced message_rate
 	start_watcher default "$lndtrace" watch
