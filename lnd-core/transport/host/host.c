@@ -5,14 +5,13 @@
 #include "lnd-core/transport/dice.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -86,7 +85,9 @@ int host_init(struct host *host, const struct lnd_transport_ops *ops,
 	host->tp.ops = ops;
 	host->hooks = hooks;
 	host->alarm = LND_NEVER;
+	host->rings_at = LND_NEVER;
 	host->waker.fd = -1;
+	host->timer.fd = -1;
 	host->netlink.fd = -1;
 	TAILQ_INIT(&host->rails);
 	TAILQ_INIT(&host->ending);
@@ -95,6 +96,8 @@ int host_init(struct host *host, const struct lnd_transport_ops *ops,
 		err = -errno;
 	if (!err)
 		err = host_watch(host, &host->waker, eventfd(0, EFD_CLOEXEC));
+	if (!err)
+		err = host_watch(host, &host->timer, timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
 	if (!err)
 		err = host_watch(host, &host->netlink, host_netlink_open());
 	if (!err)
@@ -106,7 +109,7 @@ int host_init(struct host *host, const struct lnd_transport_ops *ops,
 
 void host_release(struct host *host)
 {
-	const int fds[] = { host->netlink.fd, host->waker.fd, host->epoll_fd };
+	const int fds[] = { host->netlink.fd, host->timer.fd, host->waker.fd, host->epoll_fd };
 
 	for (size_t i = 0; i < COUNT(fds); i++)
 		if (fds[i] >= 0)
@@ -142,7 +145,20 @@ static void need_attention(struct host *host)
 	atomic_store_explicit(&host->attention, true, memory_order_release);
 }
 
-/* Mark the sources that are ready. Returns how many there are, or -EINTR. */
+/* Returns whether it had rung. */
+static bool silence_timer(struct host *host)
+{
+	uint64_t rings;
+
+	if (likely(!host->timer.ready))
+		return false;
+	host->timer.ready = false;
+	if (read(host->timer.fd, &rings, sizeof(rings)) > 0)
+		host->rings_at = LND_NEVER;
+	return true;
+}
+
+/* Mark the sources that are ready. Returns how many there are besides the timer, or -EINTR. */
 static int look(struct host *host, int timeout_ms)
 {
 	struct epoll_event ready[64];
@@ -152,6 +168,7 @@ static int look(struct host *host, int timeout_ms)
 		return -EINTR;
 	for (int i = 0; i < count; i++)
 		((struct host_source *)ready[i].data.ptr)->ready = true;
+	count -= silence_timer(host);
 	if (count || (host->alarm != LND_NEVER && host_now(&host->tp) >= host->alarm))
 		need_attention(host);
 	host->until_look = POLLS_PER_LOOK;
@@ -233,35 +250,31 @@ int host_fd(struct lnd_transport *tp)
 	return ((struct host *)tp)->epoll_fd;
 }
 
-/* epoll_wait() counts in milliseconds. */
-static int nap(struct host *host, uint64_t ns)
+/*
+ * A timeout would start and cancel a kernel timer at every sleep. This one is left
+ * running while it is early enough, and so is set about once for each time that it rings.
+ */
+static void ring_by(struct host *host, uint64_t deadline)
 {
-	struct pollfd all = { .fd = host->epoll_fd, .events = POLLIN };
+	/* Zero would stop it. */
+	const struct itimerspec when = { .it_value = { (time_t)(deadline / LND_SEC),
+						       (long)(deadline % LND_SEC) ?: 1 } };
 
-	if (ppoll(&all, 1, &(struct timespec){ .tv_nsec = (long)ns }, NULL) < 0)
-		return -EINTR;
-	return look(host, 0);
+	if (deadline >= host->rings_at)
+		return;
+	host->rings_at = deadline;
+	timerfd_settime(host->timer.fd, TFD_TIMER_ABSTIME, &when, NULL);
 }
 
 int host_wait(struct lnd_transport *tp, uint64_t deadline)
 {
 	struct host *host = (struct host *)tp;
-	int ready = 0;
+	int ready;
 
-	while (ready == 0) {
-		uint64_t now = host_now(tp);
-
-		if (now >= deadline) {
-			host->until_look = 0;
-			return 0;
-		}
-		if (deadline - now < LND_MSEC)
-			ready = nap(host, deadline - now);
-		else if (deadline == LND_NEVER)
-			ready = look(host, -1);
-		else
-			ready = look(host, (int)MIN((deadline - now) / LND_MSEC, INT_MAX));
-	}
+	do {
+		ring_by(host, deadline);
+		ready = look(host, -1);
+	} while (ready == 0 && host_now(tp) < deadline);
 	take_wake(host);
 	return MIN(ready, 0);
 }

@@ -58,9 +58,10 @@ struct host {
 	uint32_t until_look;   /* polls before the descriptors are looked at again */
 	uint64_t looked_at;    /* by the coarse clock */
 	uint64_t alarm;	       /* when manage() must run, whatever happens */
+	uint64_t rings_at;     /* the timer, which ends a wait */
 	uint64_t random;
 	int epoll_fd;
-	struct host_source waker, netlink;
+	struct host_source waker, timer, netlink;
 	TAILQ_HEAD(, host_rail) rails;
 	TAILQ_HEAD(, host_ep) ending;
 	struct host_slot *slots;
