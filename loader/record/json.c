@@ -104,7 +104,7 @@ size_t event_to_json(const struct lnd_event *ev, char line[EVENT_JSON_CHARS])
 
 	*out++ = '{';
 	out = write_fields(out, ev, ev->present[0] & before_kind, 0);
-	out = write_plain_text(stpcpy(out, "\"event\":"), kind ? kind : "unknown-event", SIZE_MAX);
+	out = json_quote(stpcpy(out, "\"event\":"), kind ? kind : "unknown-event");
 	*out++ = ',';
 	out = write_fields(out, ev, ev->present[0] & ~before_kind, 0);
 	if (ev->present[1])
