@@ -109,8 +109,7 @@ static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 co
 		return 0;
 	record->head.device = device;
 	follow_name(state, device, record->head.name);
-	/* The verifier takes the union for a pointer, and lets it be split only once it is stored.
-	 */
+	/* The verifier takes the union for a pointer, which can be split only once stored. */
 	record->element = FOLLOW(__u64, event, async_element);
 	element = (void *)&record->element;
 	record->context = context;

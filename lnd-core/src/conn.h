@@ -114,6 +114,40 @@ struct conn {
 	struct rx rxs[];
 };
 
+static inline void conn_mark(struct conn *conn)
+{
+	list_join(&conn->node->marked_conns, &conn->marked);
+	conn->node->due |= DUE_SETTLE;
+}
+
+static inline bool conn_has_ops(const struct conn *conn)
+{
+	return conn->busy || !list_empty(&conn->ops);
+}
+
+/* A user's operation holds one of its connection's places and one of its NI's credits. */
+static inline void conn_take_place(struct conn *conn)
+{
+	conn->busy++;
+	conn->ni->credits--;
+}
+
+static inline void conn_free_place(struct conn *conn)
+{
+	struct peer *peer = conn->link->remote->peer;
+
+	conn->ni->credits++;
+	conn->busy--;
+	ni_mark(conn->ni);
+	if (unlikely(!peer->lane) && (!list_empty(&peer->queue) || !list_empty(&conn->link->queue)))
+		peer_mark(peer);
+}
+
+static inline bool conn_has_room(const struct conn *conn)
+{
+	return conn->busy < conn->credits.depth && conn->ni->credits;
+}
+
 /* conn.c: from opening to freeing */
 /* Open an endpoint for @terms, or for as much depth as the device holds. Returns 0 or -errno. */
 int conn_new(struct link *link, struct lnd_request *request, const struct lnd_offer *terms,
@@ -130,17 +164,6 @@ void link_redial(struct timer *timer);
 void handshake_request(struct ni *ni, const struct lnd_tp_event *event);
 void handshake_accepted(struct conn *conn, const struct lnd_tp_event *event);
 void handshake_rejected(struct conn *conn, const struct lnd_tp_event *event);
-
-static inline void conn_mark(struct conn *conn)
-{
-	list_join(&conn->node->marked_conns, &conn->marked);
-	conn->node->due |= DUE_SETTLE;
-}
-
-static inline bool conn_has_ops(const struct conn *conn)
-{
-	return conn->busy || !list_empty(&conn->ops);
-}
 
 /* watchdog.c: timeouts, keepalives and probes */
 void conn_watchdog(struct timer *timer);

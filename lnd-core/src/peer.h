@@ -138,6 +138,8 @@ void peer_route(struct peer *peer);
 void route_op(struct op *op);
 /* Where a small PUT can go at once, if anywhere. This may set the peer's lane. */
 struct conn *route_quick_put(struct peer *peer, const struct lnd_op *req);
+/* Count @len bytes against its link, so that an equal one goes next. */
+void route_take_turn(struct peer *peer, struct conn *conn, bool fetches, size_t len);
 void route_again(struct op *op);
 void route_waiting_links(struct ni *ni);
 

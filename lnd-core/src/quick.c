@@ -18,11 +18,34 @@ static inline bool is_quick(const struct lnd_op *req)
 	       req->portal - 1 < LND_PORTALS - 1;
 }
 
+/* A timeout of 0 is the node's, which route_quick_put() has checked. */
 static inline bool suits(const struct conn *conn, const struct lnd_op *req)
 {
 	return req->timeout_ns - 1 >= conn->patience &&
 	       (!req->from ||
 		(req->from == conn->header.src_nid && req->peer == conn->header.dst_nid));
+}
+
+static inline bool has_all_it_needs(const struct lnd_node *node, const struct conn *conn)
+{
+	const struct pool *txs = &conn->ni->txs;
+
+	return conn_has_room(conn) && !conn->ni->awaited && node->op_pool.free &&
+	       pool_has_ready(txs, pool_share(txs, false));
+}
+
+static ALWAYS_INLINE struct conn *find_conn(const struct lnd_node *node, struct peer *peer,
+					    const struct lnd_op *req)
+{
+	struct conn *conn = peer->lane;
+
+	if (likely(conn))
+		return suits(conn, req) && has_all_it_needs(node, conn) ? conn : NULL;
+	conn = route_quick_put(peer, req);
+	if (!conn || !suits(conn, req) || !has_all_it_needs(node, conn))
+		return NULL;
+	route_take_turn(peer, conn, false, req->buffer.len);
+	return conn;
 }
 
 static inline void compose(struct tx *tx, const struct conn *conn, const struct lnd_op *req)
@@ -79,14 +102,8 @@ int lnd_put(struct lnd_node *node, const struct lnd_op *req)
 		return op_start(node, req, LND_OP_PUT);
 	node_enter(node);
 	target = remote_find(node, req->peer);
-	if (unlikely(!target))
-		return op_start(node, req, LND_OP_PUT);
-	conn = target->peer->lane;
+	conn = target ? find_conn(node, target->peer, req) : NULL;
 	if (unlikely(!conn))
-		conn = route_quick_put(target->peer, req);
-	if (unlikely(!conn || !suits(conn, req) || !conn_has_room(conn) || conn->ni->awaited ||
-		     !node->op_pool.free ||
-		     !pool_has_ready(&conn->ni->txs, pool_share(&conn->ni->txs, false))))
 		return op_start(node, req, LND_OP_PUT);
 	op = pool_take(&node->op_pool);
 	tx = pool_take(&conn->ni->txs);

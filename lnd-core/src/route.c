@@ -19,20 +19,24 @@ static inline uint64_t score(const struct conn *conn, const struct peer *peer)
 	       (UINT16_MAX - conn->busy);
 }
 
+/* A link that was left out for a while has nothing to catch up on. */
+static inline uint64_t turn_of(const struct conn *conn, const struct peer *peer, bool fetches)
+{
+	return MAX(conn->link->turn[fetches], peer->turn[fetches]);
+}
+
 /*
  * The best, and the least loaded of those. Equals take turns by the bytes that their links
  * carried in that direction, or each part of a repeating pattern would keep to one rail.
  */
-static struct conn *choose_among(struct peer *peer, const struct link *pinned, bool fetches,
-				 size_t len)
+static struct conn *choose_among(struct peer *peer, const struct link *pinned, bool fetches)
 {
 	struct conn *best = NULL;
 	uint64_t best_score = 0;
 	uint64_t best_turn = 0;
 
 	list_each(conn, &peer->ready, struct conn, in_peer) {
-		/* A link that was left out for a while has nothing to catch up on. */
-		uint64_t turn = MAX(conn->link->turn[fetches], peer->turn[fetches]);
+		uint64_t turn = turn_of(conn, peer, fetches);
 		uint64_t merit = score(conn, peer);
 
 		if ((!pinned || conn->link == pinned) &&
@@ -42,20 +46,36 @@ static struct conn *choose_among(struct peer *peer, const struct link *pinned, b
 			best_turn = turn;
 		}
 	}
-	if (best && conn_has_room(best)) {
-		list_move(&peer->ready, &best->in_peer);
-		peer->turn[fetches] = best_turn;
-		best->link->turn[fetches] = best_turn + LND_IMMEDIATE_LEN + len;
-	}
 	return best;
+}
+
+static inline bool has_choice(const struct peer *peer)
+{
+	return peer->ready.next != peer->ready.prev;
+}
+
+void route_take_turn(struct peer *peer, struct conn *conn, bool fetches, size_t len)
+{
+	list_move(&peer->ready, &conn->in_peer);
+	peer->turn[fetches] = turn_of(conn, peer, fetches);
+	conn->link->turn[fetches] = peer->turn[fetches] + LND_IMMEDIATE_LEN + len;
 }
 
 static inline struct conn *choose(struct peer *peer, const struct op *op)
 {
-	if (op->is.pinned || peer->ready.next != peer->ready.prev)
-		return choose_among(peer, op->is.pinned, op->is.type == LND_OP_GET,
-				    op->req.buffer.len);
+	if (op->is.pinned || has_choice(peer))
+		return choose_among(peer, op->is.pinned, op->is.type == LND_OP_GET);
 	return list_empty(&peer->ready) ? NULL : list_first(&peer->ready, struct conn, in_peer);
+}
+
+/* As op_launch(). */
+static inline bool launch(struct peer *peer, struct op *op, struct conn *conn)
+{
+	if (!op_launch(op, conn))
+		return false;
+	if (op->is.conn && has_choice(peer))
+		route_take_turn(peer, conn, op->is.type == LND_OP_GET, op->req.buffer.len);
+	return true;
 }
 
 static void wait_for_ni(struct link *link)
@@ -73,7 +93,7 @@ static void route_queue(struct peer *peer, struct list *queue)
 
 		if (!conn || (!op->is.control && conn->busy >= conn->credits.depth))
 			return;
-		if ((!op->is.control && !conn->ni->credits) || !op_launch(op, conn)) {
+		if ((!op->is.control && !conn->ni->credits) || !launch(peer, op, conn)) {
 			wait_for_ni(conn->link);
 			return;
 		}
@@ -138,18 +158,17 @@ static inline bool is_settled(const struct peer *peer)
 
 struct conn *route_quick_put(struct peer *peer, const struct lnd_op *req)
 {
-	bool one_conn = peer->ready.next == peer->ready.prev;
 	struct conn *conn;
 
-	if (!is_settled(peer) || (req->from && !one_conn))
+	if (!is_settled(peer) || (req->from && has_choice(peer)))
 		return NULL;
-	conn = choose_among(peer, NULL, false, req->buffer.len);
+	conn = choose_among(peer, NULL, false);
 	if (!conn || !list_empty(&conn->link->queue) || conn->paused || !conn_has_room(conn) ||
 	    peer->node->op_timeout <= conn->patience)
 		return NULL;
 	peer->used = true;
 	conn->link->carrying = true;
-	if (one_conn)
+	if (!has_choice(peer))
 		peer->lane = conn;
 	return conn;
 }
@@ -163,7 +182,7 @@ void route_op(struct op *op)
 		struct conn *conn = choose(peer, op);
 
 		if (likely(conn && conn_has_room(conn) && list_empty(&conn->ni->waiting_links)) &&
-		    op_launch(op, conn))
+		    launch(peer, op, conn))
 			return;
 	}
 	list_append(queue, &op->done.entry);

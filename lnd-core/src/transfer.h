@@ -208,29 +208,6 @@ static inline void op_note_posted(struct op *op, const struct conn *conn, uint64
 	op->incarnation = conn->header.dst_incarnation;
 }
 
-/* A user's operation holds one of its connection's places and one of its NI's credits. */
-static inline void conn_take_place(struct conn *conn)
-{
-	conn->busy++;
-	conn->ni->credits--;
-}
-
-static inline void conn_free_place(struct conn *conn)
-{
-	struct peer *peer = conn->link->remote->peer;
-
-	conn->ni->credits++;
-	conn->busy--;
-	ni_mark(conn->ni);
-	if (unlikely(!peer->lane) && (!list_empty(&peer->queue) || !list_empty(&conn->link->queue)))
-		peer_mark(peer);
-}
-
-static inline bool conn_has_room(const struct conn *conn)
-{
-	return conn->busy < conn->credits.depth && conn->ni->credits;
-}
-
 /* What the completion of @req says however it ends. */
 static inline void op_describe(const struct lnd_op *req, struct lnd_completion *done)
 {

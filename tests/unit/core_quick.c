@@ -110,6 +110,23 @@ static void one_that_was_never_posted_takes_another_rail(void **state)
 		assert_delivered(xfers[i]);
 }
 
+static void rails_take_turns_whichever_path_it_takes(void **state)
+{
+	warm_up(2, "");
+	for (uint64_t timeout = 0; timeout <= LND_MSEC; timeout += LND_MSEC) {
+		int on_first = 0;
+
+		for (int i = 0; i < 10; i++) {
+			struct xfer *xfer = put_within(timeout);
+
+			run_for(LND_MSEC);
+			assert_delivered(xfer);
+			on_first += xfer->done.nid == nid_of(CLIENT, 0);
+		}
+		assert_in_range(on_first, 4, 6);
+	}
+}
+
 static void a_pin_holds(void **state)
 {
 	struct xfer *xfer;
@@ -184,6 +201,7 @@ int main(void)
 		RIG_TEST(its_completion_describes_it),
 		RIG_TEST(it_keeps_its_deadline_while_it_waits_for_a_credit),
 		RIG_TEST(one_that_was_never_posted_takes_another_rail),
+		RIG_TEST(rails_take_turns_whichever_path_it_takes),
 		RIG_TEST(a_pin_holds),
 		RIG_TEST(one_that_was_posted_is_never_sent_again),
 		RIG_TEST(max_ops_and_shutdown_apply),
