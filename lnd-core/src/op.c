@@ -84,14 +84,14 @@ int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
 	return 0;
 }
 
-static int pin(struct lnd_node *node, lnd_nid_t from, struct remote *target, struct link **link)
+static int pin(struct lnd_node *node, struct op *op, struct remote *target)
 {
-	struct ni *ni = ni_find(node, from);
+	struct ni *ni = ni_find(node, op->req.from);
 
 	if (!ni || (ni->down & DOWN_DELETED) || lnd_nid_net(ni->nid) != lnd_nid_net(target->nid))
 		return -ENETUNREACH;
-	*link = link_get(ni, target);
-	return *link ? 0 : -EAGAIN;
+	op->is.pinned = link_get(ni, target);
+	return op->is.pinned ? 0 : -EAGAIN;
 }
 
 static inline int read_request(struct lnd_node *node, struct lnd_op *req,
@@ -127,7 +127,7 @@ int op_start(struct lnd_node *node, const struct lnd_op *given, enum lnd_op_type
 	if (likely(!err))
 		err = op_find_target(node, op->req.peer, &target);
 	if (unlikely(!err && op->req.from))
-		err = pin(node, op->req.from, target, &op->is.pinned);
+		err = pin(node, op, target);
 	if (unlikely(err))
 		return err;
 	target->peer->used = true;

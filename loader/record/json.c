@@ -28,32 +28,15 @@ static char *write_list(char *out, char *items)
 	return out;
 }
 
-#define KEY_CHARS 24
-#define KEY_ROW(key, type, size, ...)                                                          \
-	{ "\"" #key "\":", sizeof(#key) + 2, LND_TYPE_##type, offsetof(struct lnd_event, key), \
-	  size },
-#define VALUE_KEY_ROW(key, type, ...) KEY_ROW(key, type, 0, )
+#define KEY_CHARS		24
+#define KEY_ROW(key, type, ...) { "\"" #key "\":", sizeof(#key) + 2, LND_TYPE_##type },
 
 /* A tracer in a storm spends its time here, so each key is ready to be copied whole. */
 static const struct key {
 	char text[KEY_CHARS];
 	uint8_t len;
 	uint8_t type;
-	uint16_t offset, size; /* of a text */
-} keys[] = { LND_EVENT_FIELDS(VALUE_KEY_ROW, KEY_ROW) };
-
-/* Returns NULL, having written no more than its size, unless all of it is plain ASCII. */
-static char *write_plain_text(char *out, const char *text, size_t size)
-{
-	*out++ = '"';
-	for (; *text; text++) {
-		if (!--size || *text < ' ' || *text > '~' || *text == '"' || *text == '\\')
-			return NULL;
-		*out++ = *text;
-	}
-	*out++ = '"';
-	return out;
-}
+} keys[] = { LND_EVENT_FIELDS(KEY_ROW, KEY_ROW) };
 
 static char *write_text(char *out, const struct lnd_event *ev, enum lnd_field field)
 {
@@ -68,10 +51,7 @@ static inline char *write_value(char *out, const struct lnd_event *ev, enum lnd_
 {
 	const struct key *key = &keys[field];
 
-	if (key->type == LND_TYPE_TEXT)
-		return write_plain_text(out, (const char *)ev + key->offset, key->size) ?:
-			       write_text(out, ev, field);
-	if (key->type == LND_TYPE_LIST)
+	if (key->type == LND_TYPE_TEXT || key->type == LND_TYPE_LIST)
 		return write_text(out, ev, field);
 	if (key->type == LND_TYPE_FLAG ||
 	    (key->type == LND_TYPE_NUMBER && !field_is_identifier(field)))
