@@ -17,6 +17,7 @@ enum {
 	OPT_PROVIDER,
 	OPT_SEED,
 	OPT_STRICT,
+	OPT_NO_STRICT,
 	OPT_JSON,
 	OPT_JUNIT,
 	OPT_STATS,
@@ -45,7 +46,9 @@ static const struct argp_option options[] = {
 	{ "on", OPT_ON, "TRANSPORT", 0, "sim (the default), verbs or ofi", 0 },
 	{ "provider", OPT_PROVIDER, "NAME", 0, "libfabric's provider, for --on ofi (tcp)", 0 },
 	{ "seed", OPT_SEED, "N", 0, "Use this seed instead of the drill's", 0 },
-	{ "strict-timing", OPT_STRICT, NULL, 0, "Let time limits decide off the simulator too", 0 },
+	{ "strict-timing", OPT_STRICT, NULL, 0, "Fail on a missed time limit (the default)", 0 },
+	{ "no-strict-timing", OPT_NO_STRICT, NULL, 0,
+	  "Off the simulator, only report it: for emulated machines", 0 },
 	{ "list", OPT_LIST, NULL, 0, "Describe the shipped drills, or those given; run none", 0 },
 	{ NULL, 0, NULL, 0, "Output:", 0 },
 	{ "verbose", 'v', NULL, 0, "Show every event of every drill", 0 },
@@ -82,7 +85,6 @@ static bool *flag_of(struct session *s, int key)
 		int key;
 		bool *flag;
 	} flags[] = {
-		{ OPT_STRICT, &s->opts.strict_timing },
 		{ OPT_LIST, &s->list },
 		{ 'v', &s->verbose },
 		{ OPT_JSON, &s->json },
@@ -112,6 +114,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPT_SEED:
 		s->opts.has_seed = true;
 		s->opts.seed = option_number("--seed", arg, 0, UINT64_MAX);
+		return 0;
+	case OPT_STRICT:
+	case OPT_NO_STRICT:
+		s->opts.strict_timing = key == OPT_STRICT;
 		return 0;
 	case 'o':
 		s->output = arg;
@@ -310,7 +316,7 @@ static int close_outputs(struct session *s, int status)
 
 static int run(int argc, char **argv)
 {
-	struct session s = { 0 };
+	struct session s = { .opts.strict_timing = true };
 	int status;
 
 	command_parse(&parser, argc, argv, &s);
