@@ -44,6 +44,7 @@ enum drill_op { DRILL_PUT, DRILL_GET, DRILL_PING };
 enum drill_buffer { DRILL_REGION, DRILL_PLAIN, DRILL_SCATTERED };
 
 struct drill_traffic {
+	uint32_t line;
 	char name[DRILL_NAME_CHARS]; /* may be empty */
 	const struct drill_node *from, *to;
 	enum drill_op op;
@@ -79,7 +80,8 @@ struct drill_step {
 	 */
 	struct lnd_fault fault;
 	char value[32], upon[32];
-	double share; /* of packets that loss drops */
+	double share;  /* of packets that loss drops */
+	bool optional; /* its fault may never happen */
 };
 
 /* Both ends are included. */
@@ -200,6 +202,13 @@ static inline uint32_t drill_flow_count(const struct drill_traffic *traffic)
 {
 	return traffic->from->count > traffic->to->count ? traffic->from->count :
 							   traffic->to->count;
+}
+
+/* Whether @expect names @count, with a range that takes in 0. */
+static inline bool drill_expect_allows_none(const struct drill_expect *expect,
+					    enum drill_count count)
+{
+	return expect->bounded >> count & 1 && !expect->bounds[count].least;
 }
 
 /* Whether a step picks its moment or its victims, as only a fault in the process can. */

@@ -68,8 +68,19 @@ void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t 
 	}
 }
 
+uint64_t judge_tally(const struct run *run, const struct drill_expect *expect,
+		     enum drill_count count)
+{
+	return run->judge->progress[expect - run->drill->expects].check.counts[count];
+}
+
 static void judge_counts(const struct progress *p, struct drill_check *check)
 {
+	if (!p->check.counts[DRILL_SENT] && !drill_expect_allows_none(p->expect, DRILL_SENT)) {
+		check->verdict = DRILL_MISSED;
+		check_say(check, "no operation was begun in that time, so nothing was measured");
+		return;
+	}
 	for (int i = 0; i < DRILL_COUNTS; i++) {
 		struct drill_range bounds = p->expect->bounds[i];
 
@@ -229,9 +240,12 @@ static void judge_expectation(struct run *run, const struct progress *p, struct 
 
 void judge_verdict(struct run *run)
 {
+	const struct drill *drill = run->drill;
 	struct drill_result *result = run->result;
 
-	result->checks = run_alloc(run, RULES + run->drill->expect_count, sizeof(*result->checks));
+	result->checks = run_alloc(
+		run, RULES + drill->expect_count + drill->step_count + drill->traffic_count,
+		sizeof(*result->checks));
 	if (!result->checks)
 		return;
 	for (int rule = 0; rule < RULES; rule++)
@@ -240,6 +254,7 @@ void judge_verdict(struct run *run)
 	for (size_t i = 0; i < run->drill->expect_count; i++)
 		judge_expectation(run, &run->judge->progress[i],
 				  &result->checks[result->check_count++]);
+	evidence_judge(run);
 	for (size_t i = 0; i < result->check_count && !result->failure; i++)
 		if (result->checks[i].verdict == DRILL_MISSED)
 			result->failure = &result->checks[i];

@@ -112,9 +112,11 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 	/* What a node says while it is freed is no part of the drill. */
 	if (member->stopping)
 		return;
-	if ((ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) &&
-	    !own_fault(member, ev))
-		return;
+	if (ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) {
+		if (!own_fault(member, ev))
+			return;
+		evidence_fault_event(member, ev);
+	}
 	if (ev->kind == LND_EV_FAULT_START && !LND_EVENT_HAS(ev, duration_ns)) {
 		timed = *ev;
 		steps_add_duration(member, &timed);

@@ -27,6 +27,7 @@ static const struct key step_keys[] = {
 	{ .name = "probability" },
 	KEY("repeat", NUMBER, struct drill_step, fault.repeat),
 	KEY("count", NUMBER, struct drill_step, fault.count, .least = 1),
+	KEY("optional", FLAG, struct drill_step, optional),
 	{ 0 },
 };
 

@@ -122,7 +122,8 @@ int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill
 	const struct yaml *size = yaml_get(map, "size");
 	const struct yaml *rate = yaml_get(map, "rate");
 
-	*traffic = (struct drill_traffic){ .least_size = DEFAULT_SIZE,
+	*traffic = (struct drill_traffic){ .line = map->line,
+					   .least_size = DEFAULT_SIZE,
 					   .most_size = DEFAULT_SIZE,
 					   .inflight = 1,
 					   .stop = drill->duration,

@@ -41,10 +41,11 @@ struct drill_check {
 	enum drill_verdict verdict;
 	/*
 	 * A short fixed name. Of expectations: event, order, rail, counts, ni. Of rules: lost,
-	 * duplicated, corrupt, completion, late-write, audit, credits, stuck, violation.
+	 * duplicated, corrupt, completion, late-write, audit, credits, stuck, violation. Of a step
+	 * or traffic that came to nothing: no-fault, no-delivery.
 	 */
 	const char *kind;
-	uint32_t line;	    /* of an expectation; else 0 */
+	uint32_t line;	    /* 0 for a rule */
 	const char *wanted; /* lasts as long as the drill */
 	char seen[640];
 	uint64_t counts[DRILL_COUNTS]; /* of the operations that a "counts" expectation covers */
@@ -64,7 +65,7 @@ struct drill_result {
 	uint64_t counts[DRILL_COUNTS];
 	uint64_t messages;	    /* of o2ib, sent by all nodes */
 	uint64_t elapsed;	    /* virtual on the simulator */
-	struct drill_check *checks; /* broken rules, and then each expectation */
+	struct drill_check *checks; /* broken rules, each expectation, what came to nothing */
 	size_t check_count;
 	const struct drill_check *failure; /* the first that was missed, or NULL */
 	enum drill_way *ways;		   /* how each step was done */

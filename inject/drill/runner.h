@@ -101,6 +101,7 @@ struct run {
 	struct strike *strikes;
 	struct judge *judge;
 	struct rail_watch *rails;
+	struct evidence *evidence;
 };
 
 static inline uint64_t run_now(struct run *run)
@@ -226,6 +227,10 @@ void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at);
 void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t began,
 		 enum drill_count count, uint64_t amount);
 
+/* A count so far, over the operations that @expect covers. */
+uint64_t judge_tally(const struct run *run, const struct drill_expect *expect,
+		     enum drill_count count);
+
 /* Look at the NIs whose state is expected at the end. */
 void judge_last_look(struct run *run);
 
@@ -235,6 +240,26 @@ void judge_verdict(struct run *run);
 /* Append to what @check has seen. */
 void check_say(struct drill_check *check, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+
+/* evidence.c */
+
+/* After the steps and the workload. */
+int evidence_open(struct run *run);
+void evidence_close(struct run *run);
+void evidence_step_taken(struct run *run, const struct drill_step *step);
+void evidence_step_disarmed(struct run *run, const struct drill_step *step);
+
+/* @step's fault has started outside the process. */
+void evidence_struck(struct run *run, const struct drill_step *step);
+
+/* A fault-start or fault-end from @member's own transport. */
+void evidence_fault_event(const struct member *member, const struct lnd_event *ev);
+
+/* @count has risen for an operation of @flow that was begun at @began. */
+void evidence_count(const struct flow *flow, uint64_t began, enum drill_count count);
+
+/* Add a missed check for each step and each traffic entry that came to nothing. */
+void evidence_judge(struct run *run);
 
 /* rails.c */
 

@@ -43,6 +43,8 @@ void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t tim
 	LND_EVENT_SET_TEXT(&ev, cause, drill_way_names[way_of(strike->run, step)]);
 	if (kind == LND_EV_FAULT_START && step->shape != LND_SHAPE_ONCE)
 		LND_EVENT_SET(&ev, duration_ns, step->fault.duration_ns);
+	if (kind == LND_EV_FAULT_START)
+		evidence_struck(strike->run, step);
 	run_report(strike->run, &ev);
 }
 
@@ -111,6 +113,7 @@ static void disarm(void *ctx)
 {
 	const struct cue *cue = ctx;
 
+	evidence_step_disarmed(cue->run, cue->step);
 	for (uint32_t i = 0; i < cue->step->count && !cue->run->error; i++)
 		if (victim(cue, i)->restarts == cue->armed[i].restarts)
 			lnd_fault_clear(victim(cue, i)->faulty, cue->armed[i].id);
@@ -125,6 +128,7 @@ static void take_step(void *ctx)
 	if (run->ended)
 		return;
 	run->struck = true;
+	evidence_step_taken(run, step);
 	rules_audit(run);
 	for (uint32_t i = 0; i < step->count && !run->error; i++) {
 		struct member *member = victim(cue, i);

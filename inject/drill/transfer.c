@@ -49,6 +49,7 @@ static struct payload *sink_of(struct transfer *t)
 static void count(const struct transfer *t, enum drill_count which, uint64_t amount)
 {
 	judge_count(run_of(t), t->flow->spec, t->began, which, amount);
+	evidence_count(t->flow, t->began, which);
 }
 
 static void blame(const struct transfer *t, enum rule rule, const char *what)

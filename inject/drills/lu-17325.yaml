@@ -21,7 +21,7 @@ steps:
   - {at: 200ms, inject: cm-event, value: established, target: server}
   - {at: 220ms, inject: cm-event, value: timewait-exit, target: client}
   - {at: 220ms, inject: cm-event, value: timewait-exit, target: server}
-  # While dialling, one event for each attempt.
+  # While dialling, one event for each attempt. The last leaves its attempt to succeed.
   - {at: 400ms, inject: cm-event, value: disconnected, target: client}
   - {at: 400ms, inject: cm-event, value: unreachable, target: client, upon: connect, nth: 1}
   - {at: 400ms, inject: cm-event, value: addr-error, target: client, upon: connect, nth: 2}
@@ -29,8 +29,8 @@ steps:
   - {at: 400ms, inject: cm-event, value: connect-error, target: client, upon: connect, nth: 4}
   - {at: 400ms, inject: cm-event, value: rejected, target: client, upon: connect, nth: 5}
   - {at: 400ms, inject: cm-event, value: established, target: client, upon: connect, nth: 6}
-  - {at: 400ms, inject: cm-event, value: timewait-exit, target: client, upon: connect, nth: 7}
-  - {at: 400ms, inject: cm-event, value: disconnected, target: client, upon: connect, nth: 8}
+  - {at: 400ms, inject: cm-event, value: disconnected, target: client, upon: connect, nth: 7}
+  - {at: 400ms, inject: cm-event, value: timewait-exit, target: client, upon: connect, nth: 8}
 duration: 2s
 expect:
   - {event: cm-ignored, cause: unreachable, times: 2, until: 400ms}

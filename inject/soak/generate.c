@@ -132,6 +132,12 @@ static uint64_t pick_size(struct generator *g)
 	return percent(g, 35) ? spread(g, 1, LND_INLINE_MAX) : spread(g, 4096, 64 << 10);
 }
 
+/* Let the line's expectation hold when @count is 0, as a storm or shrinking can make it. */
+static void allow_none(struct generator *g, const char *count)
+{
+	put_word(g, count, "\">=0\"", PLAN_FIXED);
+}
+
 /* It ends the flow's line, and adds one that holds the flow to it. */
 static void pick_deadline(struct generator *g)
 {
@@ -142,6 +148,7 @@ static void pick_deadline(struct generator *g)
 	begin_line(g, PLAN_EXPECT);
 	put(g, "traffic", PLAN_NUMBER, name, PLAN_FIXED);
 	put(g, "max_stall", PLAN_TIME, timeout + DRAIN, PLAN_FIXED);
+	allow_none(g, "sent");
 	g->line->pinned = false;
 }
 
@@ -287,8 +294,14 @@ static void demand_progress(struct generator *g)
 	begin_line(g, PLAN_EXPECT);
 	put(g, "failed", PLAN_NUMBER, 0, PLAN_FIXED);
 	put(g, "max_stall", PLAN_TIME, MAX(g->close_faults, 1) * STALL_PER_FAULT, PLAN_FIXED);
-	if (g->weather == STORM)
+	if (g->weather == STORM) {
 		put(g, "since", PLAN_TIME, probe, PLAN_FIXED);
+		allow_none(g, "sent");
+		begin_line(g, PLAN_EXPECT);
+		allow_none(g, "sent");
+		allow_none(g, "delivered");
+		put(g, "until", PLAN_TIME, probe, PLAN_FIXED);
+	}
 	begin_line(g, PLAN_EXPECT);
 	put_word(g, "ni", "all", PLAN_FIXED);
 	put_word(g, "state", "up", PLAN_FIXED);

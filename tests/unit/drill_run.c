@@ -207,7 +207,7 @@ static void until_disarms_a_step(void **state)
 		      "duration: 1s\n"
 		      "traffic: [{from: client, to: server, size: 8KiB, start: 500ms, count: 9}]\n"
 		      "steps:\n"
-		      "  - {inject: disconnect, target: client, upon: PUT_ACK, until: 400ms}\n"
+		      "  - {inject: disconnect, target: client, upon: PUT_ACK, until: 400ms, optional: true}\n"
 		      "  - {inject: lid-change, target: server, upon: PUT_ACK, until: 600ms}\n"
 		      "expect: [{event: fault-start, times: 1}, {event: lid-change}]\n",
 		      NULL);

@@ -11,5 +11,4 @@ steps:
   - {at: 69us, inject: hold-completions, target: 198.51.100.2@o2ib1, for: 630ms}
 expect:
   - {traffic: puts, max_stall: 375ms}
-  - {failed: 0, max_stall: 500ms, since: 205s}
   - {ni: all, state: up}
