@@ -5,7 +5,6 @@
 
 #include <curses.h>
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +23,6 @@ bool top_screen_open(struct top_screen *screen)
 	*screen = (struct top_screen){ .keyboard = fopen("/dev/tty", "re") };
 	if (!screen->keyboard)
 		return false;
-	setlocale(LC_CTYPE, "");
 	screen->terminal = newterm(NULL, stdout, screen->keyboard);
 	if (!screen->terminal) {
 		fclose(screen->keyboard);

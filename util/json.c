@@ -4,52 +4,43 @@
 #include "util/text.h"
 
 #include <json-c/printbuf.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #define REPLACEMENT_CHARACTER 0xfffd
+#define LAST_CHARACTER	      0x10ffff
 
-/* Read what text_printable_len() refused: a control character, or else one malformed byte. */
-static size_t read_unprintable(const unsigned char *bytes, unsigned int *code)
+/* Write one character that is not plain ASCII, and return its length. */
+static size_t quote_character(char **out, const char *text)
 {
-	if (bytes[0] < 0x80) {
-		*code = bytes[0];
-		return 1;
+	wchar_t code;
+	size_t len = mbrtowc(&code, text, strnlen(text, MB_LEN_MAX), &(mbstate_t){ 0 });
+
+	if (len > MB_LEN_MAX || code > LAST_CHARACTER) {
+		code = REPLACEMENT_CHARACTER;
+		len = 1;
 	}
-	if (bytes[0] == 0xc2 && (bytes[1] & 0xc0) == 0x80) {
-		*code = bytes[1];
-		return 2;
-	}
-	if (bytes[0] == 0xe2 && (bytes[1] & 0xc0) == 0x80 && (bytes[2] & 0xc0) == 0x80) {
-		*code = 0x2000 | (bytes[1] & 0x3f) << 6 | (bytes[2] & 0x3f);
-		return 3;
-	}
-	*code = REPLACEMENT_CHARACTER;
-	return 1;
+	if (code > 0xffff || text_printable_len(text))
+		*out = mempcpy(*out, text, len);
+	else
+		*out += sprintf(*out, "\\u%04x", (unsigned int)code);
+	return len;
 }
 
 char *json_quote(char *out, const char *text)
 {
 	*out++ = '"';
 	while (*text) {
-		unsigned int code;
-		size_t len;
-
 		if (*text >= ' ' && *text <= '~') {
 			if (*text == '"' || *text == '\\')
 				*out++ = '\\';
 			*out++ = *text++;
 			continue;
 		}
-		len = text_printable_len(text);
-		if (len) {
-			out = mempcpy(out, text, len);
-			text += len;
-		} else {
-			text += read_unprintable((const unsigned char *)text, &code);
-			out += sprintf(out, "\\u%04x", code);
-		}
+		text += quote_character(&out, text);
 	}
 	*out++ = '"';
 	return out;

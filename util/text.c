@@ -2,39 +2,37 @@
 #include "util/text.h"
 
 #include <ctype.h>
-#include <stdint.h>
+#include <limits.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #define GUESS_MAX_LEN 64
 
-/* C1 controls, and the marks that reorder or break a line. */
-static bool steers_terminal(uint32_t code)
+/* All our text is UTF-8, and libraries that measure it go by the locale. */
+__attribute__((constructor)) static void use_utf8(void)
 {
-	return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069);
+	setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+static bool reorders_line(wchar_t code)
+{
+	return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
 size_t text_printable_len(const char *text)
 {
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
-	size_t len = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-	uint32_t code = bytes[0] & (0x7fU >> len);
+	mbstate_t state = { 0 };
+	wchar_t code;
+	size_t len;
 
-	if (bytes[0] < 0x80)
-		return bytes[0] >= 0x20 && bytes[0] != 0x7f;
-	if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
-		return 0;
-	for (size_t i = 1; i < len; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	if (code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-		return 0;
-	return steers_terminal(code) ? 0 : len;
+	if (isascii(*text))
+		return !iscntrl(*text);
+	len = mbrtowc(&code, text, strnlen(text, MB_LEN_MAX), &state);
+	return len <= MB_LEN_MAX && iswprint(code) && !reorders_line(code) ? len : 0;
 }
 
 static void print(FILE *out, const char *text, bool newlines)

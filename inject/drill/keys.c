@@ -111,8 +111,11 @@ static int read_value(const struct yaml *value, const struct key *key, void *mem
 		      struct lnd_error *why)
 {
 	uint64_t number = 0;
-	int err = yaml_expect(value, YAML_SCALAR, why);
+	int err;
 
+	if (key->may_be_empty && value->kind == YAML_EMPTY)
+		return 0;
+	err = yaml_expect(value, YAML_SCALAR, why);
 	if (err)
 		return err;
 	if (key->type == KEY_TEXT || key->type == KEY_NAME)
@@ -173,7 +176,7 @@ static int refuse_key(const struct yaml *value, const struct key *keys,
 int keys_read(const struct yaml *map, const struct key *keys, const struct more_keys *more,
 	      void *object, struct lnd_error *why)
 {
-	int err = yaml_expect(map, YAML_MAP, why);
+	int err = map->kind == YAML_EMPTY ? 0 : yaml_expect(map, YAML_MAP, why);
 
 	for (const struct yaml *value = yaml_first(map); !err && value; value = value->next) {
 		const struct key *key = key_named(keys, value->key);

@@ -25,6 +25,7 @@ struct key {
 	size_t offset, size;
 	uint64_t least, most; /* of a number or time; a @most of 0 is the type's own limit */
 	const char *const *words;
+	bool may_be_empty; /* as if it were left out, since it changes nothing that is run */
 };
 
 #define KEY(key_name, key_type, owner, member, ...)                                          \

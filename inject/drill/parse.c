@@ -12,8 +12,8 @@ static const char *const top_names[] = { "name",  "description", "seed",  "durat
 static const struct yaml_options yaml_options = { .max_size = DRILL_MAX_BYTES, .keys = top_names };
 
 static const struct key top_keys[] = {
-	KEY("name", NAME, struct drill, name),
-	KEY("description", TEXT, struct drill, description),
+	KEY("name", NAME, struct drill, name, .may_be_empty = true),
+	KEY("description", TEXT, struct drill, description, .may_be_empty = true),
 	KEY("seed", NUMBER, struct drill, seed),
 	KEY("duration", TIME, struct drill, duration, .least = 1),
 	{ .name = "link" },

@@ -121,6 +121,13 @@ static int read_number(const struct reading *r, const struct yaml *value, enum p
 	return 0;
 }
 
+static void note_empty(const struct reading *r, const struct yaml *value)
+{
+	config_note(r->config, SEVERITY_WARNING, "no-effect", place_of(r, value),
+		    "%s has no value, and is taken as left out; give it one, or delete the line",
+		    value->key);
+}
+
 /* lnetctl's way to say "as the module has it". */
 static bool means_default(enum param_id id, int32_t value)
 {
@@ -136,6 +143,10 @@ static int read_setting(const struct reading *r, const struct yaml *value, enum 
 {
 	int32_t number = 0;
 
+	if (value->kind == YAML_EMPTY) {
+		note_empty(r, value);
+		return 0;
+	}
 	if (read_number(r, value, id, &number))
 		return -EINVAL;
 	if (means_default(id, number))
@@ -156,7 +167,7 @@ static int refuse_repeat(const struct reading *r, const struct yaml *map, const 
 {
 	const struct yaml *first = yaml_get(map, value->key);
 
-	if (first == value || !strcmp(first->text, value->text))
+	if (first == value || !*first->text || !*value->text || !strcmp(first->text, value->text))
 		return 0;
 	return yaml_fail(value, r->why, "'%s' is given twice, here and on line %u; keep one",
 			 value->key, first->line);
@@ -216,7 +227,7 @@ static int read_addresses(const struct reading *r, const struct yaml *ni, struct
 	lnd_nid_t nid = 0;
 
 	/* Other kinds of net may have IPv6 NIDs. */
-	if (name && lnd_nid_parse(name->text, &nid, &why) && config_net_is_o2ib(net))
+	if (name && *name->text && lnd_nid_parse(name->text, &nid, &why) && config_net_is_o2ib(net))
 		return yaml_fail(name, r->why, "%s", why.text);
 	if (nid && lnd_nid_net(nid) != net->id)
 		return yaml_fail(name, r->why, "%s is listed under net %s; make the two agree",
@@ -248,6 +259,8 @@ static void note_unread_hiw(const struct reading *r, const struct yaml *ni, cons
 /* An NI, or a net: before Multi-Rail they were one, and lnet.conf still allows that. */
 static int read_ni(const struct reading *r, const struct yaml *ni, struct config_net *net)
 {
+	if (ni->kind == YAML_EMPTY)
+		return 0;
 	if (yaml_expect(ni, YAML_MAP, r->why) || read_addresses(r, ni, net))
 		return -EINVAL;
 	for (const struct yaml *value = ni->first; value; value = value->next) {
@@ -315,7 +328,7 @@ static int read_section(const struct reading *r, const struct yaml *section)
 		const struct yaml *routed =
 			strcmp(section->key, "route") ? NULL : yaml_get(item, "net");
 
-		if (nets && read_net(r, item))
+		if (nets && item->kind != YAML_EMPTY && read_net(r, item))
 			return -EINVAL;
 		if (routed && !lnd_net_parse(routed->text, &id, NULL))
 			config_add_route(r->config, id);

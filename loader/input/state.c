@@ -117,7 +117,7 @@ static const struct yaml *next_item(struct state_reader *reader)
 
 static const char *text_of(const struct yaml *value)
 {
-	return value ? value->text : NULL;
+	return value && *value->text ? value->text : NULL;
 }
 
 static bool describe_item(struct state_reader *reader, const struct yaml *item)

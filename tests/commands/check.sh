@@ -115,3 +115,22 @@ refuses 'dmesg:1: this is neither' "$data/stale.node-a.dmesg"
 refuses 'not a text file' "$data/stale.pcap"
 refuses 'from 2.10 to 2.17' clean.conf --lustre 2.9
 refuses 'is empty' /dev/null
+
+# A key with no value costs only that key.
+cat >empty.yaml <<'END'
+net:
+    - net type: o2ib
+      local NI(s):
+        - nid: 192.0.2.1@o2ib
+          status:
+          tunables:
+              peer_credits:
+              credits: 512
+        -
+route:
+END
+checks 0 '.queue_depth == 8 and .settings.credits == 512' empty.yaml
+notes '7 no-effect'
+# It is no evidence either way.
+expect 0 "$lndtrace" explain --json empty.yaml
+holds out 'length == 1 and (.[0].healthy | not)'

@@ -29,6 +29,20 @@ has "$tmp/out" 'bad\\x1b\[2J:2 +down'
 expect 2 "$lndtrace" top --interval 1ms "$tmp/events"
 has "$tmp/err" 'from 100ms to 1h'
 
+# Names that are not ASCII line up in any locale, and what cannot be shown is spelt out.
+logs=tests/data/lustre-2.17
+cp $logs/link-down.node-b.dmesg "$tmp/b.dmesg"
+for name in nœud-a 节点 $'unassigned\xcd\xb8' $'latin\xe9'; do
+	cp $logs/port-err.node-a.dmesg "$tmp/$name.dmesg"
+	LC_ALL=C expect 0 timeout -s KILL 60 "$lndtrace" top -b --from "$tmp/$name.dmesg" "$tmp/b.dmesg"
+	cat "$tmp/out" >>"$tmp/names"
+done
+has "$tmp/names" 'nœud-a.dmesg  192.0.2.1@o2ib +- +down'
+has "$tmp/names" '/b.dmesg       192.0.2.2@o2ib'
+has "$tmp/names" '节点.dmesg  192.0.2.1@o2ib'
+has "$tmp/names" 'unassigned\\xcd\\xb8.dmesg'
+has "$tmp/names" 'latin\\xe9.dmesg'
+
 # A pipe that stays open is followed.
 mkfifo "$tmp/pipe"
 exec 3<>"$tmp/pipe"

@@ -76,6 +76,15 @@ static void what_is_left_out_has_a_default(void **state)
 	drill_free(d);
 }
 
+static void an_empty_label_or_section_is_as_if_left_out(void **state)
+{
+	struct drill *d = parse(PAIR "name:\ndescription:\nlink:\nsteps:\n");
+
+	assert_string_equal(d->name, "mine");
+	assert_string_equal(d->description, "");
+	drill_free(d);
+}
+
 static void a_count_takes_consecutive_addresses(void **state)
 {
 	struct drill *d = parse(NODE("nids: [10.0.0.250@o2ib], count: 10"));
@@ -207,6 +216,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_key_is_read),
 		cmocka_unit_test(what_is_left_out_has_a_default),
+		cmocka_unit_test(an_empty_label_or_section_is_as_if_left_out),
 		cmocka_unit_test(a_count_takes_consecutive_addresses),
 		cmocka_unit_test(slips_get_file_line_and_remedy),
 		cmocka_unit_test(too_many_items_are_refused),
