@@ -94,7 +94,7 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "A [B]",
 	.doc = "Show the LNet settings that take effect on a node, and the lines that have none. With two nodes, predict their handshake in each direction.\v"
-	       "A node is a modprobe.d file or folder, lnetctl's YAML (export, net show, lnet.conf), '-' for standard input, or several of these joined by commas. "
+	       "A node is a modprobe.d file or folder, lnetctl's YAML ('lnetctl net show -v', 'lnetctl export --backup', lnet.conf), '-' for standard input, or several of these joined by commas. "
 	       "The exit status is 1 if LNet would not start or the nodes would not connect.\n\n"
 	       "Example:\n  lndtrace check client.yaml server/modprobe.d --lustre 2.15,2.12",
 };

@@ -27,7 +27,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.host }}: {{ $labels.device }} reported a fatal error"
-          runbook: Every NI on the device is lost. Keep the kernel log, then reset the device or reboot.
+          runbook: Every NI on the device is lost. Keep the kernel log. Fail over or unmount Lustre, then reset the device or reboot.
 
       - alert: LndtraceNIDown
         expr: lndtrace_ni_up == 0 unless lndtrace_ni_injected == 1

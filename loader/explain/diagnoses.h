@@ -70,7 +70,8 @@ enum {
 
 /*
  * The texts are wordings (util/wording.h). They may use the event's fields, and {node}, {peer},
- * {dialler}, {listener} and {rail}, which are always known.
+ * {dialler}, {listener} and {rail}, which are always known. In commands they use {own_nid} and
+ * {peer_nid}, which are one NID or the word "NID".
  */
 struct diagnosis {
 	const char *cause;

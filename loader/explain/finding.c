@@ -184,6 +184,11 @@ static const char *name_peer(struct telling *t)
 	return LND_EVENT_HAS(&root->facts, peer_addr) ? root->facts.peer_addr : "a peer";
 }
 
+static const char *name_for_command(struct telling *t, lnd_nid_t nid)
+{
+	return nid ? with_others(t, lnd_nid_str(nid).text, 1, "") : "NID";
+}
+
 static const char *look_up(void *context, const char *key);
 
 static const char *name_rail(struct telling *t)
@@ -215,6 +220,10 @@ static const char *look_up(void *context, const char *key)
 		return name_node(t);
 	if (!strcmp(key, "peer"))
 		return name_peer(t);
+	if (!strcmp(key, "own_nid"))
+		return name_for_command(t, root->nid);
+	if (!strcmp(key, "peer_nid"))
+		return name_for_command(t, root->peer);
 	if (!strcmp(key, "rail"))
 		return name_rail(t);
 	if (!strcmp(key, "event"))

@@ -154,7 +154,7 @@ static void check_port(const struct checkup *checkup, const struct rdma_port *po
 	if (port->addr_count)
 		inet_ntop(AF_INET, &addr, text, sizeof(text));
 	if (!strcmp(port->state, "INIT"))
-		fix = "start a subnet manager on this fabric";
+		fix = "see that the fabric's subnet manager runs (sminfo) and admits this port; a second one could take the fabric over";
 	else if (!port->active)
 		fix = "if it is meant to be used, check its cable and 'ip link set NETDEV up'";
 	else if (!port->addr_count)
@@ -173,7 +173,7 @@ static void check_devices(const struct checkup *checkup)
 		return report_error(checkup, CHECKUP_PROBLEM, &why);
 	if (!all.count)
 		report(checkup, CHECKUP_PROBLEM,
-		       "load the adapter's driver, or 'rdma link add rxe0 type rxe netdev eth0'; drills on sim and ofi need none",
+		       "load the adapter's driver, or on a test machine 'rdma link add rxe0 type rxe netdev eth0'; drills on sim and ofi need none",
 		       "there is no RDMA device");
 	for (size_t i = 0; i < all.count; i++)
 		check_port(checkup, &all.ports[i]);
@@ -199,12 +199,13 @@ static void check_locked_memory(const struct checkup *checkup)
 static void check_ni(const struct checkup *checkup, const struct kernel_ni *ni)
 {
 	struct lnd_nid_text nid = lnd_nid_str(ni->nid);
+	char mark_up[160];
 
+	snprintf(mark_up, sizeof(mark_up), "lnetctl net set --nid %s --health 1000", nid.text);
 	if (ni->up && !ni->fatal)
 		report(checkup, CHECKUP_OK, NULL, "%s is up", nid.text);
 	else if (ni->has_details && !ni->fatal)
-		report(checkup, CHECKUP_PROBLEM,
-		       "delete the NI and add it again, with 'lnetctl net del' and 'lnetctl net add'",
+		report(checkup, CHECKUP_PROBLEM, mark_up,
 		       "%s stays down though its link is back (LU-20093)", nid.text);
 	else
 		report(checkup, CHECKUP_PROBLEM, "bring its port back up", "%s is down", nid.text);

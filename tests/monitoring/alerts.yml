@@ -33,7 +33,7 @@ tests:
           - exp_labels: {severity: critical, host: bad, device: mlx5_0, event: device-fatal, injected: "false"}
             exp_annotations:
               summary: "bad: mlx5_0 reported a fatal error"
-              runbook: Every NI on the device is lost. Keep the kernel log, then reset the device or reboot.
+              runbook: Every NI on the device is lost. Keep the kernel log. Fail over or unmount Lustre, then reset the device or reboot.
 
   - name: NI down
     interval: 1m
