@@ -36,7 +36,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.host }}: {{ $labels.nid }} is down"
-          runbook: If its port is down, mend the link. If the port is up, delete and add the NI.
+          runbook: If its port is down, mend the link. If the port is up, run lndtrace doctor there for the remedy.
 
       - alert: LndtraceHarmfulRejects
         expr: increase(host:lndtrace_harmful_rejects:sum[15m]) > 2.5

@@ -11,10 +11,10 @@
 
 # A detailed list of all peers crashes Lustre 2.17.0, and an export without --backup makes one.
 grep -E 'lnetctl (peer show|export)' "$tmp/told" >"$tmp/dumps"
-sed -E 's/peer show(` a `| )--nid//g; s/export(` its `| )--backup//g' "$tmp/dumps" >"$tmp/unguarded"
+sed -E 's/peer show(. a .| )--nid//g; s/export(. its .| )--backup//g' "$tmp/dumps" >"$tmp/unguarded"
 lacks "$tmp/unguarded" 'lnetctl (peer show|export)'
 # Deleting an NI under load can crash it too.
-lacks "$tmp/told" 'lnetctl (net|peer) del'
+lacks "$tmp/told" 'lnetctl (net|peer) del|[Dd]elete (and add|the NI (and|with))'
 grep -E "lustre_rmmod|reload ko2iblnd|or reboot[;.]" "$tmp/told" | grep -vi unmount >"$tmp/stops" || true
 lacks "$tmp/stops" .
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 # The commands that we advise work, and leave a server with many peers running.
 . tests/interop/lib.sh
-in_lab_with_lustre
+in_lab_with_lustre --guests 1
 
 lnet_start 'o2ib(rail0)'
 lnetctl peer add --prim_nid 192.0.2.2@o2ib --nid 192.0.2.3@o2ib
