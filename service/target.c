@@ -222,7 +222,7 @@ static int attach_all(struct target *target, struct lnd_error *why)
 					    .len = sizeof(target->request) };
 	const struct lnd_buffer board = { .addr = &target->board, .len = sizeof(target->board) };
 	const struct offer offers[] = {
-		{ TARGET_PORTAL, TARGET_SINK, LND_MATCH_PUT,
+		{ TARGET_PORTAL, TARGET_SINK, LND_MATCH_PUT | LND_MATCH_DISCARD,
 		  pinned_buffer(&target->sink, 0, LND_MAX_TRANSFER), on_transfer },
 		{ TARGET_PORTAL, TARGET_PATTERN, LND_MATCH_GET, pattern, on_transfer },
 		{ TARGET_PORTAL, TARGET_ECHO, LND_MATCH_PUT,

@@ -25,6 +25,8 @@
 #define HANDLE_REFUSED (1ULL << 60)
 /* In an ACK from the initiator: it has the bytes of this GET, so their buffer is free. */
 #define HANDLE_RECEIPT (1ULL << 61)
+/* In a request: each large GET that the target still holds from before this window succeeded. */
+#define HANDLE_VOUCHES (1ULL << 62)
 
 /* No operation is resent later than this, and a target remembers for three times as long. */
 #define RESEND_HORIZON (300 * LND_SEC)

@@ -6,6 +6,9 @@
  */
 #include "transfer.h"
 
+/* How long a receipt may lag behind its initiator's later requests, as across a failover. */
+#define RECEIPT_LAG LND_SEC
+
 const struct pool_kind incoming_kind = { "incoming", .item_size = sizeof(struct incoming) };
 
 void incoming_complete(struct lnd_node *node, struct callback *callback)
@@ -24,8 +27,12 @@ void incoming_complete(struct lnd_node *node, struct callback *callback)
 
 static void complete_and_free(struct lnd_node *node, struct callback *callback)
 {
+	struct incoming *incoming = OWNER(callback, struct incoming, done);
+
+	if (!overlap_deliver(incoming))
+		return;
 	incoming_complete(node, callback);
-	pool_put(&node->incoming_pool, &OWNER(callback, struct incoming, done)->item);
+	pool_put(&node->incoming_pool, &incoming->item);
 }
 
 void incoming_resume(struct incoming *incoming)
@@ -39,6 +46,7 @@ static void leave_session(struct incoming *incoming, int32_t result)
 {
 	struct record *record;
 
+	list_remove(&incoming->in_doubt);
 	if (!incoming->session)
 		return;
 	record = session_record(incoming->session, incoming->seq);
@@ -57,21 +65,41 @@ static void finish(struct incoming *incoming, int32_t result)
 	node_defer(incoming->node, &incoming->done, complete_and_free);
 }
 
-/* It ends with no word from the transfer itself. */
+/* It ends with no word from the transfer itself. Bytes that were sent need not have arrived. */
 static void give_up(struct incoming *incoming, int error)
 {
-	bool served = incoming->result.op == LND_OP_GET && (incoming->confirmed || incoming->sent);
+	bool served = incoming->result.op == LND_OP_GET && incoming->confirmed;
 
 	incoming->result.maybe_delivered = !served && incoming->result.op == LND_OP_GET;
 	finish(incoming, served ? (int32_t)incoming->result.len : -error);
 }
 
-void incoming_forget(struct incoming *incoming, bool finished)
+void incoming_forget(struct incoming *incoming, bool confirmed)
 {
 	leave_session(incoming, -ETIMEDOUT);
-	incoming->confirmed = finished;
+	incoming->confirmed = confirmed;
 	if (!incoming->tx)
 		give_up(incoming, incoming->node->stopping ? ESHUTDOWN : ECONNABORTED);
+}
+
+static void await_word(struct incoming *incoming)
+{
+	struct lnd_node *node = incoming->node;
+
+	timer_set(&node->timers, &incoming->expiry,
+		  node->now + (incoming->session ? node->op_timeout : RECEIPT_LAG));
+}
+
+void incoming_doubt(struct incoming *incoming, struct list *doubted)
+{
+	if (incoming->result.op != LND_OP_GET || !(incoming->tx || incoming->sent)) {
+		incoming_forget(incoming, false);
+		return;
+	}
+	leave_session(incoming, -ETIMEDOUT);
+	list_append(doubted, &incoming->in_doubt);
+	if (!incoming->tx)
+		await_word(incoming);
 }
 
 static void expire(struct timer *timer)
@@ -87,7 +115,7 @@ void incoming_make_room(struct peer *peer)
 	list_each(remote, &peer->remotes, struct remote, in_peer)
 		list_each(incoming, &remote->parked, struct incoming, done.entry)
 			if (incoming->sent)
-				expire(&incoming->expiry);
+				incoming_forget(incoming, true);
 }
 
 struct incoming *incoming_new(struct lnd_node *node)
@@ -98,22 +126,26 @@ struct incoming *incoming_new(struct lnd_node *node)
 		return NULL;
 	*incoming = (struct incoming){ .item = incoming->item, .node = node };
 	list_init(&incoming->done.entry);
+	list_init(&incoming->in_doubt);
+	list_init(&incoming->in_match);
 	timer_init(&incoming->expiry, expire);
+	timer_init(&incoming->eviction, overlap_evict);
 	return incoming;
 }
 
 bool incoming_tx_ended(struct incoming *incoming, struct tx *tx)
 {
-	struct lnd_node *node = incoming->node;
 	struct conn *conn = tx->conn;
+	bool awaits_word = incoming->session || !list_empty(&incoming->in_doubt);
 	bool get = incoming->result.op == LND_OP_GET;
 	int32_t result = tx->result;
 
 	incoming->tx = NULL;
-	if (incoming->session && (!tx->is.has_result || (get && result >= 0))) {
+	if (awaits_word && (!tx->is.has_result || (get && result >= 0))) {
 		incoming->sent |= tx->is.has_result;
 		list_append(&conn->link->remote->parked, &incoming->done.entry);
-		timer_set(&node->timers, &incoming->expiry, node->now + node->op_timeout);
+		overlap_leave(incoming);
+		await_word(incoming);
 		return false;
 	}
 	if (!tx->is.has_result) {

@@ -25,7 +25,8 @@ static inline void choose_handle(struct lnd_node *node, struct op *op)
 	if (likely(op->is.in_session)) {
 		op->handle[0] = htole64(op->target->session_id);
 		op->handle[1] =
-			htole64(handle_make(op->seq, oldest_seq(op->target), op->is.attempt));
+			htole64(handle_make(op->seq, oldest_seq(op->target), op->is.attempt) |
+				(op->target->doubt_below ? 0 : HANDLE_VOUCHES));
 	} else if (op_wants_answer(op)) {
 		op->handle[0] = htole64(node->cookie);
 		op->handle[1] = htole64(++node->last_serial);

@@ -3,7 +3,8 @@
 #include "opts.h"
 #include "transfer.h"
 
-#define KNOWN_FLAGS (LND_MATCH_PUT | LND_MATCH_GET | LND_MATCH_TRUNCATE | LND_MATCH_ONCE)
+#define KNOWN_FLAGS \
+	(LND_MATCH_PUT | LND_MATCH_GET | LND_MATCH_TRUNCATE | LND_MATCH_ONCE | LND_MATCH_DISCARD)
 /* Matches that ignore bits are filed under these; a clash only shares a list. */
 #define WILDCARD_BITS 0x77696c6463617264ULL
 
@@ -20,6 +21,8 @@ int match_attach(struct lnd_node *node, const struct lnd_match_opts *opts, struc
 	if (!match)
 		return -ENOMEM;
 	*match = (struct lnd_match){ .node = node, .opts = *opts };
+	list_init(&match->writers);
+	list_init(&match->landed);
 	match->by_key.key =
 		key_of(opts->portal, opts->ignore_bits ? WILDCARD_BITS : opts->match_bits);
 	oldest = (struct lnd_match *)hash_find(&node->matches, match->by_key.key);

@@ -104,6 +104,13 @@ void lnd_node_set_ready(struct lnd_node *node, bool ready)
 	node->ready = ready;
 }
 
+static void shut_down_ops(struct list *ops)
+{
+	while (!list_empty(ops))
+		op_fail(list_first(ops, struct op, by_deadline), ESHUTDOWN,
+			failures[FAIL_SHUTDOWN].cause);
+}
+
 static void end_all_work(struct lnd_node *node)
 {
 	node->now = CALL(node, now);
@@ -119,11 +126,12 @@ static void end_all_work(struct lnd_node *node)
 		conn_close(conn, FAIL_SHUTDOWN);
 	list_each(conn, &node->conns, struct conn, in_node)
 		conn_drained(conn);
-	list_each(peer, &node->peers, struct peer, in_node)
-		list_each(remote, &peer->remotes, struct remote, in_peer)
-			while (!list_empty(&remote->by_deadline))
-				op_fail(list_first(&remote->by_deadline, struct op, by_deadline),
-					ESHUTDOWN, failures[FAIL_SHUTDOWN].cause);
+	list_each(peer, &node->peers, struct peer, in_node) {
+		list_each(remote, &peer->remotes, struct remote, in_peer) {
+			shut_down_ops(&remote->by_deadline);
+			shut_down_ops(&remote->out_of_turn);
+		}
+	}
 	sessions_free(node);
 	node_run_callbacks(node);
 }

@@ -44,17 +44,44 @@ inline int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **
 	return reach_target(node, nid, target);
 }
 
-/* Deadlines mostly come in order, so the search from the end stops at once. */
+/* A buffer that a device may still touch comes back only when its connection has drained. */
+static void expire(struct op *op)
+{
+	list_remove(&op->by_deadline);
+	if (!op->is.finished)
+		op_fail(op, ETIMEDOUT, failures[FAIL_DEADLINE].cause);
+	if (op->is.tx)
+		conn_close(op->is.tx->conn, FAIL_DEADLINE);
+	if (op->is.reply)
+		conn_close(op->is.reply->conn, FAIL_DEADLINE);
+}
+
+static void expire_out_of_turn(struct timer *timer)
+{
+	expire(OWNER(timer, struct op, own_deadline));
+}
+
+static NOINLINE void set_own_deadline(struct lnd_node *node, struct op *op)
+{
+	op->is.out_of_turn = true;
+	list_append(&op->target->out_of_turn, &op->by_deadline);
+	timer_init(&op->own_deadline, expire_out_of_turn);
+	timer_set(&node->timers, &op->own_deadline, op->deadline);
+}
+
+/* Deadlines mostly come in order, and those that do share one timer. */
 inline void op_set_deadline(struct lnd_node *node, struct op *op)
 {
 	struct list *list = &op->target->by_deadline;
-	struct list *place = list->prev;
 
 	op->deadline = op->started + (op->req.timeout_ns ? MIN(op->req.timeout_ns, LND_NEVER / 2) :
 							   node->op_timeout);
-	while (place != list && OWNER(place, struct op, by_deadline)->deadline > op->deadline)
-		place = place->prev;
-	list_insert_after(place, &op->by_deadline);
+	if (!list_empty(list) &&
+	    unlikely(OWNER(list->prev, struct op, by_deadline)->deadline > op->deadline)) {
+		set_own_deadline(node, op);
+		return;
+	}
+	list_append(list, &op->by_deadline);
 	timer_hasten(&node->timers, &op->target->deadline, op->deadline);
 }
 
@@ -166,6 +193,8 @@ void op_complete_if_free(struct lnd_node *node, struct op *op)
 	if (!op->is.finished || op->is.tx || op->is.reply)
 		return;
 	list_unlink(&op->by_deadline);
+	if (unlikely(op->is.out_of_turn))
+		timer_cancel(&node->timers, &op->own_deadline);
 	node_defer(node, &op->done, complete);
 }
 
@@ -181,6 +210,20 @@ static void open_window(struct remote *target)
 		route_again(OWNER(admitted.prev, struct op, done.entry));
 }
 
+/* Requests stop vouching when a large GET fails, until one that is past it has been answered. */
+static COLD void review_doubt(struct op *op)
+{
+	struct remote *target = op->target;
+
+	if (op->result >= 0) {
+		if (op->seq - handle_lag(le64toh(op->handle[1])) >= target->doubt_below)
+			target->doubt_below = 0;
+	} else if (op->is.type == LND_OP_GET && op->is.posted &&
+		   op->req.buffer.len > LND_INLINE_MAX) {
+		target->doubt_below = MAX(target->doubt_below, op->seq + 1);
+	}
+}
+
 static inline void finish(struct op *op, int32_t result)
 {
 	struct remote *target = op->target;
@@ -191,6 +234,8 @@ static inline void finish(struct op *op, int32_t result)
 	list_unlink(&op->done.entry);
 	if (op->is.has_seq) {
 		list_unlink(&op->numbered);
+		if (unlikely(result < 0 || target->doubt_below) && op->is.in_session)
+			review_doubt(op);
 		if (unlikely(!list_empty(&target->backlog)))
 			open_window(target);
 	}
@@ -243,7 +288,6 @@ void op_fail(struct op *op, int error, const char *cause)
 	finish(op, -error);
 }
 
-/* A buffer that a device may still touch comes back only when its connection has drained. */
 void op_expire(struct timer *timer)
 {
 	struct remote *target = OWNER(timer, struct remote, deadline);
@@ -256,12 +300,6 @@ void op_expire(struct timer *timer)
 			timer_set(&node->timers, timer, op->deadline);
 			return;
 		}
-		list_remove(&op->by_deadline);
-		if (!op->is.finished)
-			op_fail(op, ETIMEDOUT, failures[FAIL_DEADLINE].cause);
-		if (op->is.tx)
-			conn_close(op->is.tx->conn, FAIL_DEADLINE);
-		if (op->is.reply)
-			conn_close(op->is.reply->conn, FAIL_DEADLINE);
+		expire(op);
 	}
 }

@@ -41,7 +41,7 @@ static bool is_idle(struct peer *peer)
 		if (!list_empty(&link->conns) || link->recovering)
 			return false;
 	list_each(remote, &peer->remotes, struct remote, in_peer)
-		if (!list_empty(&remote->by_deadline) || !list_empty(&remote->parked) ||
+		if (remote_has_ops(remote) || !list_empty(&remote->parked) ||
 		    remote->discovering || remote->pushes)
 			return false;
 	return true;
@@ -99,6 +99,7 @@ static int remote_new(struct lnd_node *node, lnd_nid_t nid, struct peer *peer, s
 	remote->health = FULL_HEALTH;
 	remote->session_id = handle_session_id(CALL(node, random));
 	list_init(&remote->by_deadline);
+	list_init(&remote->out_of_turn);
 	list_init(&remote->numbered);
 	list_init(&remote->backlog);
 	list_init(&remote->parked);

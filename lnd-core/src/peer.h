@@ -51,7 +51,9 @@ struct remote {
 	/* Operations that name this NID, whichever rail they take. */
 	struct list by_deadline;
 	struct timer deadline;
+	struct list out_of_turn; /* those with a timer of their own */
 	uint64_t session_id, next_seq;
+	uint64_t doubt_below; /* past the last large GET that failed; 0 once the target knows */
 	struct list numbered; /* unfinished, in order of sequence number */
 	struct list backlog;  /* held back by a full window */
 

@@ -78,10 +78,8 @@ static ALWAYS_INLINE enum rx_outcome handle(struct conn *conn, struct lnd_msg *m
 	}
 	lnet_type = le32toh(msg->request.lnet.type);
 	if (type == LND_MSG_IMMEDIATE && lnet_type == LND_LNET_PUT &&
-	    !lnet_wants_ack(&msg->request.lnet)) {
-		target_take_put(conn, msg);
-		return RX_OWED;
-	}
+	    !lnet_wants_ack(&msg->request.lnet))
+		return target_take_put(conn, msg);
 	if (lnet_type == LND_LNET_PUT || lnet_type == LND_LNET_GET)
 		return target_request(conn, msg);
 	return op_answered(conn, msg);
@@ -222,6 +220,7 @@ void ni_feed_starved(struct ni *ni)
 		if (feed(conn))
 			continue;
 		list_append(&hungry, &conn->starved);
+		node_run_callbacks(ni->node);
 		ni_retry_later(ni);
 		if (ni->txs.in_use == ni->txs.limit || ni->keys.in_use == ni->keys.limit)
 			break;

@@ -18,6 +18,7 @@ struct session {
 	uint32_t size;
 	struct lnd_node *node;
 	struct list in_node;
+	struct list doubted; /* GETs from before the oldest, whose receipts may still come */
 	struct timer expiry;
 };
 
@@ -26,10 +27,13 @@ inline struct record *session_record(struct session *session, uint64_t seq)
 	return &session->ring[seq & (session->size - 1)];
 }
 
-static inline void forget(struct session *session, struct record *record, bool finished)
+static inline void forget(struct session *session, struct record *record, bool vouched)
 {
 	if (unlikely(record->busy)) {
-		incoming_forget(record->incoming, finished);
+		if (vouched)
+			incoming_forget(record->incoming, true);
+		else
+			incoming_doubt(record->incoming, &session->doubted);
 	} else if (unlikely(record->bytes)) {
 		session->node->saved_bytes -= record->result;
 		node_free(session->node, record->bytes, record->result);
@@ -43,6 +47,8 @@ static void session_free(struct session *session)
 
 	for (uint32_t i = 0; i < session->size; i++)
 		forget(session, &session->ring[i], false);
+	list_each(incoming, &session->doubted, struct incoming, in_doubt)
+		incoming_forget(incoming, false);
 	timer_cancel(&node->timers, &session->expiry);
 	hash_remove(&node->sessions, &session->by_id);
 	list_unlink(&session->in_node);
@@ -76,6 +82,7 @@ static COLD struct session *session_new(struct lnd_node *node, uint64_t id, uint
 		return NULL;
 	session->by_id.key = id;
 	session->node = node;
+	list_init(&session->doubted);
 	session->oldest = (word1 & HANDLE_SEQ_MASK) - handle_lag(word1);
 	hash_add(node, &node->sessions, &session->by_id);
 	list_append(&node->all_sessions, &session->in_node);
@@ -123,7 +130,8 @@ int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct 
 	advance = (int64_t)(*seq - handle_lag(word1) - session->oldest);
 	if (advance > 0) {
 		for (int64_t i = 0; i < MIN(advance, session->size); i++)
-			forget(session, session_record(session, session->oldest + i), true);
+			forget(session, session_record(session, session->oldest + i),
+			       word1 & HANDLE_VOUCHES);
 		session->oldest += advance;
 	}
 	if (likely(*seq - session->oldest < session->size))
@@ -140,8 +148,15 @@ void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1)
 	if (!session)
 		return;
 	seq = handle_seq(word1, session->oldest);
-	if (seq - session->oldest >= session->size)
+	if (seq - session->oldest >= session->size) {
+		list_each(incoming, &session->doubted, struct incoming, in_doubt) {
+			if (incoming->seq == seq) {
+				incoming_forget(incoming, true);
+				break;
+			}
+		}
 		return;
+	}
 	record = session_record(session, seq);
 	if (record->busy)
 		incoming_forget(record->incoming, true);

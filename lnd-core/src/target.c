@@ -118,11 +118,13 @@ static enum rx_outcome start_rdma(const struct request *r, struct incoming *inco
 	return RX_OWED;
 }
 
-static int map_match(const struct request *r, const struct lnd_match *match,
-		     const struct lnd_completion *wanted)
+static int map_match(const struct request *r, struct incoming *incoming)
 {
-	return tx_map(r->tx, &match->opts.buffer, wanted->offset, wanted->len,
-		      wanted->op == LND_OP_PUT);
+	const struct lnd_completion *wanted = &incoming->result;
+
+	if (wanted->op == LND_OP_PUT)
+		return overlap_map(incoming, r->tx);
+	return tx_map(r->tx, &incoming->match->opts.buffer, wanted->offset, wanted->len, false);
 }
 
 static enum rx_outcome serve_by_rdma(const struct request *r, struct lnd_match *match,
@@ -130,18 +132,21 @@ static enum rx_outcome serve_by_rdma(const struct request *r, struct lnd_match *
 {
 	struct lnd_node *node = r->conn->node;
 	struct incoming *incoming = incoming_new(node);
-	int err = incoming ? map_match(r, match, wanted) : -EAGAIN;
+	int err;
 
-	if (err) {
-		if (incoming)
-			pool_put(&node->incoming_pool, &incoming->item);
-		else if (node->incoming_pool.in_use == node->incoming_pool.limit)
+	if (!incoming) {
+		if (node->incoming_pool.in_use >= node->incoming_pool.limit)
 			incoming_make_room(r->conn->link->remote->peer);
+		return hold(r);
+	}
+	incoming->match = match;
+	incoming->result = *wanted;
+	err = map_match(r, incoming);
+	if (err) {
+		pool_put(&node->incoming_pool, &incoming->item);
 		return fail(r, err);
 	}
 	match_take(match);
-	incoming->match = match;
-	incoming->result = *wanted;
 	if (r->record) {
 		incoming->session = r->session;
 		incoming->seq = r->seq;
@@ -220,14 +225,23 @@ static inline void deliver_instant(struct lnd_node *node, struct lnd_match *matc
 	match_take(match);
 }
 
-void target_take_put(struct conn *conn, struct lnd_msg *msg)
+static inline bool must_wait(struct lnd_match *match, bool small_put)
+{
+	return unlikely(!list_empty(&match->writers)) &&
+	       overlap_delays(match, &match->node->instant->result, small_put);
+}
+
+enum rx_outcome target_take_put(struct conn *conn, struct lnd_msg *msg)
 {
 	struct lnd_match *match = find_match(conn, &msg->request.lnet, true);
 
 	if (unlikely(!match))
-		return;
+		return RX_OWED;
+	if (must_wait(match, true))
+		return RX_HOLD;
 	deliver_instant(conn->node, match);
 	copy_in(conn, msg, match);
+	return RX_OWED;
 }
 
 static inline enum rx_outcome serve(const struct request *r)
@@ -241,6 +255,8 @@ static inline enum rx_outcome serve(const struct request *r)
 
 	if (unlikely(!match))
 		return fail(r, -ENODATA);
+	if (must_wait(match, immediate && put))
+		return hold(r);
 	if (likely(immediate && put)) {
 		copy_in(r->conn, r->msg, match);
 		target_ack(r->tx, lnet, (int32_t)wanted->len);
@@ -285,7 +301,7 @@ static enum rx_outcome resume(const struct request *r, struct incoming *incoming
 		conn_close(left, FAIL_SUPERSEDED);
 		return RX_HOLD;
 	}
-	err = map_match(r, incoming->match, &incoming->result);
+	err = map_match(r, incoming);
 	if (err)
 		return err == -EAGAIN ? hold(r) : refuse(r, err);
 	report_duplicate(r);

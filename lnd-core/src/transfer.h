@@ -17,6 +17,7 @@ struct op {
 	struct lnd_op req;
 	struct callback done; /* until it finishes, the entry is on a queue or a connection */
 	struct list by_deadline, numbered;
+	struct timer own_deadline; /* set only while it is out of turn */
 	struct remote *target;
 	uint64_t started, deadline, queued_at;
 	uint64_t handle[2]; /* as on the wire */
@@ -36,6 +37,7 @@ struct op {
 		bool posted;  /* ever */
 		bool on_wire; /* on this connection */
 		bool resend_due;
+		bool out_of_turn; /* its deadline comes before that of an older one */
 		bool finished, maybe_delivered;
 	} is;
 };
@@ -46,6 +48,8 @@ struct lnd_match {
 	struct list in_node;
 	struct lnd_node *node;
 	struct lnd_match_opts opts;
+	struct list writers; /* large PUTs, from their sink's offer to their callback */
+	struct list landed;  /* of those, the ones that wait to be copied in */
 	uint32_t users;
 	bool in_table, detached;
 };
@@ -63,8 +67,16 @@ struct incoming {
 	struct session *session; /* while its initiator may resend it */
 	uint64_t seq;
 	bool sent;	/* a GET's bytes went out whole */
-	bool confirmed; /* and its initiator is done with it */
+	bool confirmed; /* and its initiator has them */
+	struct list in_doubt; /* on its session's list, once that has no record of it */
 	struct timer expiry;
+
+	/* Of a PUT: see overlap.c. */
+	struct list in_match;
+	struct lnd_buffer stage;
+	uint64_t claimed_at;
+	struct timer eviction;
+	bool evicted;
 };
 
 /* What a target remembers of one operation. */
@@ -193,6 +205,11 @@ void op_fail(struct op *op, int error, const char *cause);
 void op_complete_if_free(struct lnd_node *node, struct op *op);
 void op_expire(struct timer *timer);
 
+static inline bool remote_has_ops(const struct remote *remote)
+{
+	return !list_empty(&remote->by_deadline) || !list_empty(&remote->out_of_turn);
+}
+
 static inline bool op_wants_answer(const struct op *op)
 {
 	return op->is.type == LND_OP_GET || (op->req.flags & LND_OP_ACK);
@@ -248,7 +265,7 @@ static inline bool lnet_wants_ack(const struct lnd_lnet_header *put)
 }
 
 /* An inline PUT that wants no answer. */
-void target_take_put(struct conn *conn, struct lnd_msg *msg);
+enum rx_outcome target_take_put(struct conn *conn, struct lnd_msg *msg);
 /* Any other request. */
 enum rx_outcome target_request(struct conn *conn, struct lnd_msg *msg);
 void target_ack(struct tx *tx, const struct lnd_lnet_header *request, int32_t result);
@@ -261,9 +278,22 @@ void incoming_make_room(struct peer *peer);
 void incoming_complete(struct lnd_node *node, struct callback *callback);
 /* Returns true if it queued @tx again, as the ACK. */
 bool incoming_tx_ended(struct incoming *incoming, struct tx *tx);
-/* Its initiator has finished with it, or if !@finished, is gone. */
-void incoming_forget(struct incoming *incoming, bool finished);
+/* Its initiator will not resend it: it has the bytes if @confirmed, and is gone if not. */
+void incoming_forget(struct incoming *incoming, bool confirmed);
+/* Its initiator has moved on without saying how it ended. It may join @doubted for a receipt. */
+void incoming_doubt(struct incoming *incoming, struct list *doubted);
 void incoming_resume(struct incoming *incoming);
+
+/* overlap.c: PUTs to the same bytes of a match */
+/* Whether @request has to wait for PUTs that came before it. */
+bool overlap_delays(struct lnd_match *match, const struct lnd_completion *request, bool small_put);
+/* Give @tx the sink for @put. As tx_map(). */
+int overlap_map(struct incoming *put, struct tx *tx);
+/* Put its bytes in place for its callback. Returns false if it will be deferred again instead. */
+bool overlap_deliver(struct incoming *put);
+/* Nothing more is written for it, unless it is mapped again. */
+void overlap_leave(struct incoming *put);
+void overlap_evict(struct timer *timer);
 
 /* match.c */
 int match_attach(struct lnd_node *node, const struct lnd_match_opts *opts, struct lnd_match **out);

@@ -17,7 +17,7 @@ struct lnd_node_info {
 	uint64_t duplicates;
 	uint64_t failovers;
 	uint64_t unmatched;
-	uint64_t bounced_bytes;	  /* copied because a buffer was scattered */
+	uint64_t bounced_bytes;	  /* copied because a buffer was scattered, or PUTs overlapped */
 	uint64_t stray_qp_events; /* for a QP that nobody waited on */
 };
 

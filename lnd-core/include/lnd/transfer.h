@@ -113,6 +113,7 @@ enum lnd_match_flags {
 	LND_MATCH_GET = LND_OP_GET,
 	LND_MATCH_TRUNCATE = 1 << 2, /* take what fits of a request that is too large */
 	LND_MATCH_ONCE = 1 << 3,     /* serve one operation, then detach */
+	LND_MATCH_DISCARD = 1 << 4,  /* nobody reads what is PUT, so PUTs may overwrite each other */
 };
 
 struct lnd_match_opts {
@@ -125,8 +126,8 @@ struct lnd_match_opts {
 	struct lnd_buffer buffer; /* requests pick their offset in it */
 	uint64_t flags;
 	/*
-	 * Called once for each operation. A small PUT's bytes are not
-	 * overwritten by a later small PUT until the call has returned.
+	 * Called once for each operation. During the call a PUT's bytes are its
+	 * own, whatever other PUTs to this match are in progress.
 	 */
 	lnd_completion_fn fn;
 	void *ctx;
