@@ -18,7 +18,10 @@ bool fault_log_parse(const char *message, struct lnd_event *ev);
 /* Follow the log from now on, which takes CAP_SYSLOG. Returns a descriptor to poll, or -errno. */
 int fault_log_open(void);
 
-/* Whether there was another such line; @ev is then as fault_log_parse() left it. Never waits. */
-bool fault_log_read(int fd, struct lnd_event *ev);
+/*
+ * Whether there was another such line. @ev is then as fault_log_parse() left it, and @when is the
+ * time at which it was logged, by CLOCK_MONOTONIC. Never waits for a line.
+ */
+bool fault_log_read(int fd, struct lnd_event *ev, uint64_t *when);
 
 #endif

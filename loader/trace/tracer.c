@@ -48,6 +48,8 @@ struct tracer {
 	size_t taken; /* records in this batch */
 	uint64_t rescan_from;
 	uint64_t faults_read;
+	struct lnd_event fault; /* read from the log, and waiting for the records before it */
+	uint64_t fault_time;	/* 0 if there is none */
 	uint64_t ops_due;
 	uint64_t misses_due;
 	uint64_t muted_version; /* of the inventory */
@@ -138,15 +140,21 @@ static void take_nameless_record(struct tracer *tracer, const struct record *rec
 	take_kernel_record(tracer, &copy.head);
 }
 
-static void take_faults(struct tracer *tracer, uint64_t when)
+static bool has_fault(struct tracer *tracer)
 {
-	struct lnd_event ev;
-
+	if (tracer->fault_time || tracer->fault_fd < 0)
+		return tracer->fault_time;
 	tracer->faults_read = clock_ns(CLOCK_MONOTONIC);
-	while (tracer->fault_fd >= 0 && fault_log_read(tracer->fault_fd, &ev)) {
+	return fault_log_read(tracer->fault_fd, &tracer->fault, &tracer->fault_time);
+}
+
+static void take_faults(struct tracer *tracer, uint64_t until)
+{
+	while (has_fault(tracer) && tracer->fault_time <= until) {
 		refresh_inventory(tracer);
-		inventory_describe_device(&tracer->inventory, &ev);
-		emit(&tracer->out, &ev, when);
+		inventory_describe_device(&tracer->inventory, &tracer->fault);
+		emit(&tracer->out, &tracer->fault, tracer->fault_time);
+		tracer->fault_time = 0;
 	}
 }
 
@@ -155,10 +163,8 @@ static int take_record(void *context, void *data, size_t size)
 	const struct record *record = data;
 	struct tracer *tracer = context;
 
-	/* A fault is logged just before its first effect, by a clock that is not ours. */
-	if (record->time >= tracer->faults_read)
-		take_faults(tracer,
-			    record->time + LND_SEC > tracer->now ? record->time : tracer->now);
+	if (tracer->fault_time || record->time >= tracer->faults_read)
+		take_faults(tracer, record->time);
 	if (record->hook == HOOK_PROCESS_EVENT) {
 		take_process_event(tracer, data);
 	} else {
@@ -247,7 +253,7 @@ static void plan_next_drain(struct tracer *tracer, bool emptied)
 	bool pause = emptied && tracer->taken;
 	struct itimerspec timer = { 0 };
 
-	if (pause)
+	if (pause || tracer->fault_time)
 		due = sooner(due, now + BATCH_PAUSE);
 	if (tracer->rescan_from)
 		due = sooner(due, now + MODULE_START_POLL);
@@ -275,7 +281,8 @@ int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context)
 		some_ended = processes_have_ended(tracer->processes);
 	}
 	emptied = take_batch(tracer);
-	take_faults(tracer, clock_ns(CLOCK_MONOTONIC));
+	if (emptied)
+		take_faults(tracer, LND_NEVER);
 	if (tracer->now >= tracer->misses_due)
 		count_misses(tracer);
 	tell_of_losses(tracer);
@@ -305,6 +312,7 @@ int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context)
 		processes_detach(tracer->processes);
 	while (!tracer->out.err && !take_batch(tracer))
 		continue;
+	take_faults(tracer, LND_NEVER);
 	if (tracer->processes)
 		processes_report_ops(tracer->processes);
 	count_misses(tracer);
