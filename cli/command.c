@@ -5,16 +5,69 @@
 #include "util/units.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static int output_error;
+static pid_t guarded_process;
+
+/* Why a write failed inside printf() or another's fflush(), since stdio does not keep errno. */
+static int lost_output_error(void)
+{
+	struct pollfd out = { .fd = STDOUT_FILENO };
+
+	if (poll(&out, 1, 0) > 0 && out.revents & (POLLERR | POLLHUP))
+		return -EPIPE;
+	return write(STDOUT_FILENO, "", 0) < 0 ? -errno : -EIO;
+}
+
+int command_flush(void)
+{
+	int err = fflush(stdout) ? -errno : 0;
+
+	if (!output_error && ferror(stdout))
+		output_error = err ?: lost_output_error();
+	return output_error;
+}
+
+static void check_output(void)
+{
+	int err;
+
+	if (getpid() != guarded_process)
+		return;
+	err = command_flush();
+	/* A network file system may refuse the data only now. */
+	if (!err && close(STDOUT_FILENO))
+		err = -errno;
+	if (err && err != -EPIPE)
+		_exit(command_fail(
+			STATUS_UNABLE,
+			"cannot write to standard output: %s; what it holds is not whole",
+			strerror(-err)));
+}
+
+void command_guard_output(void)
+{
+	/* A closed descriptor would go to the next file opened, and what is printed with it. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+			exit(STATUS_UNABLE);
+	guarded_process = getpid();
+	atexit(check_output);
+}
 
 static void __attribute__((format(printf, 1, 0))) warn(const char *format, va_list args)
 {
 	char text[4096];
 
 	vsnprintf(text, sizeof(text), format, args);
-	fflush(stdout);
+	command_flush();
 	fprintf(stderr, "%s: ", program_invocation_name);
 	text_print_lines(stderr, text);
 	fputc('\n', stderr);

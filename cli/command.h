@@ -35,6 +35,15 @@ void command_warn(const char *format, ...) __attribute__((format(printf, 1, 2)))
 /* The same, returning @status. */
 int command_fail(enum status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Flush standard output. Returns 0, or from its first failure on, the reason as -errno. */
+int command_flush(void);
+
+/*
+ * From now on, an exit after standard output has failed says so, and has STATUS_UNABLE. A reader
+ * that has gone, as "head" does, is no failure.
+ */
+void command_guard_output(void);
+
 /* An option's value, or an exit with STATUS_USAGE that names @flag. */
 uint64_t option_duration(const char *flag, const char *text);
 uint64_t option_size(const char *flag, const char *text);

@@ -21,6 +21,7 @@ struct report {
 	bool json;
 
 	struct json_object *files;
+	struct recording_part *parts;
 	uint64_t findings[SEVERITIES], relevant, unknown;
 	int unread, empty, limited; /* files */
 };
@@ -88,7 +89,8 @@ static void read_file(struct report *report, struct explainer *explainer, const 
 	struct json_object *file = json_object_new_object();
 	struct source *source = NULL;
 	struct lnd_error why;
-	int err = source_open(path, &(struct source_options){ .progress = true }, &source, &why);
+	const struct source_options reading = { .progress = true, .parts = &report->parts };
+	int err = source_open(path, &reading, &source, &why);
 
 	json_object_array_add(report->files, file);
 	json_put_text(file, "file", path);
@@ -371,6 +373,8 @@ static int run(int argc, char **argv)
 	report.files = json_object_new_array();
 	for (int i = 0; i < report.path_count; i++)
 		read_file(&report, explainer, report.paths[i]);
+	report.limited += recording_parts_report(report.parts, command_warn);
+	recording_parts_free(report.parts);
 	status = print_findings(&report, explainer);
 	json_object_put(report.files);
 	explainer_free(explainer);

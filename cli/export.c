@@ -89,18 +89,18 @@ static const struct argp argp = {
 	.children = children,
 };
 
-static void announce(const struct exporter *exporter, const struct http_url *url)
+static int announce(const struct exporter *exporter, const struct http_url *url)
 {
 	struct json_object *line;
 
 	if (!exporter->json) {
 		command_warn("serving %s", url->text);
-		return;
+		return 0;
 	}
 	line = json_object_new_object();
 	json_put_text(line, "url", url->text);
 	json_print_line(stdout, line);
-	fflush(stdout);
+	return command_flush();
 }
 
 static int serve(struct exporter *exporter)
@@ -122,27 +122,32 @@ static int serve(struct exporter *exporter)
 	}
 	if (http_start(socket, session->feed, &server, &why))
 		return command_fail(STATUS_UNABLE, "%s", why.text);
-	announce(exporter, &url);
-	while (feed_session_wait(session, LND_NEVER, -1) != WAKE_STOP)
-		continue;
+	if (!announce(exporter, &url))
+		while (feed_session_wait(session, LND_NEVER, -1) != WAKE_STOP)
+			continue;
 	http_stop(server);
 	return STATUS_OK;
 }
 
 static int keep_textfile(struct feed_session *session, const char *path)
 {
+	const struct merge_opts *files = &session->opts.files;
 	struct lnd_error why;
-	int err = textfile_write(session->feed, path, &why);
 	bool last = false;
+	int err = 0;
 
+	/* Files that cannot be read must not cost the metrics that are there. */
+	if (!files->count || merge_is_live(files))
+		err = textfile_write(session->feed, path, &why);
 	if (err)
-		return command_fail(err == -EINVAL || err == -ENOENT ? STATUS_USAGE : STATUS_UNABLE,
-				    "%s", why.text);
+		return command_fail(STATUS_UNABLE, "%s", why.text);
 	/* A disk that fills up is reported once, and the counters are kept for when it is not. */
 	while (!last) {
 		int before = err;
 
 		last = feed_session_wait(session, session->interval, -1) >= WAKE_ENDED;
+		if (feed_error(session->feed, NULL))
+			break;
 		err = textfile_write(session->feed, path, &why);
 		if (err && err != before)
 			command_warn("%s", why.text);
@@ -160,13 +165,15 @@ static int print_once(struct feed_session *session)
 	if (feed_error(session->feed, NULL))
 		return STATUS_USAGE;
 	err = metrics_print(session->feed, stdout);
-	if (err && err != -EPIPE)
-		return command_fail(STATUS_UNABLE, "cannot write: %s", strerror(-err));
+	if (err && !command_flush())
+		return command_fail(STATUS_UNABLE, "cannot make the metrics: %s", strerror(-err));
 	return STATUS_OK;
 }
 
 static int export_metrics(struct exporter *exporter)
 {
+	struct lnd_error why;
+	struct output out;
 	int status;
 
 	if (!!exporter->address + !!exporter->textfile + exporter->once > 1)
@@ -176,6 +183,9 @@ static int export_metrics(struct exporter *exporter)
 	if (exporter->json)
 		return command_fail(STATUS_USAGE, "metrics have Prometheus's own format; for the "
 						  "same state as JSON, use 'lndtrace top --json'");
+	if (exporter->textfile &&
+	    textfile_check(exporter->textfile, exporter->session.opts.files.paths, &out, &why))
+		return command_fail(STATUS_USAGE, "%s", why.text);
 	status = feed_session_open(&exporter->session);
 	if (status)
 		return status;

@@ -99,6 +99,7 @@ static int open_tracer(struct feed_session *session)
 int feed_session_open(struct feed_session *session)
 {
 	struct lnd_error why;
+	struct sigaction hangup;
 	sigset_t signals;
 	int status = session->opts.files.count ? STATUS_OK : open_tracer(session);
 
@@ -114,7 +115,9 @@ int feed_session_open(struct feed_session *session)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGHUP);
+	/* Under nohup it stays ignored, which it would not be once blocked. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
 	session->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
 	if (session->signal_fd < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
 		return command_fail(STATUS_UNABLE, "cannot wait for signals: %s", strerror(errno));

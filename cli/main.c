@@ -29,15 +29,11 @@ static void print_usage(FILE *out)
 static int run(const struct command *command, int argc, char **argv)
 {
 	static char name[32];
-	int status;
 
 	snprintf(name, sizeof(name), "lndtrace %s", command->name);
 	program_invocation_name = name;
 	argv[0] = name;
-	status = command->run(argc, argv);
-	if (fflush(stdout) && errno != EPIPE)
-		return command_fail(STATUS_UNABLE, "cannot write the results: %s", strerror(errno));
-	return status;
+	return command->run(argc, argv);
 }
 
 int main(int argc, char **argv)
@@ -46,6 +42,7 @@ int main(int argc, char **argv)
 
 	program_invocation_name = program_invocation_short_name;
 	argp_err_exit_status = STATUS_USAGE;
+	command_guard_output();
 	if (argc < 2) {
 		print_usage(stderr);
 		return STATUS_USAGE;

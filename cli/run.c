@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
 	OPT_ON = 0x100,
@@ -53,7 +54,7 @@ static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0, "Output:", 0 },
 	{ "verbose", 'v', NULL, 0, "Show every event of every drill", 0 },
 	{ "json", OPT_JSON, NULL, 0, "Print an event a line, and a summary last", 0 },
-	{ "output", 'o', "FILE", 0, "Write a recording", 0 },
+	{ "output", 'o', "FILE", 0, "Record every event; an earlier FILE becomes FILE.1", 0 },
 	{ "stats", OPT_STATS, NULL, 0, "Add each second's ni-stats and conn-stats events", 0 },
 	{ "junit", OPT_JUNIT, "FILE", 0, "Write the verdicts as JUnit XML", 0 },
 	{ NULL, 0, NULL, 0, "On verbs:", 0 },
@@ -85,12 +86,9 @@ static bool *flag_of(struct session *s, int key)
 		int key;
 		bool *flag;
 	} flags[] = {
-		{ OPT_LIST, &s->list },
-		{ 'v', &s->verbose },
-		{ OPT_JSON, &s->json },
-		{ OPT_STATS, &s->opts.stats },
-		{ OPT_NO_KERNEL, &s->no_kernel },
-		{ 'y', &s->opts.hit_others },
+		{ OPT_LIST, &s->list },		  { 'v', &s->verbose },
+		{ OPT_JSON, &s->json },		  { OPT_STATS, &s->opts.stats },
+		{ OPT_NO_KERNEL, &s->no_kernel }, { 'y', &s->opts.hit_others },
 		{ OPT_FORCE, &s->opts.force },
 	};
 
@@ -202,16 +200,17 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 	struct session *s = ctx;
 	struct event_printer printer = { .out = stdout, .json = true };
 
-	/* A failure comes back when the recording is closed. */
-	if (s->recorder)
-		recorder_write(s->recorder, ev, NULL);
+	/* It is in the file before it is shown. A failure comes back when that is closed. */
+	if (s->recorder && !recorder_write(s->recorder, ev, NULL))
+		recorder_flush(s->recorder, NULL);
 	if (s->json)
 		event_print(&printer, ev);
 	else
 		timeline_add(&s->timeline, ev);
 	if (s->opts.on != DRILL_ON_SIM)
-		fflush(stdout);
-	if (ferror(stdout))
+		command_flush();
+	/* Files are still worth finishing when nothing can be shown. */
+	if (ferror(stdout) && !s->output && !s->junit)
 		interrupted = 1;
 }
 
@@ -250,7 +249,7 @@ static int run_one(struct session *s, struct drill_report *report)
 		fclose(memory);
 	if (err != -EINVAL)
 		print_outcome(s, report, kept);
-	fflush(stdout);
+	command_flush();
 	free(kept);
 	return err;
 }
@@ -261,13 +260,26 @@ static void on_signal(int number)
 	interrupted = 1;
 }
 
-static int run_all(struct session *s)
+static void catch_signals(const struct session *s)
 {
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
-	struct report_totals totals;
 
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+	/* Under nohup it stays ignored. */
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+	if (s->output || s->junit) {
+		signal(SIGPIPE, SIG_IGN);
+		signal(SIGXFSZ, SIG_IGN);
+	}
+}
+
+static int run_all(struct session *s)
+{
+	struct report_totals totals;
+
+	catch_signals(s);
 	s->opts.stop = &interrupted;
 	s->opts.event = on_event;
 	s->opts.ctx = s;
@@ -283,16 +295,59 @@ static int run_all(struct session *s)
 	return totals.failed ? STATUS_PROBLEM : totals.not_run ? STATUS_UNABLE : STATUS_OK;
 }
 
+static int open_recording(struct session *s)
+{
+	const struct recorder_opts opts = {
+		.max_bytes = RECORDER_UNLIMITED,
+		.clock = s->opts.on == DRILL_ON_SIM ? "virtual" : NULL,
+		.others = { .inputs = s->files.gl_pathv, .output = s->junit },
+		.warn = command_warn,
+	};
+	struct lnd_error why;
+
+	if (s->output && recorder_open(s->output, &opts, &s->recorder, &why))
+		return command_fail(STATUS_USAGE, "%s", why.text);
+	return STATUS_OK;
+}
+
+/* An earlier report is emptied once nothing can be refused, lest it pass for this run's. */
+static int open_junit_and_recording(struct session *s)
+{
+	const struct output_kind kind = {
+		"a JUnit report of lndtrace's",
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"lndtrace\"",
+		.comes_last = true,
+	};
+	const struct command_files others = { .inputs = s->files.gl_pathv, .output = s->output };
+	struct lnd_error why;
+	struct output out;
+	FILE *file;
+
+	if (output_check(s->junit, &kind, &others, &out, &why))
+		return command_fail(STATUS_USAGE, "%s", why.text);
+	file = fopen(out.path, "ae");
+	if (!file)
+		return command_fail(STATUS_USAGE, "cannot write %s: %m", s->junit);
+	if (open_recording(s)) {
+		fclose(file);
+		if (!out.exists)
+			unlink(out.path);
+		return STATUS_USAGE;
+	}
+	s->junit_file = file;
+	if (!out.is_stream && ftruncate(fileno(file), 0))
+		return command_fail(STATUS_UNABLE, "cannot write %s: %m", s->junit);
+	return STATUS_OK;
+}
+
 static int open_outputs(struct session *s)
 {
-	struct recorder_opts opts = { .clock = s->opts.on == DRILL_ON_SIM ? "virtual" : NULL };
+	int status = s->junit ? open_junit_and_recording(s) : open_recording(s);
 	struct tracer_opts trace = { .no_pin = true };
 	struct lnd_error why;
 
-	if (s->junit && !(s->junit_file = fopen(s->junit, "we")))
-		return command_fail(STATUS_USAGE, "cannot write %s: %m", s->junit);
-	if (s->output && recorder_open(s->output, &opts, &s->recorder, &why))
-		return command_fail(STATUS_USAGE, "%s", why.text);
+	if (status)
+		return status;
 	if (s->opts.on == DRILL_ON_VERBS && !s->no_kernel &&
 	    tracer_open(&trace, &s->opts.tracer, &why))
 		command_warn("the kernel's events are left out: %s", why.text);
@@ -308,6 +363,7 @@ static int close_outputs(struct session *s, int status)
 		status = command_fail(STATUS_UNABLE, "%s", why.text);
 	if (!s->junit_file)
 		return status;
+	command_flush();
 	report_print_junit(s->junit_file, s->reports, s->count);
 	if (ferror(s->junit_file) | fclose(s->junit_file))
 		return command_fail(STATUS_UNABLE, "cannot write %s: %m", s->junit);

@@ -171,12 +171,9 @@ static int print_events(struct show *show, struct merge *merge)
 	while ((got = merge_next(merge, &ev, &why)) > 0) {
 		int err = is_wanted(show, ev) ? event_print(&show->printer, ev) : 0;
 
-		if (!err && live && fflush(stdout))
-			err = -errno;
-		if (err == -EPIPE)
+		/* A failed output is reported at the exit. */
+		if ((err || live) && command_flush())
 			return STATUS_OK;
-		if (err)
-			return command_fail(STATUS_UNABLE, "cannot write: %s", strerror(-err));
 	}
 	return got ? command_fail(STATUS_USAGE, "%s", why.text) : STATUS_OK;
 }

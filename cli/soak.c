@@ -145,6 +145,8 @@ static bool save_drill(const char *folder, const struct plan *plan, char path[PA
 		command_warn("cannot write the drill of seed %" PRIu64
 			     ": %s; choose a folder with -o",
 			     plan->seed, strerror(errno));
+		if (file)
+			unlink(path);
 		fputs(yaml ? yaml : "", stderr);
 	}
 	free(yaml);
@@ -180,7 +182,7 @@ static void show_failure(void *ctx, const struct plan *plan, const struct trial 
 		}
 		putchar('\n');
 	}
-	fflush(stdout);
+	command_flush();
 }
 
 static void show_summary(const struct request *request, const struct soak_totals *totals)

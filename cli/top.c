@@ -100,8 +100,8 @@ static int print_tables(struct top *top)
 		if (done && !top->json)
 			putchar('\n');
 		err = show_table(top, NULL);
-		if (fflush(stdout))
-			return errno == EPIPE ? 0 : -errno;
+		if (command_flush())
+			break;
 	}
 	return err;
 }

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -47,7 +48,7 @@ static const struct argp_option options[] = {
 	{ "quiet", 'q', NULL, 0, "Print no events: only record and count them", 0 },
 	{ "output", 'o', "FILE", 0, "Record the events in FILE too", 0 },
 	{ "max-size", MAX_SIZE, "SIZE", 0, "Start a new file at SIZE (default 64MiB)", 0 },
-	{ "files", FILES, "N", 0, "Keep N files: FILE, FILE.1, ... (default 4)", 0 },
+	{ "files", FILES, "N", 0, "Keep N files of this run: FILE, FILE.1, ... (default 4)", 0 },
 	{ 0 },
 };
 
@@ -132,6 +133,8 @@ static int start_recording(struct watch *watch)
 		count++;
 	}
 	opts.hooks = hooks;
+	opts.others.prints_nothing = watch->quiet;
+	opts.warn = command_warn;
 	return recorder_open(watch->path, &opts, &watch->recorder, &watch->why);
 }
 
@@ -165,6 +168,28 @@ static void announce(const struct watch *watch)
 	command_warn("watching with %zu hook%s; Ctrl-C stops", attached, attached == 1 ? "" : "s");
 }
 
+/* A recording outlasts standard output. Returns -EPIPE if there is nothing left to do. */
+static int stop_printing(struct watch *watch, int err)
+{
+	watch->quiet = true;
+	if (!watch->recorder)
+		return -EPIPE;
+	command_warn("standard output has ended (%s); still recording in %s; Ctrl-C stops",
+		     strerror(-err), watch->path);
+	return 0;
+}
+
+/* The recording goes first, so that it has whatever was shown. */
+static int flush(struct watch *watch)
+{
+	int err = watch->recorder ? recorder_flush(watch->recorder, &watch->why) : 0;
+
+	if (err || watch->quiet)
+		return err;
+	err = command_flush();
+	return err ? stop_printing(watch, err) : 0;
+}
+
 static int take_event(const struct lnd_event *ev, void *context)
 {
 	struct watch *watch = context;
@@ -180,17 +205,9 @@ static int take_event(const struct lnd_event *ev, void *context)
 		err = recorder_write(watch->recorder, ev, &watch->why);
 	if (err || watch->quiet)
 		return err;
-	err = event_print(&watch->printer, ev);
-	return err ? lnd_fail(&watch->why, err, "cannot print: %s", strerror(-err)) : 0;
-}
-
-static int flush(struct watch *watch)
-{
-	int err = watch->recorder ? recorder_flush(watch->recorder, &watch->why) : 0;
-
-	if (!err && fflush(stdout))
-		err = lnd_fail(&watch->why, -errno, "cannot print: %s", strerror(errno));
-	return err;
+	event_print(&watch->printer, ev);
+	/* Before stdio would flush by itself, ahead of the recording. */
+	return __fpending(stdout) > OUTPUT_BUFFER / 2 ? flush(watch) : 0;
 }
 
 static bool is_done(const struct watch *watch)
@@ -217,7 +234,7 @@ static int follow(struct watch *watch, uint64_t deadline)
 	/* Asked for nothing, the output still tells when its reader has gone. */
 	struct pollfd fds[] = { [TRACER] = { .fd = tracer_fd(watch->tracer), .events = POLLIN },
 				[SIGNALS] = { .fd = signal_fd, .events = POLLIN },
-				[OUTPUT] = { .fd = watch->quiet ? -1 : STDOUT_FILENO } };
+				[OUTPUT] = { .fd = -1 } };
 	int err = flush(watch);
 
 	while (!err && !is_done(watch)) {
@@ -225,13 +242,15 @@ static int follow(struct watch *watch, uint64_t deadline)
 
 		if (now >= deadline)
 			break;
+		fds[OUTPUT].fd = watch->quiet ? -1 : STDOUT_FILENO;
 		if (poll(fds, ARRAY_SIZE(fds), milliseconds_until(deadline, now)) < 0)
 			continue;
 		if (fds[SIGNALS].revents)
 			break;
 		if (fds[OUTPUT].revents)
-			return -EPIPE;
-		err = tracer_drain(watch->tracer, take_event, watch);
+			err = stop_printing(watch, -EPIPE);
+		if (!err)
+			err = tracer_drain(watch->tracer, take_event, watch);
 		if (!err)
 			err = flush(watch);
 	}
@@ -297,8 +316,9 @@ static int run_traced(struct watch *watch)
 		err = tracer_finish(watch->tracer, take_event, watch);
 	if (!err)
 		err = flush(watch);
-	closed = recorder_close(watch->recorder, err && err != -EPIPE ? NULL : &watch->why);
-	if (err == -EPIPE && !closed)
+	closed = recorder_close(watch->recorder, err ? NULL : &watch->why);
+	/* An output that failed is reported at the exit. */
+	if (err == -EPIPE && !watch->path)
 		return STATUS_OK;
 	summarize(watch, elapsed);
 	return err || closed ? command_fail(STATUS_UNABLE, "%s", watch->why.text) : STATUS_OK;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "util/input.h"
 
+#include "util/output.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -326,6 +327,13 @@ int input_open(const char *path, struct input **out, struct lnd_error *why)
 	if (!fstat(fd, &stat) && S_ISDIR(stat.st_mode)) {
 		close(fd);
 		return lnd_fail(why, -EISDIR, "%s is a folder; name the files in it", path);
+	}
+	if (S_ISREG(stat.st_mode) && file_is_open_as(&stat, STDOUT_FILENO)) {
+		close(fd);
+		return lnd_fail(
+			why, -EINVAL,
+			"%s is the standard output of this command too; redirect that elsewhere",
+			standard ? "standard input" : path);
 	}
 	return start(standard ? "standard input" : path, fd, NULL, &stat, out, why);
 }

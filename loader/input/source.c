@@ -21,6 +21,7 @@ struct source {
 	bool has_text, ended;
 	struct log_reader *log;
 	struct recording_reader *recording;
+	struct recording_part **parts;
 	struct capture *capture;
 	struct state_reader *state;
 	struct source_event recorded;
@@ -62,6 +63,7 @@ int source_open_input(struct input *in, const struct source_options *options, st
 		return err;
 	}
 	source->in = in;
+	source->parts = options ? options->parts : NULL;
 	err = start(source, options, why);
 	if (err)
 		source_close(source);
@@ -98,9 +100,12 @@ static int read_recorded(struct source *source, const struct input_line *line,
 	struct lnd_error problem;
 	int got = recording_read_line(source->recording, line->text, line->len,
 				      &source->recorded.event, &problem);
+	const struct recording_part *part = recording_new_part(source->recording);
 
 	if (got < 0)
 		return lnd_fail(why, got, "%s: %s", source_name(source), problem.text);
+	if (part && source->parts && recording_parts_add(source->parts, part, source_name(source)))
+		return no_memory(source->in, why);
 	source->totals.relevant += got;
 	source->recorded.line = line->number;
 	source->recorded.text = line->text;

@@ -3,6 +3,7 @@
 #ifndef LOADER_INPUT_SOURCE_H
 #define LOADER_INPUT_SOURCE_H
 
+#include "loader/record/parts.h"
 #include "util/input.h"
 
 #include <lnd/event.h>
@@ -10,8 +11,9 @@
 enum source_format { SOURCE_RECORDING, SOURCE_LOG, SOURCE_CAPTURE, SOURCE_STATE };
 
 struct source_options {
-	bool progress; /* on stderr, if that is a terminal */
-	bool messages; /* a "message" event for each o2ib message of a capture */
+	bool progress;		       /* on stderr, if that is a terminal */
+	bool messages;		       /* a "message" event for each o2ib message of a capture */
+	struct recording_part **parts; /* a list to add the parts of recordings to, or NULL */
 };
 
 /*

@@ -41,22 +41,33 @@ static int fill(struct feed *feed, int fd)
 	return err;
 }
 
-int textfile_write(struct feed *feed, const char *path, struct lnd_error *why)
+int textfile_check(const char *path, char *const *inputs, struct output *out, struct lnd_error *why)
 {
+	const struct output_kind kind = { "a file of lndtrace's metrics", "# HELP lndtrace_",
+					  .needs_file = true };
+	const struct command_files others = { .inputs = inputs, .prints_nothing = true };
 	const char *suffix = strrchr(path, '.');
-	char draft[PATH_MAX + 16];
-	int fd;
-	int err;
 
-	/* It also keeps a slip from replacing a recording. */
 	if (!suffix || strcmp(suffix, ".prom") != 0)
 		return lnd_fail(why, -EINVAL,
 				"node_exporter reads only files named *.prom, and '%.300s' is not",
 				path);
-	snprintf(draft, sizeof(draft), "%s.XXXXXX", path);
+	return output_check(path, &kind, &others, out, why);
+}
+
+int textfile_write(struct feed *feed, const char *path, struct lnd_error *why)
+{
+	char draft[PATH_MAX + 16];
+	struct output out;
+	int err = textfile_check(path, NULL, &out, why);
+	int fd;
+
+	if (err)
+		return err;
+	snprintf(draft, sizeof(draft), "%s.XXXXXX", out.path);
 	fd = mkostemp(draft, O_CLOEXEC);
 	err = fd < 0 ? -errno : fill(feed, fd);
-	if (!err && rename(draft, path))
+	if (!err && rename(draft, out.path))
 		err = -errno;
 	if (err && fd >= 0)
 		unlink(draft);

@@ -23,6 +23,7 @@ struct head {
 
 struct merge {
 	struct merge_opts opts;
+	struct recording_part *parts;
 	bool first_was_given;
 	bool told_of_dates;
 	size_t count;
@@ -108,6 +109,13 @@ static int add_file(struct merge *merge, size_t order, struct lnd_error *why)
 	return err ? err : advance(merge, merge->count++, why);
 }
 
+static void report_parts(struct merge *merge)
+{
+	recording_parts_report(merge->parts, merge->opts.warn);
+	recording_parts_free(merge->parts);
+	merge->parts = NULL;
+}
+
 int merge_open(const struct merge_opts *opts, struct merge **out, struct lnd_error *why)
 {
 	struct merge *merge = calloc(1, sizeof(*merge) + opts->count * sizeof(merge->heap[0]));
@@ -116,6 +124,7 @@ int merge_open(const struct merge_opts *opts, struct merge **out, struct lnd_err
 	if (!merge)
 		return lnd_fail(why, -ENOMEM, "out of memory for %zu files", opts->count);
 	merge->opts = *opts;
+	merge->opts.source.parts = &merge->parts;
 	allow_descriptors(opts->count);
 	for (size_t i = 0; !err && i < opts->count; i++)
 		err = add_file(merge, i, why);
@@ -139,8 +148,10 @@ int merge_next(struct merge *merge, const struct lnd_event **out, struct lnd_err
 		sift_down(merge, 0);
 	}
 	merge->first_was_given = true;
-	if (!merge->count)
+	if (!merge->count) {
+		report_parts(merge);
 		return 0;
+	}
 	*out = merge->heap[0].event;
 	return 1;
 }
@@ -149,6 +160,8 @@ void merge_close(struct merge *merge)
 {
 	for (size_t i = 0; merge && i < merge->count; i++)
 		source_close(merge->heap[i].source);
+	if (merge)
+		recording_parts_free(merge->parts);
 	free(merge);
 }
 

@@ -31,6 +31,7 @@ struct recording_reader {
 	struct flaw unknown;
 	struct flaw bad_values;
 	char unknown_kind[40];
+	struct recording_part part; /* its number is 0 unless the last line was its header */
 };
 
 static bool starts_as(const char *text, size_t len, const char *start)
@@ -117,6 +118,11 @@ static int read_header(struct recording_reader *reader, struct json_object *head
 				"lndtrace " LND_VERSION " reads version %d; upgrade lndtrace",
 				text_of(header, "version", "none"),
 				text_of(header, "writer", "an unknown program"), RECORDING_VERSION);
+	snprintf(reader->part.began, sizeof(reader->part.began), "%s",
+		 text_of(header, "began", ""));
+	reader->part.number = json_object_get_uint64(json_object_object_get(header, "part"));
+	reader->part.events_before =
+		json_object_get_uint64(json_object_object_get(header, "events_before"));
 	if (!json_object_object_get_ex(header, "events", &events))
 		return 0;
 	reader->unfinished |= !events;
@@ -155,6 +161,7 @@ int recording_read_line(struct recording_reader *reader, const char *line, size_
 	int result;
 
 	reader->line++;
+	reader->part.number = 0;
 	if (blanks(line, len) == len)
 		return 0;
 	reader->ends_in_mid_line = false;
@@ -171,6 +178,11 @@ int recording_read_line(struct recording_reader *reader, const char *line, size_
 		result = note_damage(reader);
 	json_object_put(object);
 	return result;
+}
+
+const struct recording_part *recording_new_part(const struct recording_reader *reader)
+{
+	return reader->part.number ? &reader->part : NULL;
 }
 
 static void __attribute__((format(printf, 2, 3)))

@@ -3,6 +3,8 @@
 #ifndef LOADER_RECORD_READER_H
 #define LOADER_RECORD_READER_H
 
+#include "loader/record/parts.h"
+
 #include <lnd/event.h>
 
 #define RECORDING_FORMAT  "lndtrace"
@@ -26,6 +28,9 @@ void recording_reader_free(struct recording_reader *reader);
  */
 int recording_read_line(struct recording_reader *reader, const char *line, size_t len,
 			struct lnd_event *ev, struct lnd_error *why);
+
+/* The part of a recording that the last line began, or NULL. */
+const struct recording_part *recording_new_part(const struct recording_reader *reader);
 
 /* After the last line: whether anything was cut, damaged or passed over, in one @warning. */
 bool recording_warning(struct recording_reader *reader, struct lnd_error *warning);

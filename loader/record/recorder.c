@@ -12,6 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -26,6 +27,10 @@
 struct recorder {
 	char path[PATH_MAX];
 	struct json_object *header;
+	char *identity; /* how its files start, and no other recording's do */
+	void (*warn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+	uint64_t parts;
+	uint64_t events;
 	uint64_t max_bytes;
 	uint32_t files;
 	bool is_stream;
@@ -46,11 +51,10 @@ static int fail(struct recorder *recorder, const char *action)
 	bool full = err == ENOSPC || err == EDQUOT || err == EFBIG;
 
 	recorder->failure = -err;
-	return lnd_fail(&recorder->failure_why, -err, "cannot %s %.300s: %s%s", action,
-			recorder->path, strerror(err),
-			full ? "; what was written can be read. Free some space, or set a lower "
-			       "size limit" :
-			       "");
+	return lnd_fail(
+		&recorder->failure_why, -err, "cannot %s %.300s: %s%s", action, recorder->path,
+		strerror(err),
+		full ? "; what was written can be read. Free some space, or record elsewhere" : "");
 }
 
 static int result(const struct recorder *recorder, struct lnd_error *why)
@@ -83,6 +87,16 @@ static int drain(struct recorder *recorder)
 	return write_all(recorder, recorder->buffer, len);
 }
 
+static void put_now(struct json_object *header, const char *key)
+{
+	struct lnd_event now = { 0 };
+	char text[LND_FIELD_CHARS];
+
+	LND_EVENT_SET(&now, time, clock_ns(CLOCK_REALTIME));
+	lnd_event_format(&now, LND_FIELD_time, text);
+	json_put_text(header, key, text);
+}
+
 static struct json_object *new_header(const struct recorder_opts *opts)
 {
 	struct json_object *header = json_object_new_object();
@@ -101,20 +115,27 @@ static struct json_object *new_header(const struct recorder_opts *opts)
 	hooks = json_put_array(header, "hooks");
 	for (const char *const *hook = opts->hooks; hook && *hook; hook++)
 		json_object_array_add(hooks, json_text(*hook));
+	put_now(header, "began");
 	return header;
+}
+
+static char *identity_of(struct json_object *header)
+{
+	size_t len;
+	const char *text = json_object_to_json_string_length(header, JSON_C_TO_STRING_PLAIN, &len);
+
+	return text ? strndup(text, len - 1) : NULL;
 }
 
 static int write_header(struct recorder *recorder)
 {
-	struct lnd_event now = { 0 };
-	char started[LND_FIELD_CHARS];
 	char count[sizeof(COUNT_KEY) + COUNT_WIDTH + 2] = "}\n";
 	const char *text;
 	size_t len;
 
-	LND_EVENT_SET(&now, time, clock_ns(CLOCK_REALTIME));
-	lnd_event_format(&now, LND_FIELD_time, started);
-	json_put_text(recorder->header, "started", started);
+	json_put_number(recorder->header, "part", ++recorder->parts);
+	json_put_number(recorder->header, "events_before", recorder->events);
+	put_now(recorder->header, "started");
 	text = json_object_to_json_string_length(recorder->header, JSON_C_TO_STRING_PLAIN, &len);
 	if (!text)
 		return fail(recorder, "write");
@@ -127,23 +148,21 @@ static int write_header(struct recorder *recorder)
 	return write_all(recorder, text, len) ?: write_all(recorder, count, strlen(count));
 }
 
-/* Whether @path is absent, or a recording however short: only those may be replaced. */
-static bool is_ours(const char *path)
-{
-	char start[sizeof(RECORDING_MAGIC) - 1];
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	ssize_t len;
-
-	if (fd < 0)
-		return errno == ENOENT || errno == ENOTDIR;
-	len = read(fd, start, sizeof(start));
-	close(fd);
-	return len >= 0 && !memcmp(start, RECORDING_MAGIC, (size_t)len);
-}
-
 static void name_file(const struct recorder *recorder, uint32_t age, char name[PATH_MAX + 16])
 {
 	snprintf(name, PATH_MAX + 16, age ? "%s.%u" : "%s", recorder->path, age);
+}
+
+static uint32_t first_gap(const struct recorder *recorder)
+{
+	char name[PATH_MAX + 16];
+	struct stat status;
+
+	for (uint32_t age = 0;; age++) {
+		name_file(recorder, age, name);
+		if (lstat(name, &status))
+			return age;
+	}
 }
 
 /* Rename each file to the next older name, as far as the first gap. */
@@ -151,23 +170,41 @@ static int shift_files(struct recorder *recorder)
 {
 	char from[PATH_MAX + 16];
 	char to[PATH_MAX + 16];
-	uint32_t age = 0;
 
-	for (name_file(recorder, age, to); age + 1 < recorder->files && !access(to, F_OK);)
-		name_file(recorder, ++age, to);
-	for (; age; age--) {
+	for (uint32_t age = first_gap(recorder); age; age--) {
 		name_file(recorder, age - 1, from);
 		name_file(recorder, age, to);
 		if (rename(from, to))
 			return fail(recorder, "rotate");
 	}
-	return unlink(recorder->path) && errno != ENOENT ? fail(recorder, "replace") : 0;
+	return 0;
+}
+
+/* If the ring is full, delete its oldest file. Those of earlier recordings lie beyond it. */
+static int drop_oldest(struct recorder *recorder)
+{
+	char name[PATH_MAX + 16];
+
+	name_file(recorder, recorder->files - 1, name);
+	if (first_gap(recorder) < recorder->files || !file_starts_with(name, recorder->identity))
+		return 0;
+	if (unlink(name))
+		return fail(recorder, "rotate");
+	if (recorder->warn)
+		recorder->warn("the ring is full, so its oldest events were dropped with %s; "
+			       "to keep more, raise --files or --max-size",
+			       name);
+	return 0;
 }
 
 static int open_file(struct recorder *recorder, int flags)
 {
 	recorder->fd = open(recorder->path, O_WRONLY | O_CLOEXEC | flags, FILE_MODE);
-	return recorder->fd < 0 ? fail(recorder, "create") : write_header(recorder);
+	if (recorder->fd < 0)
+		return fail(recorder, "create");
+	if (!recorder->is_stream)
+		flock(recorder->fd, LOCK_EX | LOCK_NB);
+	return write_header(recorder);
 }
 
 static int start_file(struct recorder *recorder)
@@ -190,29 +227,71 @@ static int finish_file(struct recorder *recorder)
 	return err;
 }
 
-static int begin(struct recorder *recorder)
+static bool is_being_written(const char *path)
 {
-	char name[PATH_MAX + 16];
-	struct stat status;
-	bool exists = !stat(recorder->path, &status);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
 
-	recorder->is_stream = exists && !S_ISREG(status.st_mode);
-	if (recorder->is_stream)
-		return open_file(recorder, 0);
-	/* Rotate where a link leads, not the link: it may be /dev/stdout. */
-	if (exists && realpath(recorder->path, name))
-		memcpy(recorder->path, name, strlen(name) + 1);
-	for (uint32_t age = 0; age < recorder->files; age++) {
+	if (fd >= 0)
+		close(fd);
+	return locked;
+}
+
+/* Check each older name that will be moved or taken, as @files new files push the rest along. */
+static int check_older_names(const struct recorder *recorder, uint32_t files,
+			     const struct command_files *others, struct lnd_error *why)
+{
+	const struct output_kind kind = { "a recording", RECORDING_MAGIC, .needs_file = true };
+	char name[PATH_MAX + 16];
+	struct output older;
+
+	for (uint32_t age = 1; files; age++) {
+		int err;
+
 		name_file(recorder, age, name);
-		if (is_ours(name))
-			continue;
-		recorder->failure = -EEXIST;
-		return lnd_fail(&recorder->failure_why, -EEXIST,
-				"%.300s is not a recording, or cannot be read, so it will not be "
-				"replaced; move it or choose another name",
-				name);
+		err = output_check(name, &kind, others, &older, why);
+		if (err)
+			return err;
+		files -= !older.exists;
 	}
-	return exists && !status.st_size ? open_file(recorder, 0) : start_file(recorder);
+	return 0;
+}
+
+static int check_names(struct recorder *recorder, const char *path,
+		       const struct command_files *others, struct output *out)
+{
+	const struct output_kind kind = { .name = "a recording", .start = RECORDING_MAGIC };
+	struct lnd_error *why = &recorder->failure_why;
+	int err = output_check(path, &kind, others, out, why);
+
+	if (err)
+		return err;
+	memcpy(recorder->path, out->path, sizeof(recorder->path));
+	recorder->is_stream = out->is_stream;
+	if (out->is_stream)
+		return 0;
+	if (is_being_written(out->path))
+		return lnd_fail(why, -EBUSY,
+				"another command is recording in %.300s; choose another name",
+				path);
+	return check_older_names(recorder, recorder->files - (!out->exists || out->is_empty),
+				 others, why);
+}
+
+static int begin(struct recorder *recorder, const char *path, const struct command_files *others)
+{
+	struct output out;
+
+	recorder->failure = check_names(recorder, path, others, &out);
+	if (recorder->failure)
+		return recorder->failure;
+	if (out.is_stream)
+		return open_file(recorder, O_APPEND);
+	if (out.is_empty)
+		return open_file(recorder, 0);
+	if (!start_file(recorder) && out.exists && recorder->warn)
+		recorder->warn("the earlier recording is kept as %s.1", recorder->path);
+	return recorder->failure;
 }
 
 static int check_opts(const char *path, const struct recorder_opts *opts, struct lnd_error *why)
@@ -245,8 +324,12 @@ int recorder_open(const char *path, const struct recorder_opts *opts, struct rec
 	recorder->fd = -1;
 	recorder->max_bytes = opts->max_bytes ? opts->max_bytes : RECORDER_DEFAULT_BYTES;
 	recorder->files = opts->files ? opts->files : RECORDER_DEFAULT_FILES;
+	if (recorder->max_bytes == RECORDER_UNLIMITED)
+		recorder->files = 1;
+	recorder->warn = opts->warn;
 	recorder->header = new_header(opts);
-	if (recorder->header ? begin(recorder) : fail(recorder, "create"))
+	recorder->identity = recorder->header ? identity_of(recorder->header) : NULL;
+	if (recorder->identity ? begin(recorder, path, &opts->others) : fail(recorder, "create"))
 		return recorder_close(recorder, why);
 	*out = recorder;
 	return 0;
@@ -261,13 +344,14 @@ int recorder_write(struct recorder *recorder, const struct lnd_event *ev, struct
 		return result(recorder, why);
 	len = event_to_json(ev, line);
 	if (!recorder->is_stream && recorder->file_bytes + len > recorder->max_bytes) {
-		if (finish_file(recorder) || start_file(recorder))
+		if (finish_file(recorder) || drop_oldest(recorder) || start_file(recorder))
 			return result(recorder, why);
 		memmove(recorder->buffer, line, len);
 	}
 	recorder->buffered += len;
 	recorder->file_bytes += len;
 	recorder->file_events++;
+	recorder->events++;
 	return recorder->buffered >= BUFFER_BYTES ? recorder_flush(recorder, why) : 0;
 }
 
@@ -287,6 +371,7 @@ int recorder_close(struct recorder *recorder, struct lnd_error *why)
 	finish_file(recorder);
 	err = result(recorder, why);
 	json_object_put(recorder->header);
+	free(recorder->identity);
 	free(recorder);
 	return err;
 }

@@ -3,10 +3,13 @@
 #ifndef LOADER_RECORD_RECORDER_H
 #define LOADER_RECORD_RECORDER_H
 
+#include "util/output.h"
+
 #include <lnd/event.h>
 
 #define RECORDER_DEFAULT_BYTES (64ULL << 20)
 #define RECORDER_LEAST_BYTES   (16ULL << 10)
+#define RECORDER_UNLIMITED     UINT64_MAX /* one file, which keeps everything */
 #define RECORDER_DEFAULT_FILES 4
 #define RECORDER_MOST_FILES    1000
 
@@ -15,13 +18,16 @@ struct recorder_opts {
 	uint32_t files;	    /* FILE, then the older FILE.1, ...; 0 means RECORDER_DEFAULT_FILES */
 	const char *clock;  /* NULL means "realtime"; "virtual" for the simulator */
 	const char *const *hooks; /* those attached, ending with NULL; may be NULL */
+	struct command_files others;
+	/* Told when a file is moved aside or dropped; may be NULL. */
+	void (*warn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 };
 
 struct recorder;
 
 /*
- * Start a recording at @path. An earlier recording there is rotated, not overwritten; any other
- * file with content is refused. A pipe or a device is written without limit. @opts may be NULL.
+ * Start a recording at @path, if output_check() allows it. Earlier recordings there move to older
+ * names and are never deleted. A pipe or a device is written without limit. @opts may be NULL.
  */
 int recorder_open(const char *path, const struct recorder_opts *opts, struct recorder **out,
 		  struct lnd_error *why);

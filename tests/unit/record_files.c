@@ -195,6 +195,55 @@ static void an_earlier_recording_is_kept_and_another_file_refused(void **state)
 	assert_int_equal(recorder_open("/dev/full", NULL, &recorder, &why), -ENOSPC);
 }
 
+static int drops;
+
+static void count_drops(const char *format, ...)
+{
+	drops += !!strstr(format, "dropped");
+}
+
+static void a_ring_drops_only_its_own_files_and_says_so(void **state)
+{
+	const struct recorder_opts opts = { .max_bytes = RECORDER_LEAST_BYTES,
+					    .files = 2,
+					    .warn = count_drops };
+	char part[32];
+
+	for (int events = 1; events <= 3; events++)
+		record("r", &opts, events);
+	assert_int_equal(drops, 0);
+	record("r", &opts, 3000);
+	assert_true(drops > 0);
+	snprintf(part, sizeof(part), "\"part\":%d,", drops + 1);
+	assert_true(read_file("r.1").first > 0);
+	assert_contains(file, part);
+	assert_int_equal(read_file("r.2").events, 3);
+	assert_int_equal(read_file("r.3").events, 2);
+	assert_int_equal(read_file("r.4").events, 1);
+	assert_int_equal(access("r.5", F_OK), -1);
+}
+
+static void a_ring_of_one_file_keeps_an_earlier_recording(void **state)
+{
+	const struct recorder_opts opts = { .max_bytes = RECORDER_LEAST_BYTES, .files = 1 };
+
+	record("r", &opts, 1);
+	record("r", &opts, 3000);
+	assert_int_equal(read_file("r").last.count, 2999);
+	assert_int_equal(read_file("r.1").events, 1);
+	assert_int_equal(access("r.2", F_OK), -1);
+}
+
+static void one_that_is_being_written_is_refused(void **state)
+{
+	struct recorder *first = NULL, *second = NULL;
+
+	assert_int_equal(recorder_open("r", NULL, &first, NULL), 0);
+	assert_int_equal(recorder_open("r", NULL, &second, NULL), -EBUSY);
+	assert_int_equal(access("r.1", F_OK), -1);
+	assert_int_equal(recorder_close(first, NULL), 0);
+}
+
 static void a_newer_format_is_refused_by_name(void **state)
 {
 	const char *text = "{\"format\":\"lndtrace\",\"version\":2,\"writer\":\"lndtrace 3.1\"}\n"
@@ -237,6 +286,9 @@ int main(void)
 		IN_A_FOLDER(a_full_disk_stops_it_and_keeps_what_was_written),
 		IN_A_FOLDER(rotation_keeps_the_newest_events_within_the_limit),
 		IN_A_FOLDER(an_earlier_recording_is_kept_and_another_file_refused),
+		IN_A_FOLDER(a_ring_drops_only_its_own_files_and_says_so),
+		IN_A_FOLDER(a_ring_of_one_file_keeps_an_earlier_recording),
+		IN_A_FOLDER(one_that_is_being_written_is_refused),
 		cmocka_unit_test(a_newer_format_is_refused_by_name),
 		cmocka_unit_test(the_unknown_and_the_damaged_are_passed_over),
 	};
