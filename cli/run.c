@@ -148,7 +148,7 @@ static const struct argp parser = {
 	       "them, or the name of a shipped drill, in which * and ? match as in the shell.\v"
 	       "Exit status: 0 all passed; 1 one failed; 2 a drill is mistyped; 3 none failed, but one "
 	       "cannot run on this transport or machine.\n\n"
-	       "Example:\n  lndtrace run port-err-failover\n  lndtrace run 'lu-*' --on ofi --junit drills.xml",
+	       "Example:\n  lndtrace run port-err-failover\n  lndtrace run 'lu-*' --junit drills.xml",
 };
 
 /* All are read first, so that a slip in the last does not come after faults have been injected. */

@@ -142,7 +142,7 @@ struct drill_expect {
 	struct drill_range times;
 	uint64_t by; /* LND_NEVER is no limit */
 
-	/* RAIL and NI. For NI, 0 is every NI of the local nodes. */
+	/* RAIL and NI. For NI, 0 is every NI of the local and kernel nodes. */
 	lnd_nid_t nid;
 	enum drill_load loads[DRILL_PHASES];
 	uint64_t at; /* LND_NEVER is the end */
@@ -185,6 +185,20 @@ void drill_free(struct drill *drill);
 /* The node that has @nid, or NULL. Sets which member has it, and which of its NIDs it is. */
 const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
 					 size_t *rail);
+
+/* The first node of @kind, or NULL. */
+const struct drill_node *drill_node_of_kind(const struct drill *drill, enum drill_node_kind kind);
+
+/* What @pattern asks of @field, or NULL. */
+const struct drill_term *drill_pattern_term(const struct drill_pattern *pattern,
+					    enum lnd_field field);
+
+/* The node whose events @pattern is kept to, by "nid" or "host", or NULL. */
+const struct drill_node *drill_pattern_node(const struct drill *drill,
+					    const struct drill_pattern *pattern);
+
+/* A bit for each enum drill_count that @traffic's operations can raise. */
+uint32_t drill_traffic_measures(const struct drill_traffic *traffic);
 
 /* Whether @host is @name, or a member of it such as "client-17". */
 static inline bool drill_host_is_of(const char *host, const char *name)

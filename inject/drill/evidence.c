@@ -158,6 +158,21 @@ void evidence_count(const struct flow *flow, uint64_t began, enum drill_count co
 	seen->last_began = began;
 }
 
+void evidence_operations(const struct member *member, uint64_t *begun, uint64_t *finished)
+{
+	const struct workload *workload = member->run->workload;
+
+	*begun = *finished = 0;
+	for (size_t i = 0; i < workload->flow_count; i++) {
+		const struct flow *flow = &workload->flows[i];
+
+		if (flow->from != member && flow->to != member)
+			continue;
+		*begun += flow->begun;
+		*finished += flow->finished;
+	}
+}
+
 static struct drill_check *add_miss(struct run *run, const char *kind, uint32_t line,
 				    const char *wanted)
 {
@@ -239,6 +254,9 @@ void evidence_judge(struct run *run)
 	const struct drill *drill = run->drill;
 	const struct flow_evidence *flows = run->evidence->flows;
 
+	if (!drill->traffic_count && !drill->expect_count)
+		check_say(add_miss(run, "no-check", 0, "the drill checks something"),
+			  "it has neither 'traffic' nor 'expect'");
 	for (size_t i = 0; i < drill->step_count; i++)
 		judge_step(run, &drill->steps[i]);
 	for (size_t i = 0; i < drill->traffic_count; i++) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Drills on this machine's RDMA devices, with the kernel module's faults and real ones. */
+#include "inject/drill/rail_counter.h"
 #include "inject/drill/realtime.h"
 #include "inject/host/impact.h"
 #include "loader/system/lnet.h"
@@ -7,8 +8,6 @@
 #include "util/units.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,7 +15,8 @@
 
 struct verbs_world {
 	struct realtime base;
-	struct rdma_ports ports; /* as they were at the start */
+	struct rdma_ports ports;       /* as they were at the start */
+	struct rail_counter *counters; /* one for each port */
 };
 
 struct host_strike {
@@ -33,39 +33,13 @@ static const struct rdma_port *port_of(struct run *run, lnd_nid_t nid)
 	return rdma_port_of_addr(&world->ports, lnd_nid_addr(nid));
 }
 
-static bool read_counter(const char *folder, const char *name, uint64_t *sum)
-{
-	char path[PATH_MAX];
-	char text[32];
-	FILE *file;
-	bool got;
-
-	snprintf(path, sizeof(path), "%s/%s", folder, name);
-	file = fopen(path, "re");
-	if (!file)
-		return false;
-	got = fgets(text, sizeof(text), file) != NULL;
-	fclose(file);
-	*sum += got ? strtoull(text, NULL, 10) : 0;
-	return got;
-}
-
-/* An adapter's RDMA bypasses the interface's counters. Soft-RoCE has only those. */
 static uint64_t verbs_rail_bytes(struct run *run, lnd_nid_t nid)
 {
-	const struct rdma_port *port = port_of(run, nid);
-	char folder[256];
-	uint64_t sum = 0;
+	const struct verbs_world *world = run->world;
+	size_t port = port_of(run, nid) - world->ports.ports;
+	uint64_t bytes;
 
-	snprintf(folder, sizeof(folder), "/sys/class/infiniband/%s/ports/%u/counters", port->device,
-		 port->port);
-	if (read_counter(folder, "port_xmit_data", &sum) &&
-	    read_counter(folder, "port_rcv_data", &sum))
-		return 4 * sum;
-	snprintf(folder, sizeof(folder), "/sys/class/net/%s/statistics", port->netdev);
-	read_counter(folder, "tx_bytes", &sum);
-	read_counter(folder, "rx_bytes", &sum);
-	return sum;
+	return rail_counter_read(&world->counters[port], &bytes) ? bytes : RAIL_NOT_KNOWN;
 }
 
 static int aim(const struct drill_step *step, lnd_nid_t nid, struct host_fault *fault,
@@ -291,6 +265,9 @@ static int verbs_open(struct run *run)
 		return run_fail(run, -EOPNOTSUPP,
 				"this machine has no RDMA device; use --on sim or --on ofi, or see "
 				"'lndtrace doctor'");
+	world->counters = run_alloc(run, world->ports.count, sizeof(*world->counters));
+	for (size_t i = 0; world->counters && i < world->ports.count; i++)
+		rail_counter_find("/sys", &world->ports.ports[i], &world->counters[i]);
 	for (uint32_t i = 0; i < run->drill->member_count; i++) {
 		const struct drill_node *spec = run->members[i].spec;
 
@@ -307,8 +284,10 @@ static void verbs_close(struct run *run)
 {
 	struct verbs_world *world = run->world;
 
-	if (world)
+	if (world) {
+		free(world->counters);
 		rdma_ports_free(&world->ports);
+	}
 	realtime_close(run);
 }
 

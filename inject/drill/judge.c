@@ -19,9 +19,10 @@ struct progress {
 };
 
 struct judge {
-	uint64_t last_fault; /* when one last started or ended, since the epoch */
-	bool has_kernel_node;
-	struct progress **tallies; /* those of counts */
+	uint64_t last_fault;		      /* when one last started or ended, since the epoch */
+	uint64_t lost_before;		      /* of the kernel's events, in earlier runs */
+	const struct drill_node *kernel_node; /* the first, or NULL */
+	struct progress **tallies;	      /* those of counts */
 	size_t tally_count;
 	struct progress progress[];
 };
@@ -36,12 +37,33 @@ void check_say(struct drill_check *check, const char *format, ...)
 	va_end(args);
 }
 
+/* The tracer gives the machine's name as the host, where a drill says its kernel node's. */
+static void name_kernel_node(const struct run *run, struct lnd_event *ev)
+{
+	const struct drill_node *node = NULL;
+	uint32_t member;
+	size_t rail;
+
+	if (LND_EVENT_HAS(ev, nid))
+		node = drill_node_with(run->drill, ev->nid, &member, &rail);
+	if (!node)
+		node = run->judge->kernel_node;
+	if (node->kind == DRILL_NODE_KERNEL)
+		LND_EVENT_SET_TEXT(ev, host, node->name);
+}
+
 void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at)
 {
 	struct judge *judge = run->judge;
 	/* The kernel also sees what our nodes report, which would count it twice. */
-	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !judge->has_kernel_node;
+	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !judge->kernel_node;
+	struct lnd_event named;
 
+	if (ev->source == LND_SOURCE_KERNEL && judge->kernel_node) {
+		named = *ev;
+		name_kernel_node(run, &named);
+		ev = &named;
+	}
 	for (size_t i = 0; i < run->drill->expect_count; i++) {
 		struct progress *p = &judge->progress[i];
 
@@ -57,14 +79,19 @@ void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at)
 void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t began,
 		 enum drill_count count, uint64_t amount)
 {
+	uint32_t measured = count == DRILL_SENT ? drill_traffic_measures(traffic) : 0;
+
 	drill_count_add(run->result->counts, count, amount);
+	run->result->measured |= measured;
 	for (size_t i = 0; i < run->judge->tally_count; i++) {
 		struct progress *p = run->judge->tallies[i];
 		const struct drill_expect *expect = p->expect;
 
-		if (began >= expect->since && began < expect->until &&
-		    (!expect->traffic || expect->traffic == traffic))
-			drill_count_add(p->check.counts, count, amount);
+		if (began < expect->since || began >= expect->until ||
+		    (expect->traffic && expect->traffic != traffic))
+			continue;
+		drill_count_add(p->check.counts, count, amount);
+		p->check.measured |= measured;
 	}
 }
 
@@ -87,6 +114,12 @@ static void judge_counts(const struct progress *p, struct drill_check *check)
 		if (!(p->expect->bounded >> i & 1))
 			continue;
 		check_say(check, "%s%s ", *check->seen ? ", " : "", drill_count_names[i]);
+		if (!drill_count_is_known(check->measured, i)) {
+			check_say(check, "not measured");
+			if (check->counts[DRILL_SENT] || bounds.least)
+				check->verdict = DRILL_MISSED;
+			continue;
+		}
 		if (i == DRILL_MAX_STALL)
 			check_say(check, "%s", duration_str(p->check.counts[i]).text);
 		else
@@ -113,6 +146,8 @@ static void judge_ni_state(struct progress *p, lnd_nid_t nid, bool up, bool has_
 	check_say(&p->check, "%s is %s", lnd_nid_str(nid).text, up ? "up" : "down");
 	if (has_health)
 		check_say(&p->check, ", health %u", health);
+	else if (up && !is_healthy)
+		check_say(&p->check, ", and its health is not known without lnetctl");
 }
 
 static void look_at_own_ni(struct progress *p, struct member *member, size_t rail)
@@ -123,46 +158,52 @@ static void look_at_own_ni(struct progress *p, struct member *member, size_t rai
 	judge_ni_state(p, member_nid(member, rail), exists && info.up, exists, info.health);
 }
 
-static void look_at_kernel_ni(struct progress *p)
+static void look_at_kernel_ni(struct progress *p, const struct kernel_nis *kernel, lnd_nid_t nid)
 {
-	const struct kernel_ni *ni;
-	struct kernel_nis all;
+	const struct kernel_ni *ni = kernel_ni_find(kernel, nid);
+
+	if (ni)
+		judge_ni_state(p, nid, ni->up && !(ni->has_details && ni->fatal), ni->has_details,
+			       ni->health);
+	else
+		run_fail(p->run, -EOPNOTSUPP, "this host's LNet has no NI %s",
+			 lnd_nid_str(nid).text);
+}
+
+static void look_at_member(struct progress *p, struct member *member)
+{
+	bool is_kernel = member->spec->kind == DRILL_NODE_KERNEL;
+	struct kernel_nis kernel = { 0 };
 	struct lnd_error why;
 
-	if (kernel_nis_read(true, &all, &why)) {
+	if (is_kernel && kernel_nis_read(true, &kernel, &why)) {
 		run_fail(p->run, -EOPNOTSUPP, "%s", why.text);
 		return;
 	}
-	ni = kernel_ni_find(&all, p->expect->nid);
-	if (ni)
-		judge_ni_state(p, ni->nid, ni->up && !(ni->has_details && ni->fatal),
-			       ni->has_details, ni->health);
-	else
-		run_fail(p->run, -EOPNOTSUPP, "this host's LNet has no NI %s",
-			 lnd_nid_str(p->expect->nid).text);
-	kernel_nis_free(&all);
+	for (size_t rail = 0; rail < member->spec->nid_count; rail++) {
+		if (p->expect->nid && p->expect->nid != member_nid(member, rail))
+			continue;
+		if (is_kernel)
+			look_at_kernel_ni(p, &kernel, member_nid(member, rail));
+		else
+			look_at_own_ni(p, member, rail);
+	}
+	kernel_nis_free(&kernel);
 }
 
 static void look_at_nis(void *ctx)
 {
 	struct progress *p = ctx;
 	struct run *run = p->run;
-	struct member *member;
 	size_t rail;
 
 	if (p->expect->nid) {
-		member = run_member_with(run, p->expect->nid, &rail);
-		if (member->spec->kind == DRILL_NODE_KERNEL)
-			look_at_kernel_ni(p);
-		else
-			look_at_own_ni(p, member, rail);
+		look_at_member(p, run_member_with(run, p->expect->nid, &rail));
 		return;
 	}
-	for (member = run->members; member < run->members + run->drill->member_count; member++)
-		for (rail = 0;
-		     member->spec->kind == DRILL_NODE_LOCAL && rail < member->spec->nid_count;
-		     rail++)
-			look_at_own_ni(p, member, rail);
+	for (uint32_t i = 0; i < run->drill->member_count; i++)
+		if (run->members[i].spec->kind != DRILL_NODE_EXTERNAL)
+			look_at_member(p, &run->members[i]);
 	if (p->check.verdict == DRILL_MET)
 		check_say(&p->check, "all are %s", p->expect->up ? "up" : "down");
 }
@@ -187,11 +228,7 @@ static void follow(struct run *run, const struct drill_expect *expect, struct pr
 		judge->tallies[judge->tally_count++] = p;
 	if (expect->kind == DRILL_EXPECT_NI && expect->at != LND_NEVER)
 		run_at(run, expect->at, look_at_nis, p);
-	if (!run->opts->tracer && sighting_needs_kernel(expect))
-		run_fail(
-			run, -EOPNOTSUPP,
-			"line %u expects the kernel's events, which take --on verbs and the right to trace",
-			expect->line);
+	blind_spots_refuse(run, expect);
 }
 
 int judge_open(struct run *run)
@@ -203,10 +240,10 @@ int judge_open(struct run *run)
 	if (!judge)
 		return run->error;
 	run->judge = judge;
-	judge->last_fault = run->fabric->wall(run);
+	judge->last_fault = drill->step_count ? LND_NEVER : run->fabric->wall(run);
+	judge->lost_before = blind_spots_lost(run);
+	judge->kernel_node = drill_node_of_kind(drill, DRILL_NODE_KERNEL);
 	judge->tallies = run_alloc(run, drill->expect_count, sizeof(*judge->tallies));
-	for (size_t i = 0; i < drill->node_count; i++)
-		judge->has_kernel_node |= drill->nodes[i].kind == DRILL_NODE_KERNEL;
 	for (size_t i = 0; i < drill->expect_count && !run->error; i++)
 		follow(run, &drill->expects[i], &judge->progress[i]);
 	return run->error;
@@ -234,6 +271,7 @@ static void judge_expectation(struct run *run, const struct progress *p, struct 
 		rails_judge(run, expect, check);
 	else if (expect->kind == DRILL_EXPECT_COUNTS)
 		judge_counts(p, check);
+	blind_spots_judge(run, expect, blind_spots_lost(run) - run->judge->lost_before, check);
 	if (check->verdict == DRILL_LATE && (run->fabric->is_virtual || run->opts->strict_timing))
 		check->verdict = DRILL_MISSED;
 }
@@ -244,7 +282,7 @@ void judge_verdict(struct run *run)
 	struct drill_result *result = run->result;
 
 	result->checks = run_alloc(
-		run, RULES + drill->expect_count + drill->step_count + drill->traffic_count,
+		run, RULES + drill->expect_count + drill->step_count + drill->traffic_count + 1,
 		sizeof(*result->checks));
 	if (!result->checks)
 		return;

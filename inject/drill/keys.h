@@ -75,6 +75,10 @@ int drill_read_step(struct drill *drill, const struct yaml *map, struct drill_st
 int drill_read_expect(struct drill *drill, const struct yaml *map, struct drill_expect *expect,
 		      struct lnd_error *why);
 
+/* Fail if the drill gives @expect, which was read from @map, nothing to judge. */
+int drill_check_reach(const struct drill *drill, const struct yaml *map,
+		      const struct drill_expect *expect, struct lnd_error *why);
+
 /* The node that @value names. */
 int drill_find_node(const struct drill *drill, const struct yaml *value,
 		    const struct drill_node **node, struct lnd_error *why);

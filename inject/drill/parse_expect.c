@@ -381,6 +381,8 @@ int drill_read_expect(struct drill *drill, const struct yaml *map, struct drill_
 		return err;
 	if (expect->since >= expect->until)
 		return yaml_fail(map, why, "'since' must come before 'until'");
+	if (drill_check_reach(drill, map, expect, why))
+		return -EINVAL;
 	out = open_memstream(&expect->text, &len);
 	if (out)
 		write_flow(out, map);

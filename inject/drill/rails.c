@@ -12,11 +12,15 @@
 #define SAMPLES	   64	/* over the drill's duration, besides one at each fault's start and end */
 #define BUSY_SHARE 0.2	/* of an even split of its node's payload in that time, at least */
 #define IDLE_SHARE 0.05 /* of that split's average over the run, at most */
+#define CHATTER	   1024 /* bytes a second that a port may see with no work, from ARP and the like */
 
 struct sample {
 	uint64_t at;
-	uint64_t bytes, payload;
-	bool is_edge; /* a fault starts or ends, and no other is in effect */
+	uint64_t bytes; /* since the first sample, over the times in which they were counted */
+	uint32_t gaps;	/* times so far in which they were not */
+	uint64_t payload;
+	uint64_t begun, finished; /* operations of the rail's node */
+	bool is_edge;		  /* a fault starts or ends, and no other is in effect */
 };
 
 struct rail_watch {
@@ -25,13 +29,32 @@ struct rail_watch {
 	lnd_nid_t nid;
 	bool is_target; /* of a step: then other rails' faults are not its own */
 	uint32_t faults;
+	uint64_t reading; /* the counter's, at the last sample */
 	struct sample *samples;
 	size_t count, room;
 };
 
+/* A counter can vanish with its device, and start again from zero. */
+static void read_counter(struct rail_watch *rail, struct sample *now)
+{
+	struct run *run = rail->member->run;
+	uint64_t before = rail->reading;
+
+	rail->reading = run->fabric->rail_bytes(run, rail->nid);
+	if (now == rail->samples)
+		return;
+	now->bytes = now[-1].bytes;
+	now->gaps = now[-1].gaps;
+	if (rail->reading == RAIL_NOT_KNOWN || rail->reading < before)
+		now->gaps++;
+	else
+		now->bytes += rail->reading - before;
+}
+
 static void sample(struct rail_watch *rail, bool is_edge)
 {
 	struct run *run = rail->member->run;
+	struct sample *now;
 
 	if (rail->count == rail->room) {
 		struct sample *more =
@@ -44,12 +67,14 @@ static void sample(struct rail_watch *rail, bool is_edge)
 		rail->samples = more;
 		rail->room = 2 * rail->room + SAMPLES;
 	}
-	rail->samples[rail->count++] = (struct sample){
+	now = &rail->samples[rail->count++];
+	*now = (struct sample){
 		.at = run_now(run),
-		.bytes = run->fabric->rail_bytes(run, rail->nid),
 		.payload = workload_payload(rail->member),
 		.is_edge = is_edge,
 	};
+	evidence_operations(rail->member, &now->begun, &now->finished);
+	read_counter(rail, now);
 }
 
 static void sample_regularly(void *ctx)
@@ -123,6 +148,17 @@ int rails_open(struct run *run)
 	return run->error;
 }
 
+int rails_check_counters(struct run *run)
+{
+	for (const struct rail_watch *rail = run->rails; rail; rail = rail->next)
+		if (run->fabric->rail_bytes(run, rail->nid) == RAIL_NOT_KNOWN)
+			run_fail(run, -EOPNOTSUPP,
+				 "whether %s is busy is not known: no counter here sees all of its "
+				 "RDMA; judge it by events or counts instead of 'rail'",
+				 lnd_nid_str(rail->nid).text);
+	return run->error;
+}
+
 void rails_close(struct run *run)
 {
 	while (run->rails) {
@@ -135,8 +171,9 @@ void rails_close(struct run *run)
 }
 
 struct period {
-	enum drill_load load; /* DRILL_ANY_LOAD if it has no length */
+	enum drill_load load; /* DRILL_ANY_LOAD if it is not known */
 	uint64_t bytes_per_sec;
+	const char *lacks; /* why it is not */
 };
 
 /* The bytes a second that the rail would carry on average if its node split them evenly. */
@@ -152,29 +189,44 @@ static double usual_rate(const struct rail_watch *rail)
 	return bytes * 1e9 / (double)(last->at - first->at + 1);
 }
 
+/* A rail is idle only if there was something that it could have carried. */
+static bool has_traffic(const struct rail_watch *rail, const struct sample *first,
+			const struct sample *last)
+{
+	if (rail->member->spec->kind == DRILL_NODE_LOCAL)
+		return last->begun > first->finished;
+	return usual_rate(rail) > CHATTER;
+}
+
 static struct period measure(const struct rail_watch *rail, const struct sample *first,
 			     const struct sample *last)
 {
 	uint64_t middle = first->at + (last->at - first->at) / 2;
+	struct period period = { .load = DRILL_LIGHT };
 	double seconds;
 	double bytes;
 	double split;
 
 	if (last->at == first->at)
-		return (struct period){ DRILL_ANY_LOAD, 0 };
+		return (struct period){ .lacks = "no time" };
 	while (first + 1 < last && first[1].at <= middle)
 		first++;
+	if (last->gaps != first->gaps)
+		return (struct period){ .lacks = "not known (no counter)" };
+	if (!has_traffic(rail, first, last))
+		return (struct period){ .lacks = "no traffic to carry" };
 	seconds = (double)(last->at - first->at) / 1e9;
 	bytes = (double)(last->bytes - first->bytes);
 	split = rail->member->spec->kind == DRILL_NODE_LOCAL ?
 			(double)(last->payload - first->payload) /
 				(double)rail->member->spec->nid_count :
 			usual_rate(rail) * seconds;
+	period.bytes_per_sec = (uint64_t)(bytes / seconds);
 	if (split > 0 && bytes >= BUSY_SHARE * split)
-		return (struct period){ DRILL_BUSY, (uint64_t)(bytes / seconds) };
-	return (struct period){ bytes <= IDLE_SHARE * usual_rate(rail) * seconds ? DRILL_IDLE :
-										   DRILL_LIGHT,
-				(uint64_t)(bytes / seconds) };
+		period.load = DRILL_BUSY;
+	else if (bytes <= IDLE_SHARE * usual_rate(rail) * seconds)
+		period.load = DRILL_IDLE;
+	return period;
 }
 
 static const struct sample *next_edge(const struct rail_watch *rail, const struct sample *from)
@@ -205,7 +257,7 @@ void rails_judge(struct run *run, const struct drill_expect *expect, struct dril
 					  drill_load_names[period.load],
 					  size_str(period.bytes_per_sec).text);
 			else
-				check_say(check, "%sno time", phase ? ", " : "");
+				check_say(check, "%s%s", phase ? ", " : "", period.lacks);
 			if (expect->loads[phase] && expect->loads[phase] != period.load)
 				check->verdict = DRILL_MISSED;
 		}

@@ -18,14 +18,26 @@ const char *const drill_fabric_names[] = { "sim", "verbs", "ofi", NULL };
 
 static const char *const verdict_names[] = { "met", "missed", "late" };
 
+/* Time limits that were missed, and allowed to be. */
+static size_t count_late(const struct drill_result *result)
+{
+	size_t late = 0;
+
+	for (size_t i = 0; i < result->check_count; i++)
+		late += result->checks[i].verdict == DRILL_LATE;
+	return late;
+}
+
 struct report_totals report_totals(const struct drill_report *reports, size_t count)
 {
 	struct report_totals totals = { 0 };
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		totals.late += reports[i].result.passed && count_late(&reports[i].result);
 		++*(!reports[i].ran	     ? &totals.not_run :
 		    reports[i].result.passed ? &totals.passed :
 					       &totals.failed);
+	}
 	return totals;
 }
 
@@ -54,7 +66,7 @@ static void print_check(FILE *out, const struct drill_report *report,
 	else
 		fprintf(out, "%*s  ", WANTED_WIDTH - len, "");
 	text_print(out, check->seen);
-	fputs(check->verdict == DRILL_LATE ? " (only --strict-timing fails on this)\n" : "\n", out);
+	fputs(check->verdict == DRILL_LATE ? " (allowed by --no-strict-timing)\n" : "\n", out);
 }
 
 void report_print_checks(FILE *out, const struct drill_report *report, bool color)
@@ -81,12 +93,20 @@ static void print_ways(FILE *out, const struct drill_report *report, const char 
 	}
 }
 
-static void print_counts(FILE *out, const uint64_t *counts, bool even_zeros)
+static void print_counts(FILE *out, const struct drill_result *result, bool even_zeros)
 {
+	const uint64_t *counts = result->counts;
+
+	if (!counts[DRILL_SENT]) {
+		fputs("nothing sent, so no loss or stall was measured", out);
+		return;
+	}
 	for (int i = 0; i < DRILL_MAX_STALL; i++)
-		if (even_zeros || counts[i] || i <= DRILL_FAILED)
+		if (counts[i] || i <= DRILL_FAILED ||
+		    (even_zeros && drill_count_is_known(result->measured, i)))
 			fprintf(out, "%s%" PRIu64 " %s", i ? ", " : "", counts[i],
 				drill_count_names[i]);
+	fprintf(out, "; longest stall %s", duration_str(counts[DRILL_MAX_STALL]).text);
 }
 
 void report_print_verdict(FILE *out, const struct drill_report *report, int width, bool color)
@@ -105,11 +125,10 @@ void report_print_verdict(FILE *out, const struct drill_report *report, int widt
 		print_ways(out, report, ", with faults");
 		fprintf(out, ", seed %" PRIu64 "\n       ", result->seed);
 	}
-	if (report->ran) {
-		print_counts(out, result->counts, !width);
-		fprintf(out, "; longest stall %s",
-			duration_str(result->counts[DRILL_MAX_STALL]).text);
-	}
+	if (report->ran)
+		print_counts(out, result, !width);
+	if (count_late(result))
+		fprintf(out, "; late on %zu of its time limits", count_late(result));
 	if (width && report->ran)
 		print_ways(out, report, "; faults");
 	else if (width)
@@ -121,15 +140,25 @@ void report_print_totals(FILE *out, const struct drill_report *reports, size_t c
 {
 	struct report_totals totals = report_totals(reports, count);
 
-	fprintf(out, "\n%zu drills on %s: %zu passed, %zu failed, %zu not run\n", count,
+	fprintf(out, "\n%zu drills on %s: %zu passed, %zu failed, %zu not run", count,
 		drill_fabric_names[reports->on], totals.passed, totals.failed, totals.not_run);
+	if (totals.late)
+		fprintf(out, "; %zu passed late", totals.late);
+	fputc('\n', out);
 }
 
-static void put_counts(struct json_object *object, const uint64_t *counts)
+static void put_counts(struct json_object *object, const uint64_t *counts, uint32_t measured)
 {
-	for (int i = 0; i < DRILL_MAX_STALL; i++)
-		json_put_number(object, drill_count_names[i], counts[i]);
-	json_put_real(object, "max_stall_ms", (double)counts[DRILL_MAX_STALL] / LND_MSEC);
+	for (int i = 0; i < DRILL_COUNTS; i++) {
+		const char *key = i == DRILL_MAX_STALL ? "max_stall_ms" : drill_count_names[i];
+
+		if (!counts[i] && !drill_count_is_known(measured, i))
+			json_object_object_add(object, key, NULL);
+		else if (i == DRILL_MAX_STALL)
+			json_put_real(object, key, (double)counts[i] / LND_MSEC);
+		else
+			json_put_number(object, key, counts[i]);
+	}
 }
 
 static void put_checks(struct json_object *summary, const struct drill_result *result)
@@ -147,7 +176,7 @@ static void put_checks(struct json_object *summary, const struct drill_result *r
 		json_put_text(check, "wanted", c->wanted);
 		json_put_text(check, "seen", c->seen);
 		if (!strcmp(c->kind, "counts"))
-			put_counts(check, c->counts);
+			put_counts(check, c->counts, c->measured);
 		json_object_array_add(list, check);
 	}
 }
@@ -173,7 +202,8 @@ void report_print_json(FILE *out, const struct drill_report *report)
 	json_put_text(summary, "transport", drill_fabric_names[report->on]);
 	json_put_flag(summary, "passed", report->ran && report->result.passed);
 	if (report->ran) {
-		put_counts(summary, report->result.counts);
+		put_counts(summary, report->result.counts, report->result.measured);
+		json_put_number(summary, "late", count_late(&report->result));
 		json_put_number(summary, "seed", report->result.seed);
 		put_steps(summary, report);
 		put_checks(summary, &report->result);
@@ -188,17 +218,21 @@ void report_print_json_totals(FILE *out, const struct drill_report *reports, siz
 	struct report_totals totals = report_totals(reports, count);
 	struct json_object *summary = json_object_new_object();
 	uint64_t counts[DRILL_COUNTS] = { 0 };
+	uint32_t measured = 0;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		measured |= reports[i].result.measured;
 		for (int which = 0; which < DRILL_COUNTS; which++)
 			drill_count_add(counts, which, reports[i].result.counts[which]);
+	}
 	json_put_text(summary, "transport", drill_fabric_names[reports->on]);
 	json_put_flag(summary, "passed", totals.passed == count);
-	put_counts(summary, counts);
+	put_counts(summary, counts, measured);
 	json_put_number(summary, "seed", reports->result.seed);
 	json_put_number(summary, "drills", count);
 	json_put_number(summary, "drills_failed", totals.failed);
 	json_put_number(summary, "drills_not_run", totals.not_run);
+	json_put_number(summary, "drills_late", totals.late);
 	json_print_line(out, summary);
 }
 
@@ -227,17 +261,23 @@ static void print_xml_check(FILE *out, const struct drill_check *check)
 	print_xml(out, check->seen);
 }
 
-static void print_xml_failure(FILE *out, const struct drill_result *result)
+static void print_xml_checks(FILE *out, const struct drill_result *result)
 {
-	fprintf(out, "    <failure type=\"%s\" message=\"", result->failure->kind);
-	print_xml_check(out, result->failure);
-	fputs("\">", out);
 	for (size_t i = 0; i < result->check_count; i++) {
 		fprintf(out, "%s: ", verdict_names[result->checks[i].verdict]);
 		print_xml_check(out, &result->checks[i]);
 		fputc('\n', out);
 	}
-	fprintf(out, "seed %" PRIu64 "</failure>\n", result->seed);
+	fprintf(out, "seed %" PRIu64, result->seed);
+}
+
+static void print_xml_failure(FILE *out, const struct drill_result *result)
+{
+	fprintf(out, "    <failure type=\"%s\" message=\"", result->failure->kind);
+	print_xml_check(out, result->failure);
+	fputs("\">", out);
+	print_xml_checks(out, result);
+	fputs("</failure>\n", out);
 }
 
 void report_print_junit(FILE *out, const struct drill_report *reports, size_t count)
@@ -259,6 +299,10 @@ void report_print_junit(FILE *out, const struct drill_report *reports, size_t co
 			fputs("\"/>\n", out);
 		} else if (!report->result.passed) {
 			print_xml_failure(out, &report->result);
+		} else if (count_late(&report->result)) {
+			fputs("    <system-out>", out);
+			print_xml_checks(out, &report->result);
+			fputs("</system-out>\n", out);
 		}
 		fputs("  </testcase>\n", out);
 	}

@@ -35,6 +35,7 @@ void report_print_junit(FILE *out, const struct drill_report *reports, size_t co
 
 struct report_totals {
 	size_t passed, failed, not_run;
+	size_t late; /* of those that passed */
 };
 
 struct report_totals report_totals(const struct drill_report *reports, size_t count);

@@ -42,13 +42,14 @@ struct drill_check {
 	/*
 	 * A short fixed name. Of expectations: event, order, rail, counts, ni. Of rules: lost,
 	 * duplicated, corrupt, completion, late-write, audit, credits, stuck, violation. Of a step
-	 * or traffic that came to nothing: no-fault, no-delivery.
+	 * or traffic that came to nothing: no-fault, no-delivery. Of a whole drill: no-check.
 	 */
 	const char *kind;
 	uint32_t line;	    /* 0 for a rule */
 	const char *wanted; /* lasts as long as the drill */
 	char seen[640];
 	uint64_t counts[DRILL_COUNTS]; /* of the operations that a "counts" expectation covers */
+	uint32_t measured;	       /* a bit for each count that one of them could have raised */
 };
 
 static inline void drill_count_add(uint64_t *counts, enum drill_count count, uint64_t amount)
@@ -59,10 +60,17 @@ static inline void drill_count_add(uint64_t *counts, enum drill_count count, uin
 		counts[count] = amount;
 }
 
+/* With nothing sent, nothing was delivered or failed; any other zero takes a measurement. */
+static inline bool drill_count_is_known(uint32_t measured, enum drill_count count)
+{
+	return count <= DRILL_FAILED || measured >> count & 1;
+}
+
 struct drill_result {
 	bool passed;
 	uint64_t seed;
 	uint64_t counts[DRILL_COUNTS];
+	uint32_t measured;	    /* as in a check */
 	uint64_t messages;	    /* of o2ib, sent by all nodes */
 	uint64_t elapsed;	    /* virtual on the simulator */
 	struct drill_check *checks; /* broken rules, each expectation, what came to nothing */

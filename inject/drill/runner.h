@@ -49,6 +49,8 @@ struct strike {
 	bool active;
 };
 
+#define RAIL_NOT_KNOWN UINT64_MAX
+
 /* What differs between the simulator, verbs and ofi. NIDs here are the drill's. */
 struct fabric {
 	bool is_virtual;
@@ -62,7 +64,7 @@ struct fabric {
 	void (*advance)(struct run *run, uint64_t until);
 	void (*pause)(struct run *run);
 	int (*transport)(struct member *member, struct lnd_transport **out);
-	/* Bytes that have crossed the NID's rail, counted below the core. */
+	/* Bytes that have crossed the NID's rail, counted below the core; or RAIL_NOT_KNOWN. */
 	uint64_t (*rail_bytes)(struct run *run, lnd_nid_t nid);
 	/* The way that @step will be done, or a failure of the run. */
 	enum drill_way (*choose_way)(struct run *run, const struct drill_step *step);
@@ -241,6 +243,18 @@ void judge_verdict(struct run *run);
 void check_say(struct drill_check *check, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* blind_spots.c */
+
+/* Fail the run if it cannot see the events that @expect is about. */
+void blind_spots_refuse(struct run *run, const struct drill_expect *expect);
+
+/* How many events the tracer has lost so far. */
+uint64_t blind_spots_lost(const struct run *run);
+
+/* Miss @check if one of the run's @lost events could have been against it. */
+void blind_spots_judge(const struct run *run, const struct drill_expect *expect, uint64_t lost,
+		       struct drill_check *check);
+
 /* evidence.c */
 
 /* After the steps and the workload. */
@@ -258,12 +272,18 @@ void evidence_fault_event(const struct member *member, const struct lnd_event *e
 /* @count has risen for an operation of @flow that was begun at @began. */
 void evidence_count(const struct flow *flow, uint64_t began, enum drill_count count);
 
-/* Add a missed check for each step and each traffic entry that came to nothing. */
+/* Count the operations so far that @member sends or is the target of. */
+void evidence_operations(const struct member *member, uint64_t *begun, uint64_t *finished);
+
+/* Add a missed check for each step and traffic entry, or the drill, that came to nothing. */
 void evidence_judge(struct run *run);
 
 /* rails.c */
 
 int rails_open(struct run *run);
+
+/* After the members: fail the run, before any fault, if a rail that it judges has no counter. */
+int rails_check_counters(struct run *run);
 void rails_close(struct run *run);
 void rails_event(struct run *run, const struct lnd_event *ev);
 

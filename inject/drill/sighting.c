@@ -8,25 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct drill_term *source_term(const struct drill_pattern *pattern)
-{
-	for (size_t i = 0; i < pattern->term_count; i++)
-		if (pattern->terms[i].field == LND_FIELD_source)
-			return &pattern->terms[i];
-	return NULL;
-}
-
-bool sighting_needs_kernel(const struct drill_expect *expect)
-{
-	for (size_t i = 0; i < expect->pattern_count; i++) {
-		const struct drill_term *source = source_term(&expect->patterns[i]);
-
-		if (source && !strcmp(source->text, "kernel"))
-			return true;
-	}
-	return false;
-}
-
 /* Leaves the event's value in @text. */
 static bool term_matches(const struct drill_term *term, const struct lnd_event *ev,
 			 char text[LND_FIELD_CHARS])
@@ -72,10 +53,11 @@ void sighting_offer(struct sighting *s, const struct drill_expect *expect,
 	size_t misses;
 
 	if (index == expect->pattern_count || ev->kind != pattern->kind ||
-	    (only_by_source && !source_term(pattern)))
+	    (only_by_source && !drill_pattern_term(pattern, LND_FIELD_source)))
 		return;
 	misses = count_misses(pattern, ev, said, sizeof(said));
-	if (misses || at < expect->since || at >= expect->until) {
+	if (misses || at < expect->since || at >= expect->until ||
+	    (pattern->within != LND_NEVER && from == LND_NEVER)) {
 		if (!s->others++ || misses < s->fewest_misses) {
 			s->fewest_misses = misses;
 			s->nearest_at = at;

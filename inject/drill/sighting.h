@@ -23,7 +23,8 @@ struct sighting {
 };
 
 /*
- * @at is on the drill's clock, and @last_fault is when one last started or ended, since the epoch.
+ * @at is on the drill's clock, and @last_fault is when one last started or ended, since the epoch,
+ * or LND_NEVER if the first is yet to come.
  * With @only_by_source, @ev counts only for a pattern that names a source.
  */
 void sighting_offer(struct sighting *sighting, const struct drill_expect *expect,
@@ -32,7 +33,5 @@ void sighting_offer(struct sighting *sighting, const struct drill_expect *expect
 
 void sighting_judge(const struct sighting *sighting, const struct drill_expect *expect,
 		    struct drill_check *check);
-
-bool sighting_needs_kernel(const struct drill_expect *expect);
 
 #endif

@@ -8,7 +8,7 @@
 mkdir "$tmp/results"
 # shellcheck disable=SC2016
 printf '%s\n' inject/drills/*.yaml | sort -s -t/ -k3.1,3.2r |
-	xargs -P 8 -I{} sh -c '"$0" run --on ofi --json "$1" >"$2/${1##*/}" 2>/dev/null || true' \
+	xargs -P 8 -I{} sh -c '"$0" run --on ofi --no-strict-timing --json "$1" >"$2/${1##*/}" 2>/dev/null || true' \
 		"$lndtrace" {} "$tmp/results"
 tail -qn 1 "$tmp"/results/* >"$tmp/summaries"
 jq -c 'select(.passed | not) | {drill, not_run, checks: [.checks[]? | select(.verdict == "missed")]}' \
@@ -22,11 +22,20 @@ holds "$tmp/results/port-err-failover.yaml" 'any(.event == "ni-down" and .nid ==
 cat "$tmp"/results/* >"$tmp/all"
 lacks "$tmp/all" '127\.[0-9]+\.[0-9]+\.[0-9]'
 
-# Off the simulator, a time limit decides only when asked to.
+# A missed time limit fails. Where that is waived, every output still shows it.
+expect 1 "$lndtrace" run tests/data/unproven/late.yaml --on ofi --junit "$tmp/failed.xml"
+has "$tmp/out" '^  MISSED .*max_stall: 100ms'
+has "$tmp/failed.xml" '<failure type="counts" message=".*max_stall: 100ms'
 sed 's/max_stall: 10ms/max_stall: 1ns/' inject/drills/lid-change.yaml >"$tmp/hasty.yaml"
-expect 0 "$lndtrace" run "$tmp/hasty.yaml" --on ofi
+waived=("$lndtrace" run --on ofi --no-strict-timing "$tmp/hasty.yaml")
+expect 0 "${waived[@]}" --junit "$tmp/waived.xml"
 has "$tmp/out" '^  late .*max_stall: 1ns'
-expect 1 "$lndtrace" run "$tmp/hasty.yaml" --on ofi --strict-timing
+has "$tmp/waived.xml" '^(    <system-out>)?late: .*max_stall: 1ns'
+expect 0 "${waived[@]}" lu-3322
+has "$tmp/out" '^PASSED +lid-change .*late on 1 of its time limits'
+has "$tmp/out" '^2 drills .*; 1 passed late'
+expect 0 "${waived[@]}" lu-3322 --json
+holds "$tmp/out" 'any(.late == 1 and any(.checks[]; .verdict == "late")) and .[-1].drills_late == 1'
 expect 2 "$lndtrace" run lid-change --on ofi --provider nonesuch
 
 # Addresses of this test's own, so that no other has the port on them.
@@ -49,4 +58,9 @@ expect 3 "$lndtrace" run "$tmp/external.yaml" --on ofi
 has "$tmp/err" 'server: '
 serve_start "$net.2@o2ib" "$net.4@o2ib1" --on ofi --service 9870
 expect 0 "$lndtrace" run "$tmp/external.yaml" --on ofi
+
+# What the server sends back passes no counter here.
+echo "  - {rail: $net.1@o2ib, after: idle}" >>"$tmp/external.yaml"
+expect 3 "$lndtrace" run "$tmp/external.yaml" --on ofi
+has "$tmp/err" 'is busy is not known'
 serve_stop 0

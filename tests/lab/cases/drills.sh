@@ -7,7 +7,7 @@ in_lab --timeout 800
 
 # The demo has a test of its own.
 mapfile -t drills < <(printf '%s\n' inject/drills/*.yaml | grep -v /demo.yaml)
-"$lndtrace" run "${drills[@]}" --on verbs --no-kernel >"$tmp/all" || true
+"$lndtrace" run "${drills[@]}" --on verbs --no-strict-timing --no-kernel >"$tmp/all" || true
 grep -v '^PASSED' "$tmp/all" || true
 
 # Soft-RoCE has no device with two ports.
@@ -22,7 +22,7 @@ for drill in link-down blackhole loss remove; do
 done
 
 # Without the rights, the fault is done in process, and the report says so.
-expect 0 as_nobody "$lndtrace" run - --on verbs < <(sed 's/]}/], service: 9870}/' inject/drills/lid-change.yaml)
+expect 0 as_nobody "$lndtrace" run - --on verbs --no-strict-timing < <(sed 's/]}/], service: 9870}/' inject/drills/lid-change.yaml)
 has "$tmp/out" 'with faults in process'
 has "$tmp/err" "kernel's events are left out"
 

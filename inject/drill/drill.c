@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Questions about a drill that both its parser and its runner ask. */
+#include "inject/drill/drill.h"
+
+const struct drill_node *drill_node_of_kind(const struct drill *drill, enum drill_node_kind kind)
+{
+	for (size_t i = 0; i < drill->node_count; i++)
+		if (drill->nodes[i].kind == kind)
+			return &drill->nodes[i];
+	return NULL;
+}
+
+const struct drill_term *drill_pattern_term(const struct drill_pattern *pattern,
+					    enum lnd_field field)
+{
+	for (size_t i = 0; i < pattern->term_count; i++)
+		if (pattern->terms[i].field == field)
+			return &pattern->terms[i];
+	return NULL;
+}
+
+const struct drill_node *drill_pattern_node(const struct drill *drill,
+					    const struct drill_pattern *pattern)
+{
+	const struct drill_term *nid_term = drill_pattern_term(pattern, LND_FIELD_nid);
+	const struct drill_term *host = drill_pattern_term(pattern, LND_FIELD_host);
+	uint32_t member;
+	lnd_nid_t nid;
+	size_t rail;
+
+	if (nid_term && !lnd_nid_parse(nid_term->text, &nid, NULL))
+		return drill_node_with(drill, nid, &member, &rail);
+	for (size_t i = 0; host && i < drill->node_count; i++)
+		if (drill_host_is_of(host->text, drill->nodes[i].name))
+			return &drill->nodes[i];
+	return NULL;
+}
+
+uint32_t drill_traffic_measures(const struct drill_traffic *traffic)
+{
+	uint32_t all = (1U << DRILL_COUNTS) - 1;
+
+	if (traffic->op == DRILL_PING)
+		return all & ~(1U << DRILL_DUPLICATED | 1U << DRILL_CORRUPT | 1U << DRILL_RESENT);
+	if (traffic->op == DRILL_GET && traffic->to->kind == DRILL_NODE_EXTERNAL)
+		return all & ~(1U << DRILL_DUPLICATED);
+	return all;
+}

@@ -1,0 +1,102 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# A drill passes only on evidence: what never happened, or was never measured, is no pass.
+. tests/lib.sh
+
+unproven=tests/data/unproven
+pair='nodes:
+  a: {nids: [10.0.0.1@o2ib, 10.1.0.1@o2ib1]}
+  b: {nids: [10.0.0.2@o2ib, 10.1.0.2@o2ib1]}'
+puts='traffic: [{from: a, to: b, size: 256, rate: 50/s}]'
+pings='traffic: [{from: a, to: b, op: ping, rate: 5/s}]'
+port_err='steps: [{at: 1s, inject: port-err, target: 10.0.0.1@o2ib, for: 1s}]'
+
+# verdict STATUS PATTERN LINE...: of a 3 s drill with the pair of nodes and those lines.
+verdict() {
+	printf '%s\n' 'duration: 3s' "$pair" "${@:3}" >"$tmp/drill.yaml"
+	expect "$1" "$lndtrace" run "$tmp/drill.yaml"
+	cat "$tmp/out" "$tmp/err" >"$tmp/said"
+	has "$tmp/said" "$2"
+}
+
+a_fault_must_happen() {
+	local on_a='inject: disconnect, target: a'
+
+	expect 1 "$lndtrace" run $unproven/fault-never-fires.yaml
+	has "$tmp/out" "MISSED every step's fault happens .*fault-never-fires.yaml:7"
+	has "$tmp/out" 'port-err never started: its occasion, PUT_ACK, did not come'
+	sed 's/PUT_ACK/PUT_ACK, optional: true/' $unproven/fault-never-fires.yaml >"$tmp/optional.yaml"
+	expect 0 "$lndtrace" run "$tmp/optional.yaml"
+
+	verdict 1 'reject started, but hit no operation' "$puts" \
+		'steps: [{at: 1s, inject: reject, target: b, for: 1s}]'
+	verdict 1 'lid-change never started' "$puts" \
+		'steps: [{at: 1s, inject: lid-change, target: b, probability: 0.000001}]'
+	# No step passes on the fault of one that looks like it.
+	verdict 1 'occasion, PUT_ACK,' "$puts" "steps: [{$on_a, upon: PUT_ACK}, {$on_a, at: 1s}]"
+	verdict 1 'occasion, PUT_ACK,' "$puts" \
+		"steps: [{$on_a, upon: LNET_PUT, repeat: 2}, {$on_a, upon: PUT_ACK}]"
+}
+
+a_flow_must_deliver() {
+	local deaf='  deaf: {nids: 10.0.0.3@o2ib, listen: false}'
+	local flows='traffic: [{from: a, to: b, rate: 9/s}, {name: x, from: a, to: deaf, count: 4}]'
+
+	expect 1 "$lndtrace" run $unproven/nothing-delivered.yaml --json
+	holds "$tmp/out" '.[-1].checks | map([.kind, .verdict, .line]) == [["no-delivery", "missed", 5]]'
+	verdict 1 'a to deaf delivered 0 of 4' "$deaf" "$flows" 'expect: [{delivered: ">0", failed: ">0"}]'
+	verdict 1 'a to deaf delivered 0 of 4' "$deaf" "$flows" 'expect: [{traffic: x, delivered: 0, until: 1us}]'
+	verdict 0 PASSED "$deaf" "$flows" 'expect: [{traffic: x, delivered: 0}]'
+	verdict 0 PASSED "$deaf" "$flows" 'expect: [{traffic: x, failed: 4}]'
+	verdict 1 'c-2 to b delivered 0 of' '  c: {nids: 10.0.1.1@o2ib, count: 3}' \
+		'traffic: [{from: c, to: b, count: 1, timeout: 1s}]' \
+		'steps: [{inject: blackhole, target: 10.0.1.2@o2ib, for: 3s}]'
+}
+
+counts_take_operations() {
+	expect 2 "$lndtrace" run $unproven/kernel-no-traffic.yaml --on verbs
+	has "$tmp/err" 'kernel-no-traffic.yaml:9: nothing measures these counts'
+	verdict 2 "'since' is 40 s, but the drill's duration is 3 s" "$puts" 'expect: [{failed: 0, since: 40s}]'
+	verdict 2 'does not send in that time' 'traffic: [{from: a, to: b, rate: 9/s, stop: 1s}]' \
+		'expect: [{failed: 0, since: 2s}]'
+	verdict 2 "nothing measures 'corrupt'" "$pings" 'expect: [{failed: 0, corrupt: 0}]'
+	verdict 1 'no operation was begun' 'traffic: [{from: a, to: b, count: 5}]' 'expect: [{failed: 0, since: 2s}]'
+	verdict 0 PASSED 'traffic: [{from: a, to: b, count: 5}]' 'expect: [{sent: 0, since: 2s}]'
+	verdict 1 'corrupt not measured' 'expect: [{corrupt: 0, since: 2s}]' \
+		'traffic: [{from: a, to: b, count: 5}, {from: a, to: b, op: ping, rate: 5/s}]'
+}
+
+an_absent_event_must_be_possible() {
+	verdict 2 'nothing to judge' "$puts" 'expect: [{never: conn-down, since: 40s}]'
+	verdict 2 'no event can come from a-2' "$puts" 'expect: [{never: conn-down, host: a-2}]'
+	verdict 2 "did you mean 'port-err'" "$puts" "$port_err" 'expect: [{never: fault-end, fault: port-er}]'
+	verdict 2 'far is external' '  far: {kind: external, nids: 10.0.0.3@o2ib}' \
+		'expect: [{never: ni-down, nid: 10.0.0.3@o2ib}]'
+	verdict 3 'take --stats' "$puts" 'expect: [{never: ni-stats}]'
+	# What came before any fault did not come within a time of one.
+	verdict 1 'outside the time given' "$puts" 'steps: [{at: 1s, inject: lid-change, target: a}]' \
+		'expect: [{event: conn-up, within: 100ms}]'
+}
+
+a_rail_is_idle_only_beside_traffic() {
+	local idle='expect: [{rail: 10.0.0.1@o2ib, during: idle}]'
+
+	verdict 0 'busy .*, idle .*, busy' "$puts" "$port_err" "$idle"
+	verdict 1 'no traffic to carry' "$port_err" "$idle"
+	verdict 1 'busy .*, no traffic to carry' "$port_err" "$idle" \
+		'traffic: [{from: a, to: b, rate: 50/s, stop: 900ms}]'
+}
+
+a_summary_shows_only_what_was_measured() {
+	verdict 1 "neither 'traffic' nor 'expect'" "$port_err"
+	verdict 0 'nothing sent, so no loss or stall was measured' "$port_err" 'expect: [{event: ni-down}]'
+	expect 0 "$lndtrace" run "$tmp/drill.yaml" --json
+	holds "$tmp/out" '.[-1] | .sent == 0 and [.max_stall_ms, .lost, .corrupt] == [null, null, null]'
+	verdict 0 '0 failed, 0 lost; longest stall' "$pings"
+}
+
+for check in ${1:-a_fault_must_happen a_flow_must_deliver counts_take_operations \
+	an_absent_event_must_be_possible a_rail_is_idle_only_beside_traffic \
+	a_summary_shows_only_what_was_measured}; do
+	"$check"
+done
