@@ -260,9 +260,11 @@ static void on_signal(int number)
 	interrupted = 1;
 }
 
+/* The same signal again ends it at once, should the output be stuck. */
 static void catch_signals(const struct session *s)
 {
-	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
+	struct sigaction action = { .sa_handler = on_signal,
+				    .sa_flags = SA_RESETHAND | SA_RESTART };
 
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
