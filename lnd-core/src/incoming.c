@@ -139,17 +139,20 @@ bool incoming_tx_ended(struct incoming *incoming, struct tx *tx)
 	bool awaits_word = incoming->session || !list_empty(&incoming->in_doubt);
 	bool get = incoming->result.op == LND_OP_GET;
 	int32_t result = tx->result;
+	/* An initiator that no longer waits for a REPLY declines it with no error. */
+	bool unwanted = get && tx->refused && result >= 0;
+	bool has_result = tx->is.has_result && !unwanted;
 
 	incoming->tx = NULL;
-	if (awaits_word && (!tx->is.has_result || (get && result >= 0))) {
-		incoming->sent |= tx->is.has_result;
+	if (awaits_word && (!has_result || (get && result >= 0))) {
+		incoming->sent |= has_result;
 		list_append(&conn->link->remote->parked, &incoming->done.entry);
 		overlap_leave(incoming);
 		await_word(incoming);
 		return false;
 	}
-	if (!tx->is.has_result) {
-		give_up(incoming, conn->failure->error);
+	if (!has_result) {
+		give_up(incoming, unwanted ? ECONNABORTED : conn->failure->error);
 		return false;
 	}
 	finish(incoming, result);
