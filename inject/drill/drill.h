@@ -35,6 +35,7 @@ struct drill_node {
 	uint8_t device_of[LND_MAX_NIS]; /* the index of the first NID on the same device */
 	size_t nid_count;
 	uint64_t start;
+	uint64_t stop; /* when it leaves for good; 0 is never */
 	bool listens;
 	bool knows_peers; /* is given every NID of its peers, rather than discovering them */
 	struct lnd_tunables tunables;
@@ -42,6 +43,7 @@ struct drill_node {
 
 enum drill_op { DRILL_PUT, DRILL_GET, DRILL_PING };
 enum drill_buffer { DRILL_REGION, DRILL_PLAIN, DRILL_SCATTERED };
+enum drill_match { DRILL_OWN_MATCH, DRILL_SHARED_MATCH };
 
 struct drill_traffic {
 	uint32_t line;
@@ -49,6 +51,7 @@ struct drill_traffic {
 	const struct drill_node *from, *to;
 	enum drill_op op;
 	enum drill_buffer buffer;
+	enum drill_match match;
 	uint32_t least_size, most_size;
 	uint32_t inflight;
 	uint64_t interval; /* between operations; 0 is flat out */

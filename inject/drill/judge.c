@@ -202,7 +202,7 @@ static void look_at_nis(void *ctx)
 		return;
 	}
 	for (uint32_t i = 0; i < run->drill->member_count; i++)
-		if (run->members[i].spec->kind != DRILL_NODE_EXTERNAL)
+		if (run->members[i].spec->kind != DRILL_NODE_EXTERNAL && !run->members[i].has_left)
 			look_at_member(p, &run->members[i]);
 	if (p->check.verdict == DRILL_MET)
 		check_say(&p->check, "all are %s", p->expect->up ? "up" : "down");

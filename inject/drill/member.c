@@ -168,7 +168,8 @@ void member_start(void *ctx)
 	struct run *run = member->run;
 	struct lnd_error why;
 
-	if (member->node || member->restarting || run->error || !make_node(member, &why))
+	if (member->node || member->restarting || member->has_left || run->error ||
+	    !make_node(member, &why))
 		return;
 	free_node(member);
 	/* A fault may be in the way. */
@@ -177,6 +178,14 @@ void member_start(void *ctx)
 	else
 		run_fail(run, -EOPNOTSUPP, "cannot start %s: %s", member_name(member).text,
 			 why.text);
+}
+
+static void leave(void *ctx)
+{
+	struct member *member = ctx;
+
+	member->has_left = true;
+	free_node(member);
 }
 
 int members_open(struct run *run)
@@ -190,6 +199,8 @@ int members_open(struct run *run)
 			run_at(run, member->spec->start, member_start, member);
 		else
 			member_start(member);
+		if (member->spec->stop)
+			run_at(run, member->spec->stop, leave, member);
 	}
 	return run->error;
 }

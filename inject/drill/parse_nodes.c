@@ -14,6 +14,7 @@ static const struct key node_keys[] = {
 	KEY("kind", WORD, struct drill_node, kind, .words = kinds),
 	KEY("count", NUMBER, struct drill_node, count, .least = 1, .most = DRILL_MAX_MEMBERS),
 	KEY("start", TIME, struct drill_node, start),
+	KEY("stop", TIME, struct drill_node, stop, .least = 1),
 	KEY("listen", FLAG, struct drill_node, listens),
 	KEY("knows_peers", FLAG, struct drill_node, knows_peers),
 	{ .name = "same_device" },
@@ -194,6 +195,10 @@ int drill_read_node(struct drill *drill, const struct yaml *map, struct drill_no
 		return -EINVAL;
 	if (node->start >= drill->duration)
 		return yaml_fail(map, why, "%s would start only after the drill's end", node->name);
+	if (node->stop && (node->stop <= node->start || node->stop >= drill->duration))
+		return yaml_fail(map, why,
+				 "%s must stop after its start and before the drill's end",
+				 node->name);
 	node->first_member = drill->member_count;
 	drill->member_count += node->count;
 	if (drill->member_count > DRILL_MAX_MEMBERS)

@@ -13,6 +13,7 @@
 
 static const char *const ops[] = { "put", "get", "ping", NULL };
 static const char *const buffers[] = { "region", "plain", "scattered", NULL };
+static const char *const matches[] = { "own", "shared", NULL };
 
 static const struct key traffic_keys[] = {
 	{ .name = "from" },
@@ -30,6 +31,7 @@ static const struct key traffic_keys[] = {
 	KEY("ack", FLAG, struct drill_traffic, ack),
 	KEY("exact", FLAG, struct drill_traffic, exact),
 	KEY("buffer", WORD, struct drill_traffic, buffer, .words = buffers),
+	KEY("match", WORD, struct drill_traffic, match, .words = matches),
 	{ 0 },
 };
 
@@ -87,6 +89,15 @@ static int check_ends(const struct yaml *map, const struct drill_traffic *t, str
 		return yaml_fail(
 			map, why,
 			"traffic to an external node has ACKs, one size, and a sender that starts at 0");
+	if (t->match == DRILL_SHARED_MATCH &&
+	    (t->op != DRILL_PUT || t->to->kind != DRILL_NODE_LOCAL))
+		return yaml_fail(map, why, "'match: shared' is for PUTs to a local node");
+	if (t->from->stop && (t->start >= t->from->stop || t->to->kind == DRILL_NODE_EXTERNAL))
+		return yaml_fail(
+			map, why,
+			"%s stops at %s, so its traffic must start before then, and not go "
+			"to an external node",
+			t->from->name, duration_str(t->from->stop).text);
 	if (!share_a_net(t->from, t->to))
 		return yaml_fail(map, why, "%s and %s have no net in common", t->from->name,
 				 t->to->name);

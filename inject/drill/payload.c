@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 static const char guard[8] = "\xde\xad\xbe\xef\x0b\xad\xf0\x0d";
 
@@ -66,16 +67,25 @@ void payload_fill(struct payload *payload, uint64_t sequence)
 	memcpy(payload->bytes + payload->len, guard, sizeof(guard));
 }
 
-bool payload_holds(const struct payload *payload, uint64_t sequence)
+bool payload_starts_with(const struct payload *payload, uint64_t sequence, uint32_t len)
 {
 	const uint8_t *pattern = pattern_bytes() + pattern_offset(sequence);
 
 	for (size_t i = 0; i < payload->piece_count; i++) {
-		if (memcmp(payload->pieces[i].iov_base, pattern, payload->pieces[i].iov_len) != 0)
+		size_t part = MIN(payload->pieces[i].iov_len, len);
+
+		if (memcmp(payload->pieces[i].iov_base, pattern, part) != 0)
 			return false;
-		pattern += payload->pieces[i].iov_len;
+		pattern += part;
+		len -= part;
 	}
-	return !payload->bytes || !memcmp(payload->bytes + payload->len, guard, sizeof(guard));
+	return !len;
+}
+
+bool payload_holds(const struct payload *payload, uint64_t sequence)
+{
+	return payload_starts_with(payload, sequence, payload->len) &&
+	       (!payload->bytes || !memcmp(payload->bytes + payload->len, guard, sizeof(guard)));
 }
 
 void payload_returned(const struct payload *payload, struct member *member)

@@ -29,6 +29,9 @@ void payload_fill(struct payload *payload, uint64_t sequence);
 /* Whether it holds just what payload_fill() would put there, and the guard is whole. */
 bool payload_holds(const struct payload *payload, uint64_t sequence);
 
+/* Whether its first @len bytes are those that payload_fill() would put there. */
+bool payload_starts_with(const struct payload *payload, uint64_t sequence, uint32_t len);
+
 /* @member's node has given it back. */
 void payload_returned(const struct payload *payload, struct member *member);
 

@@ -13,6 +13,7 @@ static const struct {
 	[RULE_VIOLATION] = { "violation", "the transport's rules are kept, and nothing leaks" },
 	[RULE_AUDIT] = { "audit", "credits, descriptors and keys add up" },
 	[RULE_COMPLETION] = { "completion", "every operation completes once, and truthfully" },
+	[RULE_AGREEMENT] = { "agreement", "an operation's two ends agree on what became of it" },
 	[RULE_CORRUPT] = { "corrupt", "every payload arrives intact" },
 	[RULE_DUPLICATED] = { "duplicated", "no operation takes effect twice" },
 	[RULE_LATE_WRITE] = { "late-write", "nothing writes to a buffer after its return" },

@@ -12,6 +12,7 @@ enum rule {
 	RULE_VIOLATION,
 	RULE_AUDIT,
 	RULE_COMPLETION,
+	RULE_AGREEMENT,
 	RULE_CORRUPT,
 	RULE_DUPLICATED,
 	RULE_LATE_WRITE,
@@ -32,11 +33,13 @@ struct member {
 	struct lnd_node *node; /* NULL while it is down */
 	bool stopping;
 	bool restarting;
+	bool has_left;
 	uint32_t slow_starts; /* in effect */
 	uint64_t restart_ns;  /* how long the restart that is due keeps it down */
 	bool is_target;
 	struct transfer *awaited; /* operations that it holds a match for */
 	struct flow *flows;	  /* that it sends */
+	struct inbox *inboxes;	  /* its shared matches */
 };
 
 /* A fault done outside the process, to one NID. */
@@ -172,7 +175,7 @@ struct member_name member_name(const struct member *member);
 int members_open(struct run *run);
 void members_close(struct run *run);
 
-/* Start @ctx, a member, unless it is running or restarting. */
+/* Start @ctx, a member, unless it is running, restarting or has left. */
 void member_start(void *ctx);
 
 /* steps.c */

@@ -12,23 +12,26 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define PORTAL	1
-#define ID_BITS 48 /* of the match bits; the rest is the index of the traffic entry */
-
-enum fate {
-	ARRIVED = 1 << 0,
-	SUCCEEDED = 1 << 1,
-	DENIED = 1 << 2, /* the initiator was told that it cannot have arrived */
-};
+#define PORTAL 1
 
 static struct run *run_of(const struct transfer *t)
 {
 	return t->flow->from->run;
 }
 
-static uint8_t *fate_of(const struct transfer *t)
+static uint64_t match_bits_of(const struct transfer *t)
 {
-	return &run_of(t)->workload->ledger[t->id];
+	return ledger_bits(run_of(t), t->flow->spec, t->id);
+}
+
+static uint8_t fate_of(const struct transfer *t)
+{
+	return run_of(t)->workload->ledger.fates[t->id];
+}
+
+static void note(const struct transfer *t, enum fate fate)
+{
+	ledger_note(&run_of(t)->workload->ledger, run_of(t), match_bits_of(t), fate);
 }
 
 static bool is_put(const struct transfer *t)
@@ -39,6 +42,11 @@ static bool is_put(const struct transfer *t)
 static bool has_local_target(const struct transfer *t)
 {
 	return t->flow->spec->op != DRILL_PING && t->flow->to->spec->kind == DRILL_NODE_LOCAL;
+}
+
+static bool has_own_match(const struct transfer *t)
+{
+	return has_local_target(t) && t->flow->spec->match == DRILL_OWN_MATCH;
 }
 
 static struct payload *sink_of(struct transfer *t)
@@ -119,6 +127,8 @@ static void stop_awaiting(struct transfer *t)
 
 	if (t->match)
 		payload_returned(&t->far, t->flow->to);
+	if (!is_put(t))
+		note(t, FATE_TARGET_DONE);
 	*t->link = t->next;
 	if (t->next)
 		t->next->link = t->link;
@@ -139,51 +149,30 @@ static void withdraw(struct transfer *t)
 		stop_awaiting(t);
 }
 
-/* Returns whether this is the first time. */
-static bool note_arrival(struct run *run, uint64_t bits, uint64_t began)
-{
-	const struct drill_traffic *traffic = &run->drill->traffic[bits >> ID_BITS];
-	uint64_t id = bits & ((1ULL << ID_BITS) - 1);
-	uint8_t *fate = &run->workload->ledger[id];
-	bool first = !(*fate & ARRIVED);
-
-	*fate |= ARRIVED;
-	if (!first) {
-		judge_count(run, traffic, began, DRILL_DUPLICATED, 1);
-		rule_break(run, RULE_DUPLICATED, "%s %" PRIu64 " from %s took effect twice at %s",
-			   traffic->op == DRILL_PUT ? "PUT" : "GET", id, traffic->from->name,
-			   traffic->to->name);
-	}
-	if (*fate & DENIED)
-		rule_break(run, RULE_COMPLETION,
-			   "PUT %" PRIu64 " reached %s, after %s was told that it could not", id,
-			   traffic->to->name, traffic->from->name);
-	return first;
-}
-
 static void on_stray(void *ctx, const struct lnd_completion *done)
 {
 	struct run *run = ctx;
 
-	if (done->status)
-		return;
-	if (done->match_bits >> ID_BITS < run->drill->traffic_count &&
-	    (done->match_bits & ((1ULL << ID_BITS) - 1)) < run->workload->ledger_len)
-		note_arrival(run, done->match_bits, run_now(run));
-	else
-		rule_break(run, RULE_CORRUPT, "an operation that nobody sent came from %s",
-			   lnd_nid_str(done->peer).text);
+	ledger_note_target(&run->workload->ledger, run, done, run_now(run));
+}
+
+static void count_put_if_succeeded(const struct transfer *t)
+{
+	if (fate_of(t) & FATE_SUCCEEDED && !t->is_written_off)
+		count_delivery(t);
 }
 
 static void on_arrival(void *ctx, const struct lnd_completion *done)
 {
 	struct transfer *t = ctx;
-	bool first = !done->status && note_arrival(run_of(t), done->match_bits, t->began);
+	struct run *run = run_of(t);
+	bool first = ledger_note_target(&run->workload->ledger, run, done, t->began);
 
 	if (first && is_put(t)) {
 		check_sink(t, done->len);
-		if (*fate_of(t) & SUCCEEDED && !t->is_written_off)
-			count_delivery(t);
+		count_put_if_succeeded(t);
+	} else if (first && done->len != t->near.len) {
+		blame(t, RULE_AGREEMENT, "has another length at its target");
 	}
 	if (done->detached)
 		stop_awaiting(t);
@@ -191,9 +180,12 @@ static void on_arrival(void *ctx, const struct lnd_completion *done)
 		withdraw(t);
 }
 
-static uint64_t match_bits_of(const struct transfer *t)
+void transfer_reached_inbox(struct transfer *t, bool is_intact)
 {
-	return (uint64_t)(t->flow->spec - run_of(t)->drill->traffic) << ID_BITS | t->id;
+	t->is_intact = is_intact;
+	count_put_if_succeeded(t);
+	if (!t->is_pending)
+		withdraw(t);
 }
 
 static int attach(struct transfer *t)
@@ -214,9 +206,9 @@ static int attach(struct transfer *t)
 
 static void note_success(struct transfer *t, uint32_t len)
 {
-	bool arrived = *fate_of(t) & ARRIVED;
+	bool arrived = fate_of(t) & FATE_ARRIVED;
 
-	*fate_of(t) |= SUCCEEDED;
+	note(t, FATE_SUCCEEDED);
 	if (t->flow->spec->op == DRILL_GET) {
 		check_sink(t, len);
 	} else if (!has_local_target(t)) {
@@ -228,14 +220,23 @@ static void note_success(struct transfer *t, uint32_t len)
 	count_delivery(t);
 }
 
+/*
+ * A small GET's target cannot know what became of its answer. The bytes of a large one may be in
+ * place although it failed, but scattered memory gets them only on success, and so proves nothing.
+ */
+static bool is_unfilled(const struct transfer *t)
+{
+	return has_local_target(t) && t->near.len > LND_INLINE_MAX &&
+	       t->flow->spec->buffer != DRILL_SCATTERED && !payload_holds(&t->near, t->sequence);
+}
+
 static void note_failure(struct transfer *t, bool maybe_delivered)
 {
 	count(t, DRILL_FAILED, 1);
-	if (!is_put(t) || maybe_delivered)
-		return;
-	*fate_of(t) |= DENIED;
-	if (*fate_of(t) & ARRIVED)
-		blame(t, RULE_COMPLETION, "arrived, yet failed as one that cannot have");
+	if (is_put(t) && !maybe_delivered)
+		note(t, FATE_DENIED);
+	else if (!is_put(t) && is_unfilled(t))
+		note(t, FATE_UNFILLED);
 }
 
 static void finish(struct transfer *t, int status, bool maybe_delivered, uint32_t len)
@@ -254,7 +255,7 @@ static void finish(struct transfer *t, int status, bool maybe_delivered, uint32_
 	/* A PUT that succeeded is awaited until it arrives. */
 	if (!t->link)
 		recycle(t);
-	else if (status || !is_put(t) || *fate_of(t) & ARRIVED)
+	else if (status || !is_put(t) || fate_of(t) & FATE_ARRIVED)
 		withdraw(t);
 	if (!--run->workload->pending)
 		workload_drained(run);
@@ -303,6 +304,8 @@ static int post(struct transfer *t)
 		return lnd_ping(from->node, op.peer, spec->timeout, on_ping, t);
 	if (!has_local_target(t))
 		(is_put(t) ? remote_aim_put : remote_aim_get)(&t->flow->remote, t->sequence, &op);
+	else if (!has_own_match(t))
+		inbox_aim(t, &op);
 	op.timeout_ns = spec->timeout;
 	op.buffer = payload_buffer(&t->near, spec, from);
 	if (is_put(t)) {
@@ -313,43 +316,46 @@ static int post(struct transfer *t)
 	return lnd_get(from->node, &op);
 }
 
-static struct transfer *take_transfer(struct flow *flow)
+static struct transfer *make_transfer(struct flow *flow)
 {
-	struct workload *workload = flow->from->run->workload;
-	struct transfer *t = flow->idle;
+	struct run *run = flow->from->run;
+	struct workload *workload = run->workload;
+	struct transfer *t;
 
-	if (t) {
-		flow->idle = t->next;
-		check_idle(t);
-		/* A remote target has a slot for each of our transfers. */
-		t->sequence += flow->remote.slots ?: 1 + t->id % (PATTERN_WINDOWS - 1);
-		return t;
+	if (workload->made_count == workload->made_room) {
+		size_t room = 2 * workload->made_room + 64;
+		struct transfer **made =
+			reallocarray(workload->made, room, sizeof(struct transfer *));
+
+		if (!made) {
+			run_fail(run, -ENOMEM, "out of memory");
+			return NULL;
+		}
+		workload->made = made;
+		workload->made_room = room;
 	}
-	t = run_alloc(flow->from->run, 1, sizeof(*t));
+	t = run_alloc(run, 1, sizeof(*t));
 	if (!t)
 		return NULL;
 	t->flow = flow;
-	t->sequence = flow->remote.slots ? flow->transfer_count : workload->ledger_len;
-	t->next_made = workload->made;
-	workload->made = t;
+	t->sequence = flow->remote.slots ? flow->transfer_count : workload->ledger.len;
+	t->index = workload->made_count++;
+	workload->made[t->index] = t;
 	flow->transfer_count++;
 	return t;
 }
 
-static int add_ledger_row(struct workload *workload, uint64_t *id)
+static struct transfer *take_transfer(struct flow *flow)
 {
-	if (workload->ledger_len == workload->ledger_room) {
-		uint64_t room = 2 * workload->ledger_room + 1024;
-		uint8_t *ledger = realloc(workload->ledger, room);
+	struct transfer *t = flow->idle;
 
-		if (!ledger)
-			return -ENOMEM;
-		workload->ledger = ledger;
-		workload->ledger_room = room;
-	}
-	*id = workload->ledger_len++;
-	workload->ledger[*id] = 0;
-	return 0;
+	if (!t)
+		return make_transfer(flow);
+	flow->idle = t->next;
+	check_idle(t);
+	/* A remote target has a slot for each of our transfers. */
+	t->sequence += flow->remote.slots ?: 1 + t->id % (PATTERN_WINDOWS - 1);
+	return t;
 }
 
 static int prepare(struct transfer *t)
@@ -362,8 +368,8 @@ static int prepare(struct transfer *t)
 	t->is_intact = false;
 	t->began = run_now(run);
 	t->began_exactly = run->fabric->stopwatch(run);
-	if (add_ledger_row(run->workload, &t->id) || payload_shape(&t->near, spec, len) ||
-	    (has_local_target(t) && payload_shape(&t->far, spec, len)))
+	if (ledger_add_row(&run->workload->ledger, &t->id) || payload_shape(&t->near, spec, len) ||
+	    (has_own_match(t) && payload_shape(&t->far, spec, len)))
 		return run_fail(run, -ENOMEM, "out of memory");
 	if (is_put(t) || has_local_target(t))
 		payload_fill(is_put(t) ? &t->near : &t->far, t->sequence);
@@ -380,7 +386,7 @@ int transfer_begin(struct flow *flow)
 		return -EAGAIN;
 	if (has_local_target(t)) {
 		await(t);
-		if (target->node && !target->stopping && attach(t))
+		if (has_own_match(t) && target->node && !target->stopping && attach(t))
 			err = -EAGAIN;
 	}
 	if (!err)
@@ -412,7 +418,7 @@ int transfers_attach(struct member *member)
 	int err = member->is_target ? lnd_match_attach(member->node, &strays, NULL) : 0;
 
 	for (struct transfer *t = member->awaited; !err && t; t = t->next)
-		err = attach(t);
+		err = has_own_match(t) ? attach(t) : 0;
 	return err;
 }
 
@@ -428,9 +434,11 @@ void transfers_detached(struct member *member)
 
 void transfers_write_off(struct run *run)
 {
-	for (struct transfer *t = run->workload->made; t; t = t->next_made) {
-		bool never_arrived = t->link && is_put(t) && !t->is_pending &&
-				     (*fate_of(t) & (SUCCEEDED | ARRIVED)) == SUCCEEDED;
+	for (size_t i = 0; i < run->workload->made_count; i++) {
+		struct transfer *t = run->workload->made[i];
+		bool never_arrived =
+			t->link && is_put(t) && !t->is_pending &&
+			(fate_of(t) & (FATE_SUCCEEDED | FATE_ARRIVED)) == FATE_SUCCEEDED;
 
 		if (t->is_pending || never_arrived)
 			count(t, DRILL_LOST, 1);
@@ -449,13 +457,13 @@ void transfers_free(struct workload *workload)
 	for (size_t i = 0; i < workload->flow_count; i++)
 		for (struct transfer *t = workload->flows[i].idle; t; t = t->next)
 			check_idle(t);
-	while (workload->made) {
-		struct transfer *t = workload->made;
+	for (size_t i = 0; i < workload->made_count; i++) {
+		struct transfer *t = workload->made[i];
 
-		workload->made = t->next_made;
 		payload_free(&t->near);
 		payload_free(&t->far);
 		free(t);
 	}
-	free(workload->ledger);
+	free(workload->made);
+	free(workload->ledger.fates);
 }

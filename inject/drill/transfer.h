@@ -3,6 +3,7 @@
 #ifndef INJECT_DRILL_TRANSFER_H
 #define INJECT_DRILL_TRANSFER_H
 
+#include "inject/drill/ledger.h"
 #include "inject/drill/payload.h"
 #include "service/remote.h"
 
@@ -27,8 +28,8 @@ struct flow {
 /* An operation, with a buffer at each end. It is used again once both have come back. */
 struct transfer {
 	struct transfer *next, **link; /* among the target's awaited, or the flow's idle */
-	struct transfer *next_made;
 	struct flow *flow;
+	uint64_t index; /* among the workload's made */
 	uint64_t id;
 	uint64_t sequence; /* picks the payload */
 	uint64_t began;
@@ -49,9 +50,9 @@ struct workload {
 	uint64_t pending;  /* operations, at initiators */
 	uint64_t awaited;  /* and at targets */
 	uint64_t *payload; /* of each member */
-	uint8_t *ledger;   /* what has become of each operation, by id */
-	uint64_t ledger_len, ledger_room;
-	struct transfer *made;
+	struct ledger ledger;
+	struct transfer **made;
+	size_t made_count, made_room;
 	struct lnd_buffer strays; /* takes what arrives for an operation that is over */
 };
 
@@ -69,6 +70,15 @@ void transfers_detached(struct member *member);
 void transfers_write_off(struct run *run);
 
 void transfers_free(struct workload *workload);
+
+/* From inbox.c: the PUT has arrived, for the first time. */
+void transfer_reached_inbox(struct transfer *t, bool is_intact);
+
+/* Give @member a shared match for @spec's PUTs. Returns 0, or fails the run. */
+int inbox_open(struct member *member, const struct drill_traffic *spec);
+void inbox_aim(const struct transfer *t, struct lnd_op *op);
+int inboxes_attach(struct member *member);
+void inboxes_free(struct member *member);
 
 /* From transfer.c: an operation has ended at its initiator. */
 void flow_finished(struct flow *flow, bool succeeded);

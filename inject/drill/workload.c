@@ -126,6 +126,8 @@ static void add_flow(struct run *run, const struct drill_traffic *spec, uint32_t
 	flow->next = flow->from->flows;
 	flow->from->flows = flow;
 	flow->to->is_target = true;
+	if (spec->match == DRILL_SHARED_MATCH && index < spec->to->count)
+		inbox_open(flow->to, spec);
 	flow->starts_cold = !flow->due && !spec->from->start && !spec->to->start;
 	run->workload->cold_flows += flow->starts_cold;
 }
@@ -151,7 +153,7 @@ int workload_open(struct run *run)
 	for (size_t i = 0; i < drill->traffic_count; i++)
 		for (uint32_t index = 0; index < drill_flow_count(&drill->traffic[i]); index++)
 			add_flow(run, &drill->traffic[i], index);
-	return 0;
+	return run->error;
 }
 
 static int introduce(const struct member *from, const struct member *to)
@@ -167,7 +169,7 @@ static int introduce(const struct member *from, const struct member *to)
 
 int workload_member_started(struct member *member)
 {
-	int err = transfers_attach(member);
+	int err = transfers_attach(member) ?: inboxes_attach(member);
 
 	for (struct flow *flow = member->flows; !err && flow; flow = flow->next) {
 		flow->remote.node = member->node;
@@ -280,6 +282,8 @@ void workload_close(struct run *run)
 	if (!run->workload)
 		return;
 	transfers_free(run->workload);
+	for (uint32_t i = 0; i < run->drill->member_count; i++)
+		inboxes_free(&run->members[i]);
 	free(run->workload->strays.addr);
 	free(run->workload->payload);
 	free(run->workload->flows);

@@ -203,14 +203,15 @@ static void a_put_without_ack_can_be_lost(void **state)
 
 static void until_disarms_a_step(void **state)
 {
-	assert_passes(NODES
-		      "duration: 1s\n"
-		      "traffic: [{from: client, to: server, size: 8KiB, start: 500ms, count: 9}]\n"
-		      "steps:\n"
-		      "  - {inject: disconnect, target: client, upon: PUT_ACK, until: 400ms, optional: true}\n"
-		      "  - {inject: lid-change, target: server, upon: PUT_ACK, until: 600ms}\n"
-		      "expect: [{event: fault-start, times: 1}, {event: lid-change}]\n",
-		      NULL);
+	assert_passes(
+		NODES
+		"duration: 1s\n"
+		"traffic: [{from: client, to: server, size: 8KiB, start: 500ms, count: 9}]\n"
+		"steps:\n"
+		"  - {inject: disconnect, target: client, upon: PUT_ACK, until: 400ms, optional: true}\n"
+		"  - {inject: lid-change, target: server, upon: PUT_ACK, until: 600ms}\n"
+		"expect: [{event: fault-start, times: 1}, {event: lid-change}]\n",
+		NULL);
 }
 
 static void members_are_named_and_restart_together(void **state)
@@ -241,6 +242,36 @@ static void what_cannot_be_expressed_gets_no_verdict(void **state)
 		assert_false(out.result.passed);
 		release(&out);
 	}
+}
+
+static void a_node_that_stops_stays_away_even_after_a_restart(void **state)
+{
+	assert_passes(NODES
+		      "  guest: {nids: [192.0.2.9@o2ib], count: 2, stop: 1s}\n"
+		      "duration: 3s\n"
+		      "traffic:\n"
+		      "  - {name: up, from: guest, to: server, rate: 10/s}\n"
+		      "  - {name: down, from: server, to: guest, rate: 10/s, timeout: 50ms}\n"
+		      "steps: [{at: 950ms, inject: restart, target: 192.0.2.9@o2ib, for: 1s}]\n"
+		      "expect:\n"
+		      "  - {traffic: up, sent: 19..20}\n"
+		      "  - {traffic: down, since: 1s, sent: '>20', delivered: 0}\n"
+		      "  - {ni: 192.0.2.9@o2ib, state: down}\n"
+		      "  - {ni: all, state: up}\n",
+		      NULL);
+}
+
+static void puts_from_many_peers_share_a_match(void **state)
+{
+	assert_passes(NODES "  guest: {nids: [192.0.2.9@o2ib], count: 3}\n"
+			    "duration: 1s\n"
+			    "traffic:\n"
+			    "  - {from: guest, to: server, match: shared, size: 0..64KiB,\n"
+			    "     inflight: 4, count: 20}\n"
+			    "  - {from: server, to: guest, match: shared, size: 0..64KiB,\n"
+			    "     inflight: 4, count: 20, buffer: scattered, ack: false}\n"
+			    "expect: [{sent: 120, delivered: 120}]\n",
+		      NULL);
 }
 
 static void stop_at_fault(void *ctx, const struct lnd_event *ev)
@@ -287,6 +318,8 @@ int main(void)
 		cmocka_unit_test(a_put_without_ack_can_be_lost),
 		cmocka_unit_test(until_disarms_a_step),
 		cmocka_unit_test(members_are_named_and_restart_together),
+		cmocka_unit_test(a_node_that_stops_stays_away_even_after_a_restart),
+		cmocka_unit_test(puts_from_many_peers_share_a_match),
 		cmocka_unit_test(what_cannot_be_expressed_gets_no_verdict),
 		cmocka_unit_test(a_stopped_run_gets_no_verdict),
 		cmocka_unit_test(any_wrong_byte_spoils_a_payload),
