@@ -280,6 +280,7 @@ void conn_drained(struct conn *conn)
 			tx_end(tx);
 	}
 	ops_rescue(conn, true);
+	share_excuse(conn, (struct holdings){ 0 });
 	if (link->dialling == conn) {
 		link->dialling = NULL;
 		timer_set(&node->timers, &link->redial, MAX(node->now, link->dial_after));

@@ -71,6 +71,10 @@ struct rx {
 	uint32_t len;
 };
 
+struct holdings {
+	uint32_t credits, txs, keys;
+};
+
 struct conn {
 	struct lnd_node *node;
 	struct ni *ni;
@@ -97,6 +101,8 @@ struct conn {
 	struct list held; /* receives that wait for a descriptor, or for the established event */
 	struct list marked, starved, in_peer, in_link, in_node;
 	uint64_t last_sent, last_heard, stalled_since, opened_at;
+	uint64_t silent_at; /* when it was last found silent; 0 if it was not */
+	struct holdings excused; /* what it held then */
 	uint64_t patience; /* how soon after work the timer must look */
 	struct timer timer;
 
@@ -143,9 +149,16 @@ static inline void conn_free_place(struct conn *conn)
 		peer_mark(peer);
 }
 
+/* Whether only the end of one of its own operations can make room for another. */
+static inline bool conn_is_full(const struct conn *conn)
+{
+	return conn->busy >= conn->credits.depth ||
+	       (unlikely(conn->last_heard < conn->silent_at) && conn->busy);
+}
+
 static inline bool conn_has_room(const struct conn *conn)
 {
-	return conn->busy < conn->credits.depth && conn->ni->credits;
+	return !conn_is_full(conn) && (likely(conn->ni->credits > 0) || !conn->busy);
 }
 
 /* conn.c: from opening to freeing */

@@ -27,6 +27,8 @@
 #define HANDLE_RECEIPT (1ULL << 61)
 /* In a request: each large GET that the target still holds from before this window succeeded. */
 #define HANDLE_VOUCHES (1ULL << 62)
+/* In an ACK from the initiator: its window starts at this number. It may vouch, too. */
+#define HANDLE_WINDOW (1ULL << 63)
 
 /* No operation is resent later than this, and a target remembers for three times as long. */
 #define RESEND_HORIZON (300 * LND_SEC)

@@ -110,18 +110,21 @@ static void expire(struct timer *timer)
 	give_up(incoming, ETIMEDOUT);
 }
 
-void incoming_make_room(struct peer *peer)
+/* Receipts free the pool, and a peer needs a credit to send one. A starved one has older requests. */
+static bool is_choked(const struct conn *conn)
 {
-	list_each(remote, &peer->remotes, struct remote, in_peer)
-		list_each(incoming, &remote->parked, struct incoming, done.entry)
-			if (incoming->sent)
-				incoming_forget(incoming, true);
+	return conn->credits.granted + conn->credits.owed <= conn->credits.kept &&
+	       list_empty(&conn->starved);
 }
 
-struct incoming *incoming_new(struct lnd_node *node)
+struct incoming *incoming_new(struct conn *conn)
 {
-	struct incoming *incoming = pool_get(&node->incoming_pool, node->incoming_pool.limit);
+	struct lnd_node *node = conn->node;
+	struct pool *pool = &node->incoming_pool;
+	struct incoming *incoming = pool_get(pool, pool->limit);
 
+	if (!incoming && (list_empty(&conn->link->remote->parked) || is_choked(conn)))
+		incoming = share_overdraw(conn, pool, USE_ANSWER);
 	if (!incoming)
 		return NULL;
 	*incoming = (struct incoming){ .item = incoming->item, .node = node };

@@ -3,6 +3,14 @@
 #include "report.h"
 #include "transfer.h"
 
+/* How long a target that hears no request from us keeps answers, while others are due. */
+#define TELL_WITHIN LND_MSEC
+
+static inline uint64_t vouching(const struct remote *target)
+{
+	return target->doubt_below ? 0 : HANDLE_VOUCHES;
+}
+
 static inline uint64_t oldest_seq(const struct remote *target)
 {
 	return list_first(&target->numbered, struct op, numbered)->seq;
@@ -24,15 +32,16 @@ static inline void choose_handle(struct lnd_node *node, struct op *op)
 {
 	if (likely(op->is.in_session)) {
 		op->handle[0] = htole64(op->target->session_id);
+		op->target->told_oldest = oldest_seq(op->target);
 		op->handle[1] =
-			htole64(handle_make(op->seq, oldest_seq(op->target), op->is.attempt) |
-				(op->target->doubt_below ? 0 : HANDLE_VOUCHES));
+			htole64(handle_make(op->seq, op->target->told_oldest, op->is.attempt) |
+				vouching(op->target));
 	} else if (op_wants_answer(op)) {
 		op->handle[0] = htole64(node->cookie);
 		op->handle[1] = htole64(++node->last_serial);
 	} else if (op->is.type == OP_RECEIPT) {
 		op->handle[0] = htole64(op->target->session_id);
-		op->handle[1] = htole64(op->req.tag | HANDLE_RECEIPT);
+		op->handle[1] = htole64(op->req.tag);
 	} else {
 		op->handle[0] = HANDLE_NO_ACK;
 		op->handle[1] = HANDLE_NO_ACK;
@@ -148,7 +157,7 @@ bool op_launch(struct op *op, struct conn *conn)
 	if (unlikely(!admit(op, conn)))
 		return true;
 	/* News of a failed rail must not wait for descriptors that are stuck on it. */
-	tx = tx_new(conn, op->is.control);
+	tx = tx_new(conn, op->is.control ? USE_CONTROL : USE_REQUEST);
 	if (unlikely(!tx))
 		return false;
 	tx->op = op;
@@ -169,13 +178,39 @@ static void ignore_completion(void *ctx, const struct lnd_completion *done)
 	(void)done;
 }
 
+static void send_receipt(struct remote *target, uint64_t seq, uint64_t flags)
+{
+	struct lnd_op receipt = { .fn = ignore_completion, .tag = (seq & HANDLE_SEQ_MASK) | flags };
+
+	op_start_control(target, NULL, OP_RECEIPT, &receipt);
+}
+
+/* After the last operation that is at once, since its user may be about to leave. */
+void window_moved(struct remote *target)
+{
+	struct lnd_node *node = target->peer->node;
+
+	timer_hasten(&node->timers, &target->tell,
+		     node->now + (list_empty(&target->numbered) ? 0 : TELL_WITHIN));
+}
+
+void window_tell(struct timer *timer)
+{
+	struct remote *target = OWNER(timer, struct remote, tell);
+	uint64_t oldest = list_empty(&target->numbered) ? target->next_seq : oldest_seq(target);
+
+	if (target->told_oldest >= MIN(oldest, target->kept_below) ||
+	    list_empty(&target->peer->ready))
+		return;
+	target->told_oldest = oldest;
+	send_receipt(target, oldest, HANDLE_WINDOW | vouching(target));
+}
+
 /* Without a receipt the target lets go only at our next operation, or at its timeout. */
 static void finish_bulk_get(struct op *op, int32_t result)
 {
-	struct lnd_op receipt = { .fn = ignore_completion, .tag = op->seq & HANDLE_SEQ_MASK };
-
 	if (op->is.in_session && result > 0)
-		op_start_control(op->target, NULL, OP_RECEIPT, &receipt);
+		send_receipt(op->target, op->seq, HANDLE_RECEIPT);
 	op_finish(op, result);
 }
 
@@ -240,7 +275,7 @@ static inline struct op *find_asker(struct conn *conn, const struct lnd_lnet_hea
 static enum rx_outcome bulk_reply(struct conn *conn, struct lnd_msg *msg, struct op *op,
 				  uint32_t len)
 {
-	struct tx *tx = conn->state == CONN_ESTABLISHED ? tx_new(conn, true) : NULL;
+	struct tx *tx = conn->state == CONN_ESTABLISHED ? tx_new(conn, USE_ANSWER) : NULL;
 	int err;
 
 	if (!tx)
@@ -290,8 +325,9 @@ enum rx_outcome op_answered(struct conn *conn, struct lnd_msg *msg)
 
 	if (lnet->type == htole32(LND_LNET_REPLY))
 		return replied(conn, msg, find_asker(conn, lnet));
-	if (unlikely(word1 & HANDLE_RECEIPT)) {
+	if (unlikely(word1 & (HANDLE_RECEIPT | HANDLE_WINDOW))) {
 		session_receipt(conn->node, le64toh(lnet->handle[0]), word1);
+		share_freed(conn);
 		return RX_OWED;
 	}
 	op = find_asker(conn, lnet);

@@ -33,7 +33,7 @@ int lnd_ni_inspect(struct lnd_node *node, size_t index, struct lnd_ni_info *out)
 		info.port = ni->state.port;
 		info.up = ni->up;
 		info.health = ni->health;
-		info.credits = ni->credits;
+		info.credits = MAX(ni->credits, 0);
 		info.descriptors = pool_info(&ni->txs);
 		info.keys = pool_info(&ni->keys);
 		opts_write(out, &info, sizeof(info));
@@ -115,6 +115,7 @@ static const char *conn_miscount(struct conn *conn, const struct tally *tally)
 
 static int audit_ni(struct ni *ni, struct lnd_error *why)
 {
+	int32_t lent = ni->node->tun.credits - ni->credits;
 	struct tally sum = { 0 };
 
 	list_each(link, &ni->links, struct link, in_ni) {
@@ -130,16 +131,17 @@ static int audit_ni(struct ni *ni, struct lnd_error *why)
 			sum.txs += tally.txs;
 			sum.keys += tally.keys;
 			sum.busy += tally.busy;
+			lent += (int32_t)conn->excused.credits;
 		}
 	}
 	if (sum.txs == ni->txs.in_use && sum.keys == ni->keys.in_use &&
-	    sum.busy + ni->credits == (uint32_t)ni->node->tun.credits)
+	    sum.busy == (uint32_t)lent)
 		return 0;
 	return lnd_fail(
 		why, -EILSEQ,
-		"%s has lent %u descriptors, %u keys and %u credits, but its connections hold %u, %u and %u",
+		"%s has lent %u descriptors, %u keys and %d credits, but its connections hold %u, %u and %u",
 		lnd_nid_str(ni->nid).text, ni->txs.in_use, ni->keys.in_use,
-		ni->node->tun.credits - ni->credits, sum.txs, sum.keys, sum.busy);
+		lent, sum.txs, sum.keys, sum.busy);
 }
 
 int lnd_node_audit(struct lnd_node *node, struct lnd_error *why)

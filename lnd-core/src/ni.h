@@ -29,7 +29,7 @@ struct ni {
 	bool up;
 	bool awaited; /* false only while both lists of waiters are empty */
 	uint32_t health;
-	uint32_t credits;
+	int32_t credits; /* below zero while connections overdraw: see share.c */
 	uint32_t index;
 	struct pool txs, keys;
 	struct list links;

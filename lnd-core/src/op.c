@@ -32,13 +32,22 @@ static COLD int reach_target(struct lnd_node *node, lnd_nid_t nid, struct remote
 	return err == -ENOMEM ? -EAGAIN : err;
 }
 
+static COLD bool is_busy(const struct remote *target)
+{
+	list_each(conn, &target->peer->ready, struct conn, in_peer)
+		if (conn->busy)
+			return true;
+	return remote_has_ops(target);
+}
+
 inline int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **target)
 {
 	if (unlikely(node->stopping))
 		return -ESHUTDOWN;
-	if (unlikely(ops_are_full(node)))
-		return -EAGAIN;
 	*target = remote_find(node, nid);
+	/* Those in progress may all be to dead peers, so any other may still have one. */
+	if (unlikely(ops_are_full(node)) && *target && is_busy(*target))
+		return -EAGAIN;
 	if (likely(*target && !list_empty(&(*target)->peer->ready)))
 		return 0;
 	return reach_target(node, nid, target);
@@ -236,6 +245,10 @@ static inline void finish(struct op *op, int32_t result)
 		list_unlink(&op->numbered);
 		if (unlikely(result < 0 || target->doubt_below) && op->is.in_session)
 			review_doubt(op);
+		if (op->is.type == LND_OP_GET && op->req.buffer.len <= LND_INLINE_MAX)
+			target->kept_below = MAX(target->kept_below, op->seq + 1);
+		if (target->told_oldest < target->kept_below)
+			window_moved(target);
 		if (unlikely(!list_empty(&target->backlog)))
 			open_window(target);
 	}

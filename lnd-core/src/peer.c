@@ -26,6 +26,7 @@ void peer_free(struct peer *peer)
 		link_free(link);
 	list_each(remote, &peer->remotes, struct remote, in_peer) {
 		timer_cancel(&node->timers, &remote->deadline);
+		timer_cancel(&node->timers, &remote->tell);
 		hash_remove(&node->peer_nis, &remote->by_nid);
 		node_free(node, remote, sizeof(*remote));
 	}
@@ -104,6 +105,7 @@ static int remote_new(struct lnd_node *node, lnd_nid_t nid, struct peer *peer, s
 	list_init(&remote->backlog);
 	list_init(&remote->parked);
 	timer_init(&remote->deadline, op_expire);
+	timer_init(&remote->tell, window_tell);
 	list_append(&remote->peer->remotes, &remote->in_peer);
 	hash_add(node, &node->peer_nis, &remote->by_nid);
 	*out = remote;

@@ -94,8 +94,11 @@ bool pool_grow(struct pool *pool, uint32_t most)
 	uint32_t count = MIN(MAX(pool->size, FIRST_CHUNK), LARGEST_CHUNK);
 	struct lnd_error why = { "" };
 	bool allowed = pool->in_use < most;
-	bool grew = allowed && chunk_add(pool, MIN(count, pool->limit - pool->size), &why);
+	bool grew;
 
+	if (pool->size < pool->limit)
+		count = MIN(count, pool->limit - pool->size);
+	grew = allowed && chunk_add(pool, count, &why);
 	if (grew && pool->size > FIRST_CHUNK)
 		report_pool(pool, "grew", NULL);
 	if (!grew && !pool->ran_out) {

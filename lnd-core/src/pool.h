@@ -27,6 +27,7 @@ struct pool_kind {
 struct pool {
 	struct pool_item *free;
 	uint32_t in_use, size, limit;
+	uint32_t excused; /* of in_use, those that do not count against the limit */
 	uint32_t peak; /* of in_use, since the last look for unused chunks */
 	bool ran_out;  /* reported since then */
 	const struct pool_kind *kind;
@@ -42,6 +43,7 @@ void pool_init(struct pool *pool, const struct pool_kind *kind, struct lnd_node 
 /* Free everything; nothing may be in use. The pool can grow again afterwards. */
 void pool_retire(struct pool *pool);
 
+/* It grows past its limit only if @most asks for that. */
 bool pool_grow(struct pool *pool, uint32_t most);
 
 static inline bool pool_has_ready(const struct pool *pool, uint32_t most)

@@ -106,7 +106,8 @@ static void hold(struct conn *conn, struct rx *rx)
 	if (conn->state != CONN_ESTABLISHED)
 		return;
 	list_append(&conn->held, &rx->entry);
-	list_join(&conn->ni->starved_conns, &conn->starved);
+	if (list_empty(&conn->starved))
+		share_starve(conn);
 	ni_retry_later(conn->ni);
 	conn_mark(conn);
 }
@@ -209,6 +210,17 @@ static bool feed(struct conn *conn)
 	return true;
 }
 
+static bool is_used_up(const struct pool *pool)
+{
+	return pool->in_use >= pool_share(pool, true);
+}
+
+static bool first_can_overdraw(struct ni *ni)
+{
+	return !list_empty(&ni->starved_conns) &&
+	       share_is_unused(list_first(&ni->starved_conns, struct conn, starved), USE_ANSWER);
+}
+
 void ni_feed_starved(struct ni *ni)
 {
 	struct list hungry;
@@ -222,8 +234,9 @@ void ni_feed_starved(struct ni *ni)
 		list_append(&hungry, &conn->starved);
 		node_run_callbacks(ni->node);
 		ni_retry_later(ni);
-		if (ni->txs.in_use == ni->txs.limit || ni->keys.in_use == ni->keys.limit)
+		if ((is_used_up(&ni->txs) || is_used_up(&ni->keys)) && !first_can_overdraw(ni))
 			break;
 	}
-	list_splice(&ni->starved_conns, &hungry);
+	list_each(conn, &hungry, struct conn, starved)
+		share_starve(conn);
 }

@@ -110,7 +110,7 @@ static void report_ni_stats(struct ni *ni)
 	event_of_ni(&ev, LND_EV_NI_STATS, ni);
 	LND_EVENT_SET_TEXT(&ev, state, ni->up ? "up" : "down");
 	LND_EVENT_SET(&ev, health, ni->health);
-	LND_EVENT_SET(&ev, credits, ni->credits);
+	LND_EVENT_SET(&ev, credits, MAX(ni->credits, 0));
 	LND_EVENT_SET(&ev, sent_messages, ni->totals.sent_messages);
 	LND_EVENT_SET(&ev, sent_bytes, ni->totals.sent_bytes);
 	LND_EVENT_SET(&ev, received_messages, ni->totals.received_messages);

@@ -91,9 +91,9 @@ static void route_queue(struct peer *peer, struct list *queue)
 		struct op *op = list_first(queue, struct op, done.entry);
 		struct conn *conn = choose(peer, op);
 
-		if (!conn || (!op->is.control && conn->busy >= conn->credits.depth))
+		if (!conn || (!op->is.control && conn_is_full(conn)))
 			return;
-		if ((!op->is.control && !conn->ni->credits) || !launch(peer, op, conn)) {
+		if ((!op->is.control && !conn_has_room(conn)) || !launch(peer, op, conn)) {
 			wait_for_ni(conn->link);
 			return;
 		}

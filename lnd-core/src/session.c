@@ -9,6 +9,8 @@
 #define FIRST_RING	16
 #define SESSION_IDLE	(3 * RESEND_HORIZON)
 #define MAX_SAVED_BYTES (256U << 20)
+/* Beyond that, a session may keep this many answers, and add as many each MEMORY_RETRY. */
+#define RATIONS 8
 
 struct session {
 	struct hash_entry by_id;
@@ -16,6 +18,8 @@ struct session {
 	uint64_t last_used;
 	struct record *ring;
 	uint32_t size;
+	uint32_t saved, rations; /* answers */
+	uint64_t rationed_at;
 	struct lnd_node *node;
 	struct list in_node;
 	struct list doubted; /* GETs from before the oldest, whose receipts may still come */
@@ -27,6 +31,15 @@ inline struct record *session_record(struct session *session, uint64_t seq)
 	return &session->ring[seq & (session->size - 1)];
 }
 
+static void drop_answer(struct session *session, struct record *record)
+{
+	session->saved--;
+	session->node->saved_bytes -= record->result;
+	node_free(session->node, record->bytes, record->result);
+	record->bytes = NULL;
+	record->result = -ETIMEDOUT;
+}
+
 static inline void forget(struct session *session, struct record *record, bool vouched)
 {
 	if (unlikely(record->busy)) {
@@ -35,8 +48,7 @@ static inline void forget(struct session *session, struct record *record, bool v
 		else
 			incoming_doubt(record->incoming, &session->doubted);
 	} else if (unlikely(record->bytes)) {
-		session->node->saved_bytes -= record->result;
-		node_free(session->node, record->bytes, record->result);
+		drop_answer(session, record);
 	}
 	*record = (struct record){ 0 };
 }
@@ -63,15 +75,28 @@ void sessions_free(struct lnd_node *node)
 		session_free(session);
 }
 
+/* Nothing is resent this late, so a straggler needs only to be refused. */
+static void drop_answers(struct session *session)
+{
+	for (struct record *record = session->ring; session->saved; record++)
+		if (!record->busy && record->bytes)
+			drop_answer(session, record);
+}
+
 static void expire(struct timer *timer)
 {
 	struct session *session = OWNER(timer, struct session, expiry);
 	struct lnd_node *node = session->node;
 
-	if (node->now < session->last_used + SESSION_IDLE)
-		timer_set(&node->timers, timer, session->last_used + SESSION_IDLE);
-	else
+	if (node->now < session->last_used + RESEND_HORIZON) {
+		timer_set(&node->timers, timer, session->last_used + RESEND_HORIZON);
+	} else if (node->now < session->last_used + SESSION_IDLE) {
+		drop_answers(session);
+		timer_set(&node->timers, timer,
+			  MIN(node->now + RESEND_HORIZON, session->last_used + SESSION_IDLE));
+	} else {
 		session_free(session);
+	}
 }
 
 static COLD struct session *session_new(struct lnd_node *node, uint64_t id, uint64_t word1)
@@ -87,7 +112,7 @@ static COLD struct session *session_new(struct lnd_node *node, uint64_t id, uint
 	hash_add(node, &node->sessions, &session->by_id);
 	list_append(&node->all_sessions, &session->in_node);
 	timer_init(&session->expiry, expire);
-	timer_set(&node->timers, &session->expiry, node->now + SESSION_IDLE);
+	timer_set(&node->timers, &session->expiry, node->now + RESEND_HORIZON);
 	return session;
 }
 
@@ -111,11 +136,21 @@ static COLD int grow(struct session *session, uint64_t span)
 	return 0;
 }
 
+static inline void move_window(struct session *session, uint64_t oldest, uint64_t word1)
+{
+	int64_t advance = (int64_t)(oldest - session->oldest);
+
+	if (advance <= 0)
+		return;
+	for (int64_t i = 0; i < MIN(advance, session->size); i++)
+		forget(session, session_record(session, session->oldest + i), word1 & HANDLE_VOUCHES);
+	session->oldest = oldest;
+}
+
 int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **out,
 		  uint64_t *seq)
 {
 	struct session *session = (struct session *)hash_find(&node->sessions, word0);
-	int64_t advance;
 
 	if (unlikely(!session)) {
 		if (node->sessions.count >= (uint32_t)node->tun.max_peers)
@@ -127,13 +162,7 @@ int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct 
 	*out = session;
 	*seq = handle_seq(word1, session->oldest);
 	session->last_used = node->now;
-	advance = (int64_t)(*seq - handle_lag(word1) - session->oldest);
-	if (advance > 0) {
-		for (int64_t i = 0; i < MIN(advance, session->size); i++)
-			forget(session, session_record(session, session->oldest + i),
-			       word1 & HANDLE_VOUCHES);
-		session->oldest += advance;
-	}
+	move_window(session, *seq - handle_lag(word1), word1);
 	if (likely(*seq - session->oldest < session->size))
 		return 0;
 	return *seq - session->oldest < WINDOW ? grow(session, *seq - session->oldest) : -ESTALE;
@@ -148,6 +177,10 @@ void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1)
 	if (!session)
 		return;
 	seq = handle_seq(word1, session->oldest);
+	if (word1 & HANDLE_WINDOW) {
+		move_window(session, seq, word1);
+		return;
+	}
 	if (seq - session->oldest >= session->size) {
 		list_each(incoming, &session->doubted, struct incoming, in_doubt) {
 			if (incoming->seq == seq) {
@@ -162,16 +195,35 @@ void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1)
 		incoming_forget(record->incoming, true);
 }
 
-int session_save(struct lnd_node *node, struct record *record, const void *bytes, uint32_t len)
+/* Those who filled the store may be gone, so a full one slows each session but stops none. */
+static bool take_ration(struct session *session)
 {
+	uint64_t now = session->node->now;
+
+	if (now >= session->rationed_at + MEMORY_RETRY) {
+		session->rationed_at = now;
+		session->rations = 0;
+	}
+	if (session->rations == RATIONS)
+		return false;
+	session->rations++;
+	return true;
+}
+
+int session_save(struct session *session, struct record *record, const void *bytes, uint32_t len)
+{
+	struct lnd_node *node = session->node;
+
 	if (!len)
 		return 0;
-	if (node->saved_bytes + len > MAX_SAVED_BYTES)
-		return -ENOBUFS;
+	if (node->saved_bytes + len > MAX_SAVED_BYTES && session->saved >= RATIONS &&
+	    !take_ration(session))
+		return -EAGAIN;
 	record->bytes = node_alloc(node, len);
 	if (!record->bytes)
 		return -EAGAIN;
 	memcpy(record->bytes, bytes, len);
 	node->saved_bytes += len;
+	session->saved++;
 	return 0;
 }

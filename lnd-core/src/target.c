@@ -131,14 +131,11 @@ static enum rx_outcome serve_by_rdma(const struct request *r, struct lnd_match *
 				     const struct lnd_completion *wanted)
 {
 	struct lnd_node *node = r->conn->node;
-	struct incoming *incoming = incoming_new(node);
+	struct incoming *incoming = incoming_new(r->conn);
 	int err;
 
-	if (!incoming) {
-		if (node->incoming_pool.in_use >= node->incoming_pool.limit)
-			incoming_make_room(r->conn->link->remote->peer);
+	if (!incoming)
 		return hold(r);
-	}
 	incoming->match = match;
 	incoming->result = *wanted;
 	err = map_match(r, incoming);
@@ -162,7 +159,7 @@ static int answer_with_nothing(const struct request *r)
 	const struct lnd_lnet_header *lnet = &r->msg->request.lnet;
 
 	if (r->msg->type == LND_MSG_PUT_REQ && !r->record && lnet_wants_ack(lnet)) {
-		struct tx *ack = tx_new(r->conn, true);
+		struct tx *ack = tx_new(r->conn, USE_ANSWER);
 
 		if (!ack)
 			return -EAGAIN;
@@ -179,7 +176,7 @@ static int answer_get(const struct request *r, const struct lnd_match *match,
 	int err;
 
 	buffer_read(&match->opts.buffer, wanted->offset, payload, wanted->len);
-	err = r->record ? session_save(r->conn->node, r->record, payload, wanted->len) : 0;
+	err = r->record ? session_save(r->session, r->record, payload, wanted->len) : 0;
 	if (!err)
 		queue_reply(r, wanted->len);
 	return err;
@@ -344,7 +341,7 @@ enum rx_outcome target_request(struct conn *conn, struct lnd_msg *msg)
 	if (unlikely(conn->state != CONN_ESTABLISHED ||
 		     conn->answers > ANSWERS_PER_CREDIT * conn->credits.depth))
 		return RX_HOLD;
-	r.tx = tx_new(conn, true);
+	r.tx = tx_new(conn, USE_ANSWER);
 	if (unlikely(!r.tx))
 		return RX_HOLD;
 	if (handle_has_session(word0)) {

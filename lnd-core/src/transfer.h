@@ -8,7 +8,7 @@
 
 #include <endian.h>
 
-/* Besides LND_OP_PUT and LND_OP_GET: tells a target that its GET's bytes arrived. */
+/* Besides LND_OP_PUT and LND_OP_GET: tells a target what it may let go of. Its tag is word 1. */
 #define OP_RECEIPT 3
 
 /* An operation that we started. */
@@ -107,14 +107,37 @@ extern const struct pool_kind tx_kind, key_kind, op_kind, incoming_kind;
  */
 static inline uint32_t pool_share(const struct pool *pool, bool answer)
 {
-	return answer ? pool->limit : pool->limit / 2;
+	return (answer ? pool->limit : pool->limit / 2) + pool->excused;
+}
+
+/* What a descriptor or a key is taken for. */
+enum tx_use { USE_REQUEST, USE_CONTROL, USE_ANSWER };
+
+/* share.c: what a connection may have, whatever the others hold */
+/* Whether @conn has no message in progress for @use. */
+bool share_is_unused(struct conn *conn, enum tx_use use);
+/* An item beyond @pool's bound, if so. Otherwise NULL. */
+void *share_overdraw(struct conn *conn, struct pool *pool, enum tx_use use);
+/* Put it among its NI's starved connections: first, if it need not wait for the others. */
+void share_starve(struct conn *conn);
+/* It has given something back, which it or another may be waiting for. */
+void share_freed(struct conn *conn);
+/* From now on, this much does not count against its NI's bounds. */
+void share_excuse(struct conn *conn, struct holdings now);
+/* Excuse what it holds if it is silent. *@next is no later than the next look. */
+void share_review(struct conn *conn, uint64_t *next);
+
+static inline void *share_get(struct conn *conn, struct pool *pool, enum tx_use use)
+{
+	void *item = pool_get(pool, pool_share(pool, use != USE_REQUEST));
+
+	return likely(item) ? item : share_overdraw(conn, pool, use);
 }
 
 /* tx.c: a message's life */
-static inline struct tx *tx_new(struct conn *conn, bool answer)
+static inline struct tx *tx_new(struct conn *conn, enum tx_use use)
 {
-	struct pool *pool = &conn->ni->txs;
-	struct tx *tx = pool_get(pool, pool_share(pool, answer));
+	struct tx *tx = share_get(conn, &conn->ni->txs, use);
 
 	if (likely(tx)) {
 		tx->conn = conn;
@@ -253,6 +276,9 @@ void quick_enlist(struct conn *conn);
 bool op_launch(struct op *op, struct conn *conn);
 /* Give it the next sequence number. Returns false if the window is full. */
 bool op_number(struct op *op);
+/* Tell @target soon how far our window has moved, unless a request does so first. */
+void window_moved(struct remote *target);
+void window_tell(struct timer *timer);
 void op_tx_ended(struct op *op, struct tx *tx);
 enum rx_outcome op_answered(struct conn *conn, struct lnd_msg *msg);
 /* Take back the operations that @conn has not posted or, once it has drained, all. */
@@ -271,9 +297,8 @@ enum rx_outcome target_request(struct conn *conn, struct lnd_msg *msg);
 void target_ack(struct tx *tx, const struct lnd_lnet_header *request, int32_t result);
 
 /* incoming.c: one that outlasts its request */
-struct incoming *incoming_new(struct lnd_node *node);
-/* Stop waiting for @peer's receipts, which may need the credits of requests that we hold. */
-void incoming_make_room(struct peer *peer);
+/* NULL if its request, which came on @conn, has to wait. */
+struct incoming *incoming_new(struct conn *conn);
 /* The callback that hands it to its match's owner. */
 void incoming_complete(struct lnd_node *node, struct callback *callback);
 /* Returns true if it queued @tx again, as the ACK. */
@@ -324,8 +349,8 @@ int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct 
 		  uint64_t *seq);
 struct record *session_record(struct session *session, uint64_t seq);
 void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);
-/* Keep a copy of a GET's answer. Returns 0, -EAGAIN or -ENOBUFS. */
-int session_save(struct lnd_node *node, struct record *record, const void *bytes, uint32_t len);
+/* Keep a copy of a GET's answer. Returns 0, or -EAGAIN if the GET has to wait. */
+int session_save(struct session *session, struct record *record, const void *bytes, uint32_t len);
 void sessions_free(struct lnd_node *node);
 
 #endif

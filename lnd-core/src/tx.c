@@ -23,9 +23,10 @@ static void close_key(struct ni *ni, struct pool_item *item)
 const struct pool_kind tx_kind = { "descriptors", sizeof(struct tx), .give_buffer = give_buffer };
 const struct pool_kind key_kind = { "keys", sizeof(struct key), .retire = close_key };
 
-static struct key *key_get(struct ni *ni, bool answer)
+static struct key *key_get(struct conn *conn, enum tx_use use)
 {
-	struct key *key = pool_get(&ni->keys, pool_share(&ni->keys, answer));
+	struct ni *ni = conn->ni;
+	struct key *key = share_get(conn, &ni->keys, use);
 
 	if (key && !key->handle && CALL(ni->node, key_open, ni->rail, &key->handle)) {
 		key->handle = NULL;
@@ -57,7 +58,7 @@ int tx_map(struct tx *tx, const struct lnd_buffer *buffer, uint32_t offset, uint
 	int err;
 
 	if (sink) {
-		tx->key = key_get(ni, !tx->op || tx->op->is.on_wire);
+		tx->key = key_get(tx->conn, !tx->op || tx->op->is.on_wire ? USE_ANSWER : USE_REQUEST);
 		if (!tx->key)
 			return -EAGAIN;
 	}
@@ -91,7 +92,8 @@ void tx_end(struct tx *tx)
 	struct ni *ni = tx->conn->ni;
 
 	list_unlink(&tx->entry);
-	ni_mark(ni);
+	if (unlikely(ni->awaited))
+		share_freed(tx->conn);
 	if (unlikely(tx->is.bulk)) {
 		struct incoming *incoming = tx->incoming;
 

@@ -109,6 +109,7 @@ void conn_watchdog(struct timer *timer)
 			conn_probe(conn);
 		}
 	}
+	share_review(conn, &next);
 	watch_for_silence(conn, &next);
 	if (conn->state == CONN_ESTABLISHED)
 		timer_set(&node->timers, timer, next);
