@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { JSON = 0x100, NO_PIN, BTF };
+enum { JSON = 0x100, PIN, NO_PIN, BTF };
 
 struct doctor {
 	struct tracer_opts tracing;
@@ -17,7 +17,8 @@ struct doctor {
 
 static const struct argp_option options[] = {
 	{ "json", JSON, NULL, 0, "Print one JSON object for each check and each hook", 0 },
-	{ "no-pin", NO_PIN, NULL, 0, "Try the hooks as watch --no-pin would", 0 },
+	{ "pin", PIN, NULL, 0, "Try the hooks as watch --pin would", 0 },
+	{ "no-pin", NO_PIN, NULL, 0, "Try only kprobes (the default)", 0 },
 	{ "btf", BTF, "FILE", 0, "Try them as watch --btf FILE would", 0 },
 	{ 0 },
 };
@@ -28,8 +29,8 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 
 	if (key == JSON)
 		doctor->json = true;
-	else if (key == NO_PIN)
-		doctor->tracing.no_pin = true;
+	else if (key == PIN || key == NO_PIN)
+		doctor->tracing.no_pin = key == NO_PIN;
 	else if (key == BTF)
 		doctor->tracing.btf_path = arg;
 	else
@@ -114,7 +115,7 @@ static void check_hooks(struct doctor *doctor, const struct tracer *tracer)
 
 static int run(int argc, char **argv)
 {
-	struct doctor doctor = { 0 };
+	struct doctor doctor = { .tracing.no_pin = true };
 	struct tracer *tracer = NULL;
 	struct lnd_error why;
 	int err;

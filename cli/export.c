@@ -15,7 +15,7 @@
 #define DEFAULT_MAX_PEERS 1000
 #define MOST_PEERS	  131072
 
-enum { KEY_LISTEN = 256, KEY_TEXTFILE, KEY_ONCE, KEY_MAX_PEERS, KEY_PIN, KEY_JSON };
+enum { KEY_LISTEN = 256, KEY_TEXTFILE, KEY_ONCE, KEY_MAX_PEERS, KEY_JSON };
 
 struct exporter {
 	struct feed_session session;
@@ -35,7 +35,6 @@ static const struct argp_option options[] = {
 	  "How often ports and LNet are read, and the textfile written (10s)", 0 },
 	{ "max-peers", KEY_MAX_PEERS, "N", 0,
 	  "Peers with series of their own; the rest count as 'other' (1000)", 0 },
-	{ "pin", KEY_PIN, NULL, 0, "Allow hooks that keep their module from unloading", 0 },
 	{ "json", KEY_JSON, NULL, 0, "Print the address served as JSON; useful with port 0", 0 },
 	{ 0 },
 };
@@ -63,9 +62,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case KEY_MAX_PEERS:
 		session->opts.max_peers = option_number("--max-peers", arg, 0, MOST_PEERS);
-		return 0;
-	case KEY_PIN:
-		session->tracing.no_pin = false;
 		return 0;
 	case KEY_JSON:
 		exporter->json = true;

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-enum { PROGRAM = 0x200, STATS, OPS, NO_KERNEL, NO_PIN, WAIT, BTF, BUFFER };
+enum { PROGRAM = 0x200, STATS, OPS, NO_KERNEL, PIN, NO_PIN, WAIT, BTF, BUFFER };
 
 static const struct argp_option options[] = {
 	{ "pid", 'p', "PID", 0, "Trace liblnd in this process too; may be repeated", 0 },
@@ -13,7 +13,9 @@ static const struct argp_option options[] = {
 	{ "stats", STATS, NULL, 0, "Include liblnd's totals and credits, each second", 0 },
 	{ "ops", OPS, NULL, 0, "Sum liblnd's latency, size and credit wait for each message", 0 },
 	{ "no-kernel", NO_KERNEL, NULL, 0, "Leave the kernel's events out", 0 },
-	{ "no-pin", NO_PIN, NULL, 0, "Use only kprobes, so that drivers can restart", 0 },
+	{ "pin", PIN, NULL, 0, "Allow fentry and tracepoints, which keep drivers from restarting",
+	  0 },
+	{ "no-pin", NO_PIN, NULL, 0, "Use only kprobes, which pin nothing (the default)", 0 },
 	{ "wait", WAIT, NULL, 0, "Start even if no RDMA module is loaded yet", 0 },
 	{ "btf", BTF, "FILE", 0, "Types of the RDMA modules, where they have no BTF", 0 },
 	{ "buffer", BUFFER, "SIZE", 0, "Kernel buffer for events (default 4MiB)", 0 },
@@ -51,8 +53,9 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 	case NO_KERNEL:
 		opts->no_kernel = true;
 		return 0;
+	case PIN:
 	case NO_PIN:
-		opts->no_pin = true;
+		opts->no_pin = key == NO_PIN;
 		return 0;
 	case WAIT:
 		opts->wait_for_modules = true;

@@ -7,8 +7,8 @@
 
 /*
  * An argp child for --pid (-p), --program, --all-processes (-a), --stats, --ops, --no-kernel,
- * --no-pin, --wait, --btf and --buffer. At ARGP_KEY_INIT, point its state->child_inputs[] entry
- * at a struct tracer_opts that holds the command's defaults.
+ * --pin, --no-pin, --wait, --btf and --buffer. At ARGP_KEY_INIT, point its state->child_inputs[]
+ * entry at a struct tracer_opts that holds the command's defaults.
  */
 extern const struct argp tracer_flags;
 

@@ -164,7 +164,7 @@ static void announce(const struct watch *watch)
 		rdma_ports_free(&all);
 	}
 	if (pinned[0])
-		command_warn("%s cannot be unloaded while this runs; --no-pin allows it", pinned);
+		command_warn("%s cannot be unloaded while this runs with --pin", pinned);
 	command_warn("watching with %zu hook%s; Ctrl-C stops", attached, attached == 1 ? "" : "s");
 }
 
@@ -327,7 +327,8 @@ static int run_traced(struct watch *watch)
 static int run(int argc, char **argv)
 {
 	static char buffer[OUTPUT_BUFFER];
-	struct watch watch = { .duration = LND_NEVER,
+	struct watch watch = { .tracing.no_pin = true,
+			       .duration = LND_NEVER,
 			       .most_events = UINT64_MAX,
 			       .printer = { .out = stdout, .color = text_is_fancy(stdout) } };
 	int status;

@@ -80,7 +80,7 @@ name_at=$(awk '/STRUCT .ib_device. / { inside = 1 } inside && $1 ~ /^.name.$/ { 
 	<(bpftool btf dump file /sys/kernel/btf/ib_core && bpftool btf dump file /sys/kernel/btf/vmlinux))
 program="kprobe:ib_dispatch_event { printf(\"%llu %s %u %u\\n\", nsecs, str(*arg0 + $name_at),
 	*(arg0 + 16) & 0xffffffff, *(arg0 + 8) & 0xffffffff); }"
-sample_event_rates sample lndtrace "$lndtrace" watch --json -e sm-change
+sample_event_rates sample lndtrace "$lndtrace" watch --json --pin -e sm-change
 sample_event_rates reference 'with --no-pin' "$lndtrace" watch --json --no-pin -e sm-change
 sample_event_rates sample bpftrace env BPFTRACE_PERF_RB_PAGES=1024 bpftrace -q -B full -e "$program"
 

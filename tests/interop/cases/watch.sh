@@ -62,7 +62,7 @@ listen_without_answering() {
 
 loads=0
 if ((LAB_GUEST == 1)); then
-	start_watcher watch "$lndtrace" watch --json
+	start_watcher watch "$lndtrace" watch --json --pin
 	start_lustre peer_credits=32 timeout=20
 else
 	start_watcher watch without_module_btf "$lndtrace" watch --json --no-pin

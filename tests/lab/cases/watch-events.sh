@@ -22,10 +22,10 @@ background hold >"$tmp/held"
 holder=$!
 eventually 120 grep -q ready "$tmp/held"
 
-start_watcher typed "$lndtrace" watch --json -o "$tmp/recording"
+start_watcher typed "$lndtrace" watch --json --pin -o "$tmp/recording"
 start_watcher bare without_module_btf "$lndtrace" watch --json --no-pin
-start_watcher given without_module_btf "$lndtrace" watch --json --btf "$tmp/rdma_cm.btf"
-start_watcher capable with_capabilities +bpf,+perfmon "$lndtrace" watch --json
+start_watcher given without_module_btf "$lndtrace" watch --json --pin --btf "$tmp/rdma_cm.btf"
+start_watcher capable with_capabilities +bpf,+perfmon "$lndtrace" watch --json --pin
 start_watcher by_nid "$lndtrace" watch --no-pin -n '192.0.2.[1-1]@o2ib3' -e 'conn-up,port-*'
 start_watcher by_netdev "$lndtrace" watch --no-pin --json -d rail1 -e 'port-*'
 

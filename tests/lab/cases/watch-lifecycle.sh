@@ -43,7 +43,7 @@ holds "$tmp/out" 'any(.check == "rights" and .status == "problem" and (.fix | te
 expect 2 apart without_module_btf "$lndtrace" watch --btf build/bpf/typed.bpf.o
 has "$tmp/err" 'does not describe the loaded ib_core'
 
-expect 0 apart without_module_btf "$lndtrace" doctor --json
+expect 0 apart without_module_btf "$lndtrace" doctor --json --pin
 checks "$tmp/out" <<'END'
 once({hook: "ib_dispatch_event", mechanism: "kprobe", pins: false}) and count({pins: true}) == 0
 
@@ -52,7 +52,7 @@ END
 
 # Each hook falls back on its own: here one module has no BTF.
 start_watcher pinning unshare -m sh -c "mount --bind /dev/null /sys/kernel/btf/ib_cm &&
-	exec '$lndtrace' watch -e reject -o '$tmp/mixed'"
+	exec '$lndtrace' watch --pin -e reject -o '$tmp/mixed'"
 saw mixed '"fentry:rdma_reject".*"kprobe:cm_recv_handler"'
 rmmod rdma_ucm
 expect 1 rmmod rdma_cm
@@ -78,14 +78,14 @@ has "$tmp/named" 'a\\x1b\[2Jb'
 rdma dev set $'a\e[2Jb' name rxe9
 eventually 60 nothing_is_attached
 
-start_watcher reloaded "$lndtrace" watch --json --no-pin
+start_watcher reloaded "$lndtrace" watch --json
 start_watcher bare without_module_btf "$lndtrace" watch --json --no-pin
 eventually 60 is_idle_for_a_second reloaded
 unload_rdma
 [[ ! -e /sys/module/ib_core ]] || fail "ib_core is still loaded"
 expect 3 "$lndtrace" watch
 has "$tmp/err" 'no RDMA stack.*modprobe'
-start_watcher waiting "$lndtrace" watch --json --wait
+start_watcher waiting "$lndtrace" watch --json --pin --wait
 modprobe -a rdma_rxe rdma_ucm
 for watcher in reloaded bare waiting; do
 	eventually 120 has_reattached "$watcher"
