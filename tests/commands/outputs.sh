@@ -169,8 +169,8 @@ case_a_full_standard_output_is_an_error() {
 case_readers_report_what_a_ring_dropped() {
 	for part in 1 2 3; do
 		jq -c --argjson n $part 'if .format then del(.events) + {began: "2026-01-31T12:00:00Z",
-			part: $n, events_before: (($n - 1) * 70)} else . end' "$recording" >part
-		mv part $part
+			part: $n, events_before: (($n - 1) * 70)} else . end' "$recording" >draft
+		mv draft $part
 	done
 	for command in show explain 'export --once' 'top --batch'; do
 		read -ra words <<<"$lndtrace $command"
