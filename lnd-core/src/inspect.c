@@ -11,6 +11,7 @@ void lnd_node_inspect(struct lnd_node *node, struct lnd_node_info *out)
 
 	info.ops = node->op_pool.in_use;
 	info.incoming = node->incoming_pool.in_use;
+	info.answer_bytes = node->saved_bytes;
 	info.peer_nis = node->peer_nis.count;
 	opts_write(out, &info, sizeof(info));
 }
@@ -134,14 +135,13 @@ static int audit_ni(struct ni *ni, struct lnd_error *why)
 			lent += (int32_t)conn->excused.credits;
 		}
 	}
-	if (sum.txs == ni->txs.in_use && sum.keys == ni->keys.in_use &&
-	    sum.busy == (uint32_t)lent)
+	if (sum.txs == ni->txs.in_use && sum.keys == ni->keys.in_use && sum.busy == (uint32_t)lent)
 		return 0;
 	return lnd_fail(
 		why, -EILSEQ,
 		"%s has lent %u descriptors, %u keys and %d credits, but its connections hold %u, %u and %u",
-		lnd_nid_str(ni->nid).text, ni->txs.in_use, ni->keys.in_use,
-		lent, sum.txs, sum.keys, sum.busy);
+		lnd_nid_str(ni->nid).text, ni->txs.in_use, ni->keys.in_use, lent, sum.txs, sum.keys,
+		sum.busy);
 }
 
 int lnd_node_audit(struct lnd_node *node, struct lnd_error *why)

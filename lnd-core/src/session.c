@@ -6,10 +6,9 @@
  */
 #include "transfer.h"
 
-#define FIRST_RING	16
-#define SESSION_IDLE	(3 * RESEND_HORIZON)
-#define MAX_SAVED_BYTES (256U << 20)
-/* Beyond that, a session may keep this many answers, and add as many each MEMORY_RETRY. */
+#define FIRST_RING   16
+#define SESSION_IDLE (3 * RESEND_HORIZON)
+/* Beyond answer_store, a session may keep this many answers, and add as many each MEMORY_RETRY. */
 #define RATIONS 8
 
 struct session {
@@ -143,7 +142,8 @@ static inline void move_window(struct session *session, uint64_t oldest, uint64_
 	if (advance <= 0)
 		return;
 	for (int64_t i = 0; i < MIN(advance, session->size); i++)
-		forget(session, session_record(session, session->oldest + i), word1 & HANDLE_VOUCHES);
+		forget(session, session_record(session, session->oldest + i),
+		       word1 & HANDLE_VOUCHES);
 	session->oldest = oldest;
 }
 
@@ -216,8 +216,8 @@ int session_save(struct session *session, struct record *record, const void *byt
 
 	if (!len)
 		return 0;
-	if (node->saved_bytes + len > MAX_SAVED_BYTES && session->saved >= RATIONS &&
-	    !take_ration(session))
+	if (node->saved_bytes + len > (uint32_t)node->tun.answer_store &&
+	    session->saved >= RATIONS && !take_ration(session))
 		return -EAGAIN;
 	record->bytes = node_alloc(node, len);
 	if (!record->bytes)

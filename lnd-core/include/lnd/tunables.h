@@ -44,7 +44,8 @@
 	TUNABLE(pool_idle, 300, 1, 86400, "seconds that unused pool memory is kept") \
 	TUNABLE(max_peers, 131072, 1, 16777216, "bound on known peer NIs") \
 	TUNABLE(max_ops, 65536, 8, 16777216, "bound on operations in progress") \
-	TUNABLE(spin_us, 50, 0, 1000000, "how long lnd_node_wait() polls before it sleeps")
+	TUNABLE(spin_us, 50, 0, 1000000, "how long lnd_node_wait() polls before it sleeps") \
+	TUNABLE(answer_store, 268435456, 0, 2147483647, "bytes of small GETs' answers kept for duplicates before more are slowed")
 /* clang-format on */
 
 #define LND_TUNABLE_MEMBER(name, ...) int32_t name;
