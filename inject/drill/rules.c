@@ -6,6 +6,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
+
+/* An answer goes once its initiator says so, or else once no resend can come: after 300 s. */
+#define TOLD_WITHIN   LND_SEC
+#define UNTOLD_WITHIN (310 * LND_SEC)
 
 static const struct {
 	const char *kind, *wanted;
@@ -20,6 +25,7 @@ static const struct {
 	[RULE_LOST] = { "lost", "what is acknowledged has arrived" },
 	[RULE_STUCK] = { "stuck", "nodes fall quiet once traffic and faults are over" },
 	[RULE_CREDITS] = { "credits", "idle connections have all their credits" },
+	[RULE_CHARGED] = { "charged", "nothing stays charged to a peer that is done or gone" },
 };
 
 void rule_break(struct run *run, enum rule rule, const char *format, ...)
@@ -157,19 +163,52 @@ static uint64_t patience(const struct drill *drill)
 	return most * LND_SEC;
 }
 
-void rules_check_at_rest(struct run *run)
+static enum rule find_charge(struct run *run, struct lnd_error *why)
 {
-	uint64_t deadline = run_now(run) + patience(run->drill);
+	struct lnd_node_info info = { .sz = sizeof(info) };
+
+	for (uint32_t i = 0; i < run->drill->member_count; i++) {
+		if (!run->members[i].node)
+			continue;
+		lnd_node_inspect(run->members[i].node, &info);
+		if (!info.answer_bytes)
+			continue;
+		lnd_fail(why, 0, "%s still keeps %llu bytes of answers",
+			 member_name(&run->members[i]).text, (unsigned long long)info.answer_bytes);
+		return RULE_CHARGED;
+	}
+	return RULES;
+}
+
+static bool was_undisturbed(const struct run *run)
+{
+	for (size_t i = 0; i < run->drill->node_count; i++)
+		if (run->drill->nodes[i].stop)
+			return false;
+	return !run->struck && !run->result->counts[DRILL_FAILED];
+}
+
+/* Wait until @find finds nothing, and break the rule that it names if that takes too long. */
+static void await_rest(struct run *run, enum rule (*find)(struct run *, struct lnd_error *),
+		       uint64_t limit)
+{
+	uint64_t deadline = run_now(run) + limit;
 	struct lnd_error why;
 	enum rule rule;
 
-	for (uint64_t wait = LND_MSEC; (rule = find_unrest(run, &why)) != RULES; wait += wait / 2) {
+	for (uint64_t wait = LND_MSEC; (rule = find(run, &why)) != RULES; wait += wait / 2) {
 		if (run_now(run) >= deadline || run->broken[RULE_VIOLATION].kind) {
 			rule_break(run, rule, "%s", why.text);
 			return;
 		}
 		if (run_is_stopped(run))
 			return;
-		run->fabric->advance(run, run_now(run) + wait);
+		run->fabric->advance(run, MIN(run_now(run) + wait, deadline));
 	}
+}
+
+void rules_check_at_rest(struct run *run)
+{
+	await_rest(run, find_unrest, patience(run->drill));
+	await_rest(run, find_charge, was_undisturbed(run) ? TOLD_WITHIN : UNTOLD_WITHIN);
 }

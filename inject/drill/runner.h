@@ -19,6 +19,7 @@ enum rule {
 	RULE_LOST,
 	RULE_STUCK,
 	RULE_CREDITS,
+	RULE_CHARGED,
 	RULES,
 };
 

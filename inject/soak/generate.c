@@ -5,57 +5,58 @@
  */
 #include "inject/soak/generator.h"
 
-#define MOST_EPISODES	4
-#define BURST_BYTES	(384 << 10)
-#define BURST_OPS	80
-#define LONG_BURST_OPS	2000 /* enough to fill a session's window behind one that is stuck */
-#define DISCOVERY	(2 * LND_MSEC)
-#define DRAIN		(5 * LND_MSEC) /* past a deadline, for a buffer to come back */
-#define STALL_PER_FAULT (500 * LND_MSEC)
+#define MOST_EPISODES  4
+#define BURST_BYTES    (384 << 10)
+#define BURST_OPS      80
+#define LONG_BURST_OPS 2000 /* enough to fill a session's window behind one that is stuck */
+#define DISCOVERY      (2 * LND_MSEC)
+#define DRAIN	       (5 * LND_MSEC) /* past a deadline, for a buffer to come back */
 /* Outlasts a keepalive that finds a half-open connection, and any operation's deadline. */
 #define SETTLE (200 * LND_SEC)
 
 static const struct setting {
 	const char *name;
 	unsigned int chance;
-	bool weakens_failover;
+	enum effect { PLAIN, BOUNDS_A_POOL, WEAKENS_FAILOVER } effect;
 	const char *values[6];
 } settings[] = {
-	{ "peer_credits", 40, false, { "9", "16", "32", "32", "128", "255" } },
-	{ "peer_credits_hiw", 15, false, { "4", "7", "16", "31" } },
-	{ "concurrent_sends", 20, false, { "4", "8", "16", "64" } },
-	{ "credits", 15, false, { "8", "32" } },
-	{ "ntx", 15, false, { "8", "16", "64" } },
-	{ "fmr_pool_size", 15, false, { "2", "4", "16" } },
-	{ "max_ops", 5, false, { "8", "32" } },
-	{ "conns_per_peer", 15, false, { "2", "3" } },
-	{ "version", 12, false, { "1" } },
-	{ "max_frags", 15, false, { "1", "16", "256", "257" } },
-	{ "map_on_demand", 5, false, { "0" } },
-	{ "cksum", 10, false, { "1" } },
-	{ "swap_bytes", 15, false, { "1" } },
-	{ "race", 25, false, { "kernel" } },
-	{ "require_privileged_port", 5, false, { "1" } },
-	{ "keepalive", 10, false, { "10", "30" } },
-	{ "pool_idle", 25, false, { "1", "5" } },
-	{ "probe_ms", 10, false, { "1", "10" } },
-	{ "recovery_ms", 10, false, { "10", "1000" } },
-	{ "flap_hold_ms", 10, false, { "0", "10" } },
-	{ "timeout", 30, true, { "0", "1", "1", "5" } },
-	{ "lnet_transaction_timeout", 30, true, { "3", "10" } },
-	{ "lnet_retry_count", 15, true, { "0", "1", "3" } },
-	{ "lnet_health_sensitivity", 8, true, { "0", "1000" } },
-	{ "lnet_peer_discovery_disabled", 8, true, { "1" } },
-	{ "lnet_recovery_limit", 5, true, { "1" } },
-	{ "push", 5, true, { "0" } },
-	{ "retry_count", 15, true, { "0", "1", "7" } },
-	{ "ack_timeout", 15, true, { "0", "8", "11" } },
+	{ "peer_credits", 40, PLAIN, { "9", "16", "32", "32", "128", "255" } },
+	{ "peer_credits_hiw", 15, PLAIN, { "4", "7", "16", "31" } },
+	{ "concurrent_sends", 20, PLAIN, { "4", "8", "16", "64" } },
+	{ "credits", 15, BOUNDS_A_POOL, { "8", "32" } },
+	{ "ntx", 15, BOUNDS_A_POOL, { "8", "16", "64" } },
+	{ "fmr_pool_size", 15, BOUNDS_A_POOL, { "2", "4", "16" } },
+	{ "answer_store", 10, BOUNDS_A_POOL, { "0", "4096", "65536" } },
+	{ "max_ops", 5, PLAIN, { "8", "32" } },
+	{ "conns_per_peer", 15, PLAIN, { "2", "3" } },
+	{ "version", 12, PLAIN, { "1" } },
+	{ "max_frags", 15, PLAIN, { "1", "16", "256", "257" } },
+	{ "map_on_demand", 5, PLAIN, { "0" } },
+	{ "cksum", 10, PLAIN, { "1" } },
+	{ "swap_bytes", 15, PLAIN, { "1" } },
+	{ "race", 25, PLAIN, { "kernel" } },
+	{ "require_privileged_port", 5, PLAIN, { "1" } },
+	{ "keepalive", 10, PLAIN, { "10", "30" } },
+	{ "pool_idle", 25, PLAIN, { "1", "5" } },
+	{ "probe_ms", 10, PLAIN, { "1", "10" } },
+	{ "recovery_ms", 10, PLAIN, { "10", "1000" } },
+	{ "flap_hold_ms", 10, PLAIN, { "0", "10" } },
+	{ "timeout", 30, WEAKENS_FAILOVER, { "0", "1", "1", "5" } },
+	{ "lnet_transaction_timeout", 30, WEAKENS_FAILOVER, { "3", "10" } },
+	{ "lnet_retry_count", 15, WEAKENS_FAILOVER, { "0", "1", "3" } },
+	{ "lnet_health_sensitivity", 8, WEAKENS_FAILOVER, { "0", "1000" } },
+	{ "lnet_peer_discovery_disabled", 8, WEAKENS_FAILOVER, { "1" } },
+	{ "lnet_recovery_limit", 5, WEAKENS_FAILOVER, { "1" } },
+	{ "push", 5, WEAKENS_FAILOVER, { "0" } },
+	{ "retry_count", 15, WEAKENS_FAILOVER, { "0", "1", "7" } },
+	{ "ack_timeout", 15, WEAKENS_FAILOVER, { "0", "8", "11" } },
 };
 
 /* @others starts with the defaults, so that the next node can always keep those. */
 static void pick_settings(struct generator *g, struct lnd_tunables *others, size_t count)
 {
 	struct lnd_tunables *ours = &others[count];
+	bool is_crowded = g->weather == CROWD && count == CROWD_SERVER + 1;
 
 	*ours = others[0];
 	for (const struct setting *s = settings; s < settings + ARRAY_SIZE(settings); s++) {
@@ -64,7 +65,8 @@ static void pick_settings(struct generator *g, struct lnd_tunables *others, size
 		const char *value;
 		bool fits;
 
-		if (!percent(g, s->chance) || (s->weakens_failover && g->weather == ONE_RAIL))
+		if (!percent(g, is_crowded && s->effect == BOUNDS_A_POOL ? 50 : s->chance) ||
+		    (s->effect == WEAKENS_FAILOVER && g->weather == ONE_RAIL))
 			continue;
 		while (values < ARRAY_SIZE(s->values) && s->values[values])
 			values++;
@@ -88,6 +90,8 @@ static void pick_nodes(struct generator *g)
 
 	lnd_tunables_init(&tunables[0], sizeof(tunables[0]));
 	g->node_count = percent(g, 75) ? 2 : between(g, 3, MOST_NODES);
+	if (g->weather == CROWD)
+		g->node_count = CROWD_ROLES;
 	g->plan->one_net = percent(g, 25);
 	for (unsigned int node = 0; node < g->node_count; node++) {
 		g->rails[node] = is_one_rail || percent(g, 80) ? usual_rails : between(g, 1, 3);
@@ -115,14 +119,6 @@ static void pick_link(struct generator *g)
 		put(g, "latency", PLAN_TIME, some_time(g, 500, 20 * LND_USEC), PLAN_DROP);
 }
 
-static void begin_flow(struct generator *g, unsigned int from, unsigned int to, const char *op)
-{
-	begin_line(g, PLAN_TRAFFIC);
-	put_word(g, "from", plan_node_name(from), PLAN_FIXED);
-	put_word(g, "to", plan_node_name(to), PLAN_FIXED);
-	put_word(g, "op", op, PLAN_FIXED);
-}
-
 static uint64_t pick_size(struct generator *g)
 {
 	if (percent(g, 2))
@@ -132,36 +128,53 @@ static uint64_t pick_size(struct generator *g)
 	return percent(g, 35) ? spread(g, 1, LND_INLINE_MAX) : spread(g, 4096, 64 << 10);
 }
 
-/* Let the line's expectation hold when @count is 0, as a storm or shrinking can make it. */
-static void allow_none(struct generator *g, const char *count)
-{
-	put_word(g, count, "\">=0\"", PLAN_FIXED);
-}
-
 /* It ends the flow's line, and adds one that holds the flow to it. */
-static void pick_deadline(struct generator *g)
+static void set_deadline(struct generator *g, uint64_t timeout)
 {
-	uint64_t timeout = some_time(g, 20 * LND_USEC, LND_SEC), name = g->plan->line_count;
-
 	put(g, "timeout", PLAN_TIME, timeout, PLAN_FIXED);
-	put(g, "name", PLAN_NUMBER, name, PLAN_DROP);
-	begin_line(g, PLAN_EXPECT);
-	put(g, "traffic", PLAN_NUMBER, name, PLAN_FIXED);
+	begin_flow_expectation(g);
 	put(g, "max_stall", PLAN_TIME, timeout + DRAIN, PLAN_FIXED);
-	allow_none(g, "sent");
-	g->line->pinned = false;
 }
 
-static void pick_flow_options(struct generator *g, bool is_put)
+static bool operations_may_fail(const struct generator *g)
+{
+	return g->weather == STORM || g->weather == CROWD;
+}
+
+static void pick_manner(struct generator *g, bool is_put)
 {
 	if (percent(g, 50))
 		put_word(g, "buffer", PICK(g, "plain", "scattered"), PLAN_DROP);
 	if (!is_put && percent(g, 50))
 		put_word(g, "exact", "true", PLAN_DROP);
+	if (is_put && percent(g, 20))
+		put_word(g, "match", "shared", PLAN_DROP);
 	if (is_put && g->weather != ONE_RAIL && percent(g, 15))
 		put_word(g, "ack", "false", PLAN_DROP);
-	if (g->weather == STORM && percent(g, 20))
-		pick_deadline(g);
+}
+
+void soak_pick_flow_options(struct generator *g, bool is_put)
+{
+	pick_manner(g, is_put);
+	if (operations_may_fail(g) && percent(g, 20))
+		set_deadline(g, some_time(g, 20 * LND_USEC, LND_SEC));
+}
+
+/* Large operations whose time runs out part-way, among others that have the usual timeout. */
+static void pick_impatient_burst(struct generator *g, const struct episode *e)
+{
+	bool is_put = percent(g, 30);
+	uint64_t size = percent(g, 5) ? LND_MAX_TRANSFER : spread(g, 32 << 10, 128 << 10);
+	uint64_t start = e->start + between(g, 0, e->length / LND_USEC) * LND_USEC;
+
+	begin_flow(g, e->from, e->to, is_put ? "put" : "get");
+	put(g, "size", PLAN_NUMBER, size, PLAN_HALVE);
+	put(g, "inflight", PLAN_NUMBER, between(g, 1, 2), PLAN_HALVE);
+	put(g, "start", PLAN_TIME, start, PLAN_FIXED);
+	put(g, "count", PLAN_NUMBER, between(g, 1, 3), PLAN_HALVE);
+	pick_manner(g, is_put);
+	/* At the usual speed, a byte takes a little under 1 ns. */
+	set_deadline(g, some_time(g, size / 4, 2 * size));
 }
 
 /* Returns about how long it takes. */
@@ -180,7 +193,7 @@ static uint64_t pick_burst(struct generator *g, unsigned int from, unsigned int 
 	put(g, "inflight", PLAN_NUMBER, inflight, PLAN_HALVE);
 	put(g, "start", PLAN_TIME, start, PLAN_FIXED);
 	put(g, "count", PLAN_NUMBER, count, PLAN_HALVE);
-	pick_flow_options(g, is_put);
+	soak_pick_flow_options(g, is_put);
 	return count * (size * 3 / 4 + 10 * LND_USEC / MIN(inflight, 8)) + 10 * LND_USEC;
 }
 
@@ -202,6 +215,8 @@ static struct episode pick_episode(struct generator *g, uint64_t start)
 		pick_burst(g, e.to, e.from, start);
 	if (percent(g, 25))
 		pick_burst(g, another_node(g, e.to), e.to, start);
+	if (g->weather == STORM && percent(g, 10))
+		pick_impatient_burst(g, &e);
 	if (g->weather != ONE_RAIL && percent(g, 10)) {
 		begin_flow(g, e.from, e.to, "ping");
 		put(g, "start", PLAN_TIME, start, PLAN_FIXED);
@@ -223,7 +238,7 @@ static void pick_trickle(struct generator *g)
 	put(g, "rate", PLAN_RATE, MAX(count * LND_SEC / (g->healed + LND_MSEC), 1), PLAN_FIXED);
 	put(g, "count", PLAN_NUMBER, count, PLAN_HALVE);
 	put(g, "stop", PLAN_TIME, (g->healed / LND_SEC + 2) * LND_SEC, PLAN_FIXED);
-	pick_flow_options(g, is_put);
+	soak_pick_flow_options(g, is_put);
 }
 
 /* Only what is sent to a peer that has been discovered can be sent again. */
@@ -294,7 +309,7 @@ static void demand_progress(struct generator *g)
 	begin_line(g, PLAN_EXPECT);
 	put(g, "failed", PLAN_NUMBER, 0, PLAN_FIXED);
 	put(g, "max_stall", PLAN_TIME, MAX(g->close_faults, 1) * STALL_PER_FAULT, PLAN_FIXED);
-	if (g->weather == STORM) {
+	if (operations_may_fail(g)) {
 		put(g, "since", PLAN_TIME, probe, PLAN_FIXED);
 		allow_none(g, "sent");
 		begin_line(g, PLAN_EXPECT);
@@ -311,12 +326,20 @@ static void demand_progress(struct generator *g)
 	}
 }
 
+static enum weather pick_weather(struct generator *g)
+{
+	uint64_t roll = between(g, 0, 99);
+
+	return roll < 8 ? CALM : roll < 30 ? ONE_RAIL : roll < 36 ? CROWD : STORM;
+}
+
 void plan_generate(struct plan *plan, uint64_t seed)
 {
 	static const char *const descriptions[] = {
 		[CALM] = "With no fault, nothing fails",
 		[ONE_RAIL] = "When one rail fails, no operation does",
 		[STORM] = "Whatever fails, all works again once it has healed",
+		[CROWD] = "Peers that die or leave cost a healthy one nothing",
 	};
 	struct generator g = { .plan = plan };
 	uint64_t mixed = seed;
@@ -326,13 +349,17 @@ void plan_generate(struct plan *plan, uint64_t seed)
 		mixed = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15ULL + 1;
 	for (size_t i = 0; i < ARRAY_SIZE(g.dice); i++)
 		g.dice[i] = mixed >> (16 + 16 * i);
-	g.weather = percent(&g, 8) ? CALM : percent(&g, 25) ? ONE_RAIL : STORM;
+	g.weather = pick_weather(&g);
 	plan->seed = seed;
 	plan->description = descriptions[g.weather];
 	plan->line_count = 0;
 	pick_link(&g);
 	pick_nodes(&g);
-	soak_pick_fault_kinds(&g);
-	pick_episodes(&g);
+	if (g.weather == CROWD) {
+		soak_pick_crowd(&g);
+	} else {
+		soak_pick_fault_kinds(&g);
+		pick_episodes(&g);
+	}
 	demand_progress(&g);
 }

@@ -12,14 +12,18 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define MOST_NODES 4
+#define MOST_NODES	4
+#define STALL_PER_FAULT (500 * LND_MSEC)
 
 /* What is done to the nodes, and so what can be demanded of them. */
 enum weather {
 	CALM,	  /* no fault: nothing fails */
 	ONE_RAIL, /* one rail of several fails: nothing fails, or waits long */
 	STORM,	  /* anything: operations may fail, but all is well once it has passed */
+	CROWD,	  /* many peers die or leave: the one that stays neither fails nor waits long */
 };
+
+enum crowd_role { CROWD_SERVER, CROWD_HEALTHY, CROWD_NODE, CROWD_ROLES };
 
 struct generator {
 	struct plan *plan;
@@ -94,6 +98,39 @@ static inline void put_word(struct generator *g, const char *key, const char *wo
 	put(g, key, PLAN_WORD, 0, freedom);
 	g->line->terms[g->line->term_count - 1].word = word;
 }
+
+static inline void begin_flow(struct generator *g, unsigned int from, unsigned int to,
+			      const char *op)
+{
+	begin_line(g, PLAN_TRAFFIC);
+	put_word(g, "from", plan_node_name(from), PLAN_FIXED);
+	put_word(g, "to", plan_node_name(to), PLAN_FIXED);
+	put_word(g, "op", op, PLAN_FIXED);
+}
+
+/* Let the line's expectation hold when @count is 0, as a storm or shrinking can make it. */
+static inline void allow_none(struct generator *g, const char *count)
+{
+	put_word(g, count, "\">=0\"", PLAN_FIXED);
+}
+
+/* End the flow's line, and begin one that expects something of that flow alone. */
+static inline void begin_flow_expectation(struct generator *g)
+{
+	uint64_t name = g->plan->line_count;
+
+	put(g, "name", PLAN_NUMBER, name, PLAN_DROP);
+	begin_line(g, PLAN_EXPECT);
+	put(g, "traffic", PLAN_NUMBER, name, PLAN_FIXED);
+	allow_none(g, "sent");
+	g->line->pinned = false;
+}
+
+/* It may end the flow's line. */
+void soak_pick_flow_options(struct generator *g, bool is_put);
+
+/* The last line must be that of the node CROWD_NODE. */
+void soak_pick_crowd(struct generator *g);
 
 void soak_pick_fault_kinds(struct generator *g);
 void soak_pick_fault(struct generator *g, const struct episode *e);
