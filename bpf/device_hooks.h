@@ -79,6 +79,14 @@ static __always_inline bool is_about_qp(__u32 code)
 	       code == LND_ASYNC_QP_LAST_WQE_REACHED;
 }
 
+/* Whether a GID change is the injector's notice of another event, which is then in @notice. */
+static __always_inline bool read_notice(const struct shared_state *state, __u64 event,
+					struct lndtrace_notice *notice)
+{
+	*notice = READ(struct lndtrace_notice, event, async_element);
+	return !notice->no_port && notice->mark == LNDTRACE_NOTICE_MARK;
+}
+
 static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 context)
 {
 	bool of_port = hook == HOOK_DISPATCH || hook == HOOK_DISPATCH_CLIENTS;
@@ -90,12 +98,18 @@ static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 co
 			__u32 port, mark;
 		};
 	} * element;
+	struct lndtrace_notice notice;
+	bool is_notice;
 	__u64 device;
 	__u32 code;
 
 	if (!state)
 		return 0;
 	code = FOLLOW(__u32, event, async_code);
+	is_notice = hook == HOOK_DISPATCH && code == LND_ASYNC_GID_CHANGE &&
+		    read_notice(state, event, &notice);
+	if (is_notice)
+		code = notice.code;
 	/* All else that reaches the clients has been through ib_dispatch_event(). */
 	if (hook == HOOK_DISPATCH_CLIENTS && code != LND_ASYNC_GID_CHANGE)
 		return 0;
@@ -114,8 +128,8 @@ static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 co
 	element = (void *)&record->element;
 	record->context = context;
 	record->code = code;
-	record->port = element->port;
-	record->injected = hook == HOOK_DISPATCH && element->mark == LNDTRACE_INJECT_MARK;
+	record->port = is_notice ? notice.port : element->port;
+	record->injected = is_notice || (hook == HOOK_DISPATCH && element->mark == LNDTRACE_INJECT_MARK);
 	record->has_qp_num = !of_port && is_about_qp(code) && OFFSET(qp_num) != OFFSET_UNKNOWN;
 	record->qp_num = record->has_qp_num ? READ(__u32, element->object, qp_num) : 0;
 	if (of_port)

@@ -19,6 +19,7 @@ enum key {
 	KEY_LOSS,
 	KEY_AFTER,
 	KEY_FORCE,
+	KEY_REACH_IPOIB,
 	KEY_VERIFY,
 	KEY_NO_VERIFY,
 	KEY_RECOVER,
@@ -36,7 +37,9 @@ static const struct argp_option options[] = {
 	{ .doc = "For the whole host:", .group = 2 },
 	{ "dry-run", 'n', 0, 0, "List who would be hit, and stop", 2 },
 	{ "yes", 'y', 0, 0, "Hit them without asking", 2 },
-	{ "force", KEY_FORCE, 0, 0, "Even the last healthy rail, or if NI state is unreadable", 2 },
+	{ "force", KEY_FORCE, 0, 0, "Even the last healthy rail or a bond's active slave, or if NI state is unreadable", 2 },
+	{ "reach-ipoib", KEY_REACH_IPOIB, 0, 0,
+	  "Give a faked event to IPoIB too, which really drops its carrier", 2 },
 	{ "verify", KEY_VERIFY, 0, 0,
 	  "Check that each NI goes down and comes back; the default where LNet has one", 2 },
 	{ "no-verify", KEY_NO_VERIFY, 0, 0, "Do not check that NIs recover", 2 },
@@ -113,8 +116,8 @@ static void check_way(const struct arguments *args)
 		REFUSE("%s is a real fault, which hits the whole host; leave out '-- PROGRAM'",
 		       host_fault_name(kind));
 	if (args->has_host_flag)
-		REFUSE("--dry-run and the options of --verify are for host-wide faults, "
-		       "not for '-- PROGRAM'");
+		REFUSE("--dry-run, --reach-ipoib and the options of --verify are for host-wide "
+		       "faults, not for '-- PROGRAM'");
 }
 
 static void check_arguments(const struct arguments *args)
@@ -134,6 +137,9 @@ static void check_arguments(const struct arguments *args)
 		REFUSE("--every goes with flap");
 	if (fault->loss && fault->kind != LND_FAULT_BLACKHOLE)
 		REFUSE("--loss goes with blackhole");
+	if (fault->reach_ipoib && host_fault_ways(fault->kind) & HOST_FOR_REAL)
+		REFUSE("--reach-ipoib goes with a faked event, and %s is a real fault",
+		       host_fault_name(fault->kind));
 	check_way(args);
 }
 
@@ -142,6 +148,9 @@ static error_t parse_host_flag(int key, const char *value, struct arguments *arg
 	switch (key) {
 	case 'n':
 		args->request.dry_run = true;
+		break;
+	case KEY_REACH_IPOIB:
+		args->request.fault.reach_ipoib = true;
 		break;
 	case KEY_VERIFY:
 		args->request.verifying = VERIFY_ALWAYS;

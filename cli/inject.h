@@ -27,8 +27,8 @@ int inject_list(bool clear, bool json);
 
 void inject_print_impact(const struct inject_request *request, const struct impact *impact);
 
-/* Returns whether every NI passed. */
+/* Returns whether no NI failed or was left in doubt. @held_ns is as for ni_watch_verdict(). */
 bool inject_print_verdicts(const struct inject_request *request, const struct ni_watch *watches,
-			   size_t count);
+			   size_t count, uint64_t held_ns);
 
 #endif

@@ -9,11 +9,14 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define SAMPLE_US 10000
 /* debugfs is quick, but older releases show the fatal flag only through lnetctl. */
 #define QUICK_SAMPLES_NS (300 * LND_MSEC)
+/* Newer ones can keep the status down after the flag has cleared, so it is read there too. */
+#define DETAILS_EVERY_NS (500 * LND_MSEC)
 
 struct course {
 	struct inject_request *request;
@@ -21,6 +24,8 @@ struct course {
 	struct ni_watch watches[IMPACT_NIS];
 	size_t watch_count;
 	bool needs_details;
+	uint64_t detailed_ns; /* when the fatal flags were last read during the fault */
+	uint64_t held_ns; /* when the fault was last known to be in force */
 };
 
 static volatile sig_atomic_t interruptions;
@@ -47,38 +52,51 @@ static int ask_consent(const struct inject_request *request)
 	return command_fail(STATUS_USAGE, "nothing was injected");
 }
 
-static int check_rails(const struct inject_request *request, const struct impact *impact)
+static int check_rails(const struct inject_request *request, const struct impact *impact,
+		       struct lnd_error *why)
 {
-	struct lnd_error why;
-
-	if (!request->force && impact_check(&request->fault, impact, &why))
-		return inject_fail(-EBUSY, &why);
+	if (!request->force && impact_check(&request->fault, impact, why))
+		return -EBUSY;
 	if (request->verifying != VERIFY_ALWAYS || impact->ni_count)
-		return STATUS_OK;
+		return 0;
 	if (impact->nis_unknown)
-		return command_fail(STATUS_UNABLE, "cannot --verify: %s", impact->nis_error.text);
-	return command_fail(STATUS_UNABLE,
-			    "there is nothing to --verify: the kernel's LNet has no NI on %s",
-			    host_fault_target(&request->fault).text);
+		return lnd_fail(why, -EIO, "cannot --verify: %s", impact->nis_error.text);
+	return lnd_fail(why, -ENODEV,
+			"there is nothing to --verify: the kernel's LNet has no NI on %s",
+			host_fault_target(&request->fault).text);
+}
+
+/* Only the module can list a device's handlers, and it is not loaded for a fault that is refused. */
+static int prepare(const struct inject_request *request, struct impact *impact,
+		   struct lnd_error *why)
+{
+	const struct host_fault *fault = &request->fault;
+	int err = host_fault_check(fault, why) ?: check_rails(request, impact, why);
+	struct impact fuller;
+
+	if (err || request->dry_run || impact->has_handlers ||
+	    !(host_fault_ways(fault->kind) & HOST_BY_MODULE))
+		return err;
+	err = host_fault_prepare(fault, why) ?: impact_read(fault, &fuller, why);
+	if (!err) {
+		impact_free(impact);
+		*impact = fuller;
+	}
+	return err;
 }
 
 /* Show who would be hit, and settle whether to go on. Returns an exit status. */
-static int get_consent(const struct inject_request *request, const struct impact *impact)
+static int get_consent(const struct inject_request *request, struct impact *impact)
 {
 	struct lnd_error why;
-	int err, status;
+	int err = prepare(request, impact, &why);
 
 	inject_print_impact(request, impact);
-	err = host_fault_check(&request->fault, &why);
 	if (err)
 		return inject_fail(err, &why);
-	status = check_rails(request, impact);
-	if (status || request->dry_run)
-		return status;
-	err = host_fault_prepare(&request->fault, &why);
-	if (err)
-		return inject_fail(err, &why);
-	return request->yes || !impact_hits_anyone(impact) ? STATUS_OK : ask_consent(request);
+	if (request->dry_run || request->yes || !impact_hits_anyone(impact))
+		return STATUS_OK;
+	return ask_consent(request);
 }
 
 static void print(struct course *course, const struct lnd_event *ev)
@@ -113,15 +131,16 @@ static size_t sample(struct course *course, bool details)
 	struct kernel_nis nis = { 0 };
 	size_t down = 0;
 	uint64_t now;
+	int err;
 
 	if (!course->watch_count)
 		return 0;
-	kernel_nis_read(details, &nis, NULL);
+	err = kernel_nis_read(details, &nis, NULL);
 	now = clock_ns(CLOCK_MONOTONIC);
 	for (struct ni_watch *w = course->watches; w < course->watches + course->watch_count; w++) {
-		if (ni_watch_update(w, &nis, now))
+		if (ni_watch_update(w, err ? NULL : &nis, now))
 			print_change(course, w, now);
-		down += !w->up;
+		down += err || !w->up;
 	}
 	kernel_nis_free(&nis);
 	return down;
@@ -166,12 +185,12 @@ static int begin(struct course *course)
 	struct host_fault *fault = &course->request->fault;
 	struct impact impact;
 	struct lnd_error why;
-	int lock = impact_lock(&why), status = STATUS_OK;
+	int lock = impact_lock(&why);
 	int err = lock < 0 ? lock : impact_read(fault, &impact, &why);
 
 	if (!err) {
-		status = check_rails(course->request, &impact);
-		if (!status) {
+		err = check_rails(course->request, &impact, &why);
+		if (!err) {
 			watch_nis(course, &impact);
 			catch_interruptions();
 			err = await_start(fault, &why);
@@ -180,7 +199,22 @@ static int begin(struct course *course)
 	}
 	if (lock >= 0)
 		close(lock);
-	return err ? inject_fail(err, &why) : status;
+	return err ? inject_fail(err, &why) : STATUS_OK;
+}
+
+static void sample_in_fault(struct course *course)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	bool is_settled = now > course->request->fault.start_ns + QUICK_SAMPLES_NS;
+	bool details = course->needs_details || (course->detailed_ns && now > course->detailed_ns + DETAILS_EVERY_NS);
+
+	sample(course, details);
+	if (!is_settled)
+		return;
+	if (details || !course->detailed_ns)
+		course->detailed_ns = clock_ns(CLOCK_MONOTONIC);
+	for (size_t i = 0; i < course->watch_count; i++)
+		course->needs_details |= !course->watches[i].down_ns;
 }
 
 static int await_end(struct course *course, struct lnd_error *why)
@@ -189,13 +223,20 @@ static int await_end(struct course *course, struct lnd_error *why)
 	int err = 0;
 
 	while (!err && fault->phase != HOST_FAULT_OVER) {
-		sample(course, course->needs_details);
-		if (clock_ns(CLOCK_MONOTONIC) > fault->start_ns + QUICK_SAMPLES_NS)
-			for (size_t i = 0; i < course->watch_count; i++)
-				course->needs_details |= !course->watches[i].down_ns;
+		uint64_t sampled_ns;
+
+		sample_in_fault(course);
+		sampled_ns = clock_ns(CLOCK_MONOTONIC);
+		/* Anyone may end the fault, so a sample counts only if the fault outlived it. */
+		err = host_fault_poll(fault, why);
+		if (err || fault->phase == HOST_FAULT_OVER)
+			break;
+		course->held_ns = sampled_ns;
 		usleep(course->needs_details ? 10 * SAMPLE_US : SAMPLE_US);
 		err = interruptions ? host_fault_end(fault, why) : host_fault_poll(fault, why);
 	}
+	/* A real fault is reported as over only when its undo is done. */
+	course->held_ns = MIN(course->held_ns, fault->end_ns - fault->undo_ms * LND_MSEC);
 	return err;
 }
 
@@ -227,7 +268,7 @@ static int run_course(struct inject_request *request)
 		return inject_fail(err, &why);
 	print_fault(&course, LND_EV_FAULT_END, request->fault.end_ns);
 	await_recovery(&course);
-	if (!inject_print_verdicts(request, course.watches, course.watch_count))
+	if (!inject_print_verdicts(request, course.watches, course.watch_count, course.held_ns))
 		return STATUS_PROBLEM;
 	return STATUS_OK;
 }

@@ -2,6 +2,7 @@
 /* What inject prints besides events: who is hit, the verdicts, and the active faults. */
 #include "cli/command.h"
 #include "cli/inject.h"
+#include "inject/host/module.h"
 #include "util/json.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -23,6 +24,34 @@ static void print_fault(const struct host_fault *fault)
 {
 	printf("%s on ", host_fault_name(fault->kind));
 	text_print(stdout, host_fault_target(fault).text);
+}
+
+static void put_handlers(struct json_object *object, const struct host_fault *fault,
+			 const struct lndtrace_handlers *all)
+{
+	struct json_object *reached = json_put_array(object, "handlers");
+	struct json_object *spared = json_put_array(object, "spared");
+
+	for (size_t i = 0; i < all->count; i++)
+		json_object_array_add(module_spares(fault, all->owners[i]) ? spared : reached,
+				      json_text(all->owners[i]));
+}
+
+static void print_handlers(const struct host_fault *fault, const struct lndtrace_handlers *all,
+			   bool spared)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < all->count; i++) {
+		if (module_spares(fault, all->owners[i]) != spared)
+			continue;
+		if (!count++)
+			fputs(spared ? "The event is kept from:" : "The event goes to the handlers of:", stdout);
+		putchar(' ');
+		text_print(stdout, all->owners[i]);
+	}
+	if (count)
+		putchar('\n');
 }
 
 static struct json_object *impact_json(const struct host_fault *fault, const struct impact *impact)
@@ -47,6 +76,10 @@ static struct json_object *impact_json(const struct host_fault *fault, const str
 		json_put_text(process, "name", holder->name);
 		json_object_array_add(processes, process);
 	}
+	if (impact->has_handlers)
+		put_handlers(object, fault, &impact->handlers);
+	if (impact->bond.name[0])
+		json_put_text(object, "bond", impact->bond.name);
 	if (!impact->nis_unknown)
 		json_put_flag(object, "last_rail", impact->last_rail);
 	return object;
@@ -70,6 +103,15 @@ static void print_impact(const struct host_fault *fault, const struct impact *im
 		text_print(stdout, holder->name);
 		putchar('\n');
 	}
+	if (impact->bond.name[0]) {
+		fputs("  bond     ", stdout);
+		text_print(stdout, impact->bond.name);
+		putchar('\n');
+	}
+	print_handlers(fault, &impact->handlers, false);
+	print_handlers(fault, &impact->handlers, true);
+	if (!impact->has_handlers && host_fault_ways(fault->kind) & HOST_BY_MODULE)
+		puts("Which handlers get the event is not known until " LNDTRACE_INJECT_NAME " is loaded.");
 }
 
 void inject_print_impact(const struct inject_request *request, const struct impact *impact)
@@ -86,17 +128,24 @@ static uint64_t since(uint64_t from_ns, uint64_t to_ns)
 	return to_ns > from_ns ? to_ns - from_ns : 0;
 }
 
+static uint64_t early_by(const struct host_fault *fault, const struct ni_watch *watch)
+{
+	return since(ni_watch_released_ns(watch, fault->kind), fault->end_ns);
+}
+
 static struct json_object *verdict_json(const struct host_fault *fault,
-					const struct ni_watch *watch)
+					const struct ni_watch *watch, enum ni_verdict verdict)
 {
 	struct json_object *object = json_object_new_object();
 	struct ni_remedy remedy = ni_watch_remedy(watch);
 
 	json_put_nid(object, "nid", watch->nid);
-	json_put_text(object, "verdict", ni_verdict_name(ni_watch_verdict(watch, fault->kind)));
+	json_put_text(object, "verdict", ni_verdict_name(verdict));
 	if (watch->down_ns)
 		json_put_number(object, "down_after_ns", since(fault->start_ns, watch->down_ns));
-	if (watch->up && watch->up_ns)
+	if (verdict == NI_BACK_EARLY)
+		json_put_number(object, "early_by_ns", early_by(fault, watch));
+	else if (watch->up && watch->up_ns)
 		json_put_number(object, "up_after_ns", since(fault->end_ns, watch->up_ns));
 	if (watch->has_fatal)
 		json_put_flag(object, "fatal", watch->fatal);
@@ -123,10 +172,26 @@ static void print_why_down(const struct ni_watch *watch)
 		printf("  To bring it up: %s\n", remedy.command);
 }
 
-static void print_verdict(const struct host_fault *fault, const struct ni_watch *watch)
+static void print_not_known(const struct ni_watch *watch)
 {
-	enum ni_verdict verdict = ni_watch_verdict(watch, fault->kind);
+	printf("not known %s: ", lnd_nid_str(watch->nid).text);
+	if (watch->unread)
+		puts("its state could not be read after the undo; see 'lnetctl net show'");
+	else if (!watch->was_up)
+		puts("was down before the fault, so there was no fall to recover from");
+	else
+		puts("was never seen down, and nothing measured its traffic\n"
+		     "  I/O can stall on an NI that is up. To measure it, put the fault in a drill with\n"
+		     "  traffic, for 'lndtrace run'. To inject without a verdict, add --no-verify.");
+}
 
+static void print_verdict(const struct host_fault *fault, const struct ni_watch *watch,
+			  enum ni_verdict verdict)
+{
+	if (verdict == NI_NOT_KNOWN) {
+		print_not_known(watch);
+		return;
+	}
 	printf("%s %s: ", ni_verdict_passes(verdict) ? "ok    " : "FAILED",
 	       lnd_nid_str(watch->nid).text);
 	if (!watch->was_up)
@@ -139,8 +204,15 @@ static void print_verdict(const struct host_fault *fault, const struct ni_watch 
 		printf("was up %s after the undo\n",
 		       duration_str(since(fault->end_ns, watch->up_ns)).text);
 		break;
-	case NI_UNDISTURBED:
-		puts("stayed up");
+	case NI_BACK_EARLY:
+		printf("came back %s before the undo\n"
+		       "  The fault ended early, so it was not rehearsed. A carrier that bounces, or a\n"
+		       "  port-active event, clears the NI's fatal flag; 'lndtrace watch' shows those.\n",
+		       duration_str(early_by(fault, watch)).text);
+		if (!watch->up)
+			print_why_down(watch);
+		break;
+	case NI_NOT_KNOWN:
 		break;
 	case NI_NEVER_DOWN:
 		puts("was never seen down. LNet did not react, or --for was too short to see it");
@@ -155,24 +227,27 @@ static void print_verdict(const struct host_fault *fault, const struct ni_watch 
 }
 
 bool inject_print_verdicts(const struct inject_request *request, const struct ni_watch *watches,
-			   size_t count)
+			   size_t count, uint64_t held_ns)
 {
 	const struct host_fault *fault = &request->fault;
 	struct json_object *summary, *nis;
 	bool passed = true;
 
 	for (size_t i = 0; i < count; i++) {
-		passed &= ni_verdict_passes(ni_watch_verdict(&watches[i], fault->kind));
+		enum ni_verdict verdict = ni_watch_verdict(&watches[i], fault->kind, held_ns);
+
+		passed &= ni_verdict_passes(verdict);
 		if (!request->json)
-			print_verdict(fault, &watches[i]);
+			print_verdict(fault, &watches[i], verdict);
 	}
 	if (!request->json)
 		return passed;
 	summary = fault_json(fault);
-	json_put_flag(summary, "passed", passed);
+	if (count)
+		json_put_flag(summary, "passed", passed);
 	nis = json_put_array(summary, "nis");
 	for (size_t i = 0; i < count; i++)
-		json_object_array_add(nis, verdict_json(fault, &watches[i]));
+		json_object_array_add(nis, verdict_json(fault, &watches[i], ni_watch_verdict(&watches[i], fault->kind, held_ns)));
 	json_print_line(stdout, summary);
 	return passed;
 }

@@ -5,6 +5,7 @@
 #include "inject/host/module.h"
 #include "inject/host/real.h"
 #include "inject/host/watchdog.h"
+#include "loader/system/rdma.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -28,6 +29,21 @@ int host_fault_check_rights(struct lnd_error *why)
 			geteuid());
 }
 
+static int refuse_lifelines(const struct host_fault *fault, struct lnd_error *why)
+{
+	struct rdma_ports all;
+	int err = rdma_ports_read(&all, why);
+
+	for (size_t i = 0; i < all.count && !err; i++) {
+		const struct rdma_port *port = &all.ports[i];
+
+		if (port->netdev[0] && host_fault_covers(fault, port->device, port->port))
+			err = routes_refuse_lifeline(port->netdev, why);
+	}
+	rdma_ports_free(&all);
+	return err;
+}
+
 int host_fault_check(const struct host_fault *fault, struct lnd_error *why)
 {
 	int err = host_fault_check_rights(why);
@@ -39,7 +55,7 @@ int host_fault_check(const struct host_fault *fault, struct lnd_error *why)
 	if (!(host_fault_ways(fault->kind) & HOST_BY_MODULE))
 		return lnd_fail(why, -EINVAL, "%s cannot be injected host-wide",
 				host_fault_name(fault->kind));
-	return 0;
+	return fault->reach_ipoib ? refuse_lifelines(fault, why) : 0;
 }
 
 int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why)
@@ -126,6 +142,11 @@ int host_faults_list(struct host_fault **faults, struct lnd_error *why)
 bool host_fault_is_orphan(const struct host_fault *fault)
 {
 	return is_real(fault) && !real_watchdog_of(fault->device);
+}
+
+bool host_fault_drops_carrier(const struct host_fault *fault)
+{
+	return fault->reach_ipoib || fault->kind == LND_FAULT_LINK_DOWN;
 }
 
 bool host_fault_covers(const struct host_fault *fault, const char *device, uint32_t port)

@@ -42,6 +42,7 @@ struct host_fault {
 	char device[64];
 	uint32_t port; /* 0 if the whole device is hit */
 	char netdev[16];
+	bool reach_ipoib; /* a faked event goes to IPoIB too; the caller may set this */
 	lnd_nid_t nid; /* if the target was given as one */
 
 	enum host_phase phase;
@@ -49,6 +50,7 @@ struct host_fault {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	int watchdog; /* a socket to it, while a real fault of this process is not over */
+	uint32_t undo_ms; /* how long before end_ns the undo of a real fault began */
 };
 
 /* Check @fault's times, and aim it at "DEVICE", "DEVICE/PORT", a local NID or an interface. */
@@ -81,6 +83,9 @@ int host_faults_list(struct host_fault **faults, struct lnd_error *why);
 
 /* Whether a listed fault has lost its watchdog, and so waits for host_fault_end(). */
 bool host_fault_is_orphan(const struct host_fault *fault);
+
+/* Whether it really takes the carrier from the interfaces of its ports. */
+bool host_fault_drops_carrier(const struct host_fault *fault);
 
 /* Whether @fault is on this port. */
 bool host_fault_covers(const struct host_fault *fault, const char *device, uint32_t port);

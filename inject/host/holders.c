@@ -19,6 +19,12 @@ static bool is_ours(pid_t pid)
 	return pid != 0;
 }
 
+/* The core and these drivers keep a domain even on an idle device, for queue pairs of their own. */
+static bool is_part_of_device(const char *module)
+{
+	return !strcmp(module, "ib_core") || !strcmp(module, "mlx5_ib") || !strcmp(module, "mlx4_ib");
+}
+
 static int add(void *ctx, pid_t pid, const char *module)
 {
 	struct holders *holders = ctx;
@@ -27,8 +33,7 @@ static int add(void *ctx, pid_t pid, const char *module)
 	for (size_t i = 0; i < holders->count; i++)
 		if (holders->at[i].pid == pid && (!module || !strcmp(holders->at[i].name, module)))
 			return 0;
-	/* The core keeps a domain on every device, for its management queue pairs. */
-	if (module ? !strcmp(module, "ib_core") : is_ours(pid))
+	if (module ? is_part_of_device(module) : is_ours(pid))
 		return 0;
 	if (module)
 		snprintf(holder.name, sizeof(holder.name), "%s", module);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/host/impact.h"
 
+#include "inject/host/module.h"
 #include "inject/host/real.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ void impact_weigh(const struct host_fault *fault, const struct host_view *host,
 		bool is_o2ib = lnd_nid_net(ni->nid) >> 16 == LND_NET_O2IB;
 
 		/* A tcp NI on the same interface notices only the loss of its link. */
-		if (!port || (!is_o2ib && fault->kind != LND_FAULT_LINK_DOWN))
+		if (!port || (!is_o2ib && !host_fault_drops_carrier(fault)))
 			continue;
 		if (host_fault_covers(fault, port->device, port->port) &&
 		    impact->ni_count < IMPACT_NIS)
@@ -56,8 +57,49 @@ void impact_weigh(const struct host_fault *fault, const struct host_view *host,
 	}
 	for (size_t i = 0; i < host->ports.count; i++)
 		count_rail(&of_host, fault, host, &host->ports.ports[i]);
-	impact->last_rail = host_fault_lasts(fault->kind) &&
+	impact->last_rail = (host_fault_lasts(fault->kind) || fault->reach_ipoib) &&
 			    ((of_lnet.lost && !of_lnet.left) || (of_host.lost && !of_host.left));
+}
+
+static void find_bond(const struct host_fault *fault, const struct rdma_port *port,
+		      struct impact *impact)
+{
+	struct netdev_stack stack;
+
+	if (!host_fault_drops_carrier(fault) || !port->netdev[0] ||
+	    !host_fault_covers(fault, port->device, port->port))
+		return;
+	netdev_stack_read(port->netdev, &stack);
+	for (size_t i = 0; i < stack.count; i++)
+		if (stack.at[i].active_slave[0])
+			impact->bond = stack.at[i];
+}
+
+static int read_consumers(const struct host_fault *fault, struct impact *impact,
+			  struct lnd_error *why)
+{
+	struct holders *holders = &impact->holders;
+	size_t kept = 0;
+	int err = 0;
+
+	if (host_fault_ways(fault->kind) & HOST_BY_MODULE)
+		err = module_handlers(fault->device, &impact->handlers, why);
+	if (err < 0)
+		return err;
+	impact->has_handlers = err;
+	err = holders_read(fault->device, holders, why);
+	for (size_t i = 0; i < holders->count; i++)
+		if (holders->at[i].pid || !module_spares(fault, holders->at[i].name))
+			holders->at[kept++] = holders->at[i];
+	holders->count = kept;
+	for (size_t i = 0; i < impact->handlers.count; i++) {
+		const char *owner = impact->handlers.owners[i];
+
+		/* This one only passes events on to processes, which are among the holders. */
+		impact->reaches_kernel |= !module_spares(fault, owner) &&
+					  strncmp(owner, "ib_uverbs", strlen("ib_uverbs")) != 0;
+	}
+	return err;
 }
 
 int impact_read(const struct host_fault *fault, struct impact *impact, struct lnd_error *why)
@@ -73,7 +115,9 @@ int impact_read(const struct host_fault *fault, struct impact *impact, struct ln
 	if (!err) {
 		impact->nis_unknown = kernel_nis_read(true, &host.nis, &impact->nis_error) != 0;
 		impact_weigh(fault, &host, impact);
-		err = holders_read(fault->device, &impact->holders, why);
+		for (size_t i = 0; i < host.ports.count; i++)
+			find_bond(fault, &host.ports.ports[i], impact);
+		err = read_consumers(fault, impact, why);
 	}
 	kernel_nis_free(&host.nis);
 	rdma_ports_free(&host.ports);
@@ -88,7 +132,7 @@ void impact_free(struct impact *impact)
 
 bool impact_hits_anyone(const struct impact *impact)
 {
-	return impact->ni_count || impact->nis_unknown || impact->holders.count;
+	return impact->ni_count || impact->nis_unknown || impact->holders.count || impact->reaches_kernel;
 }
 
 int impact_check(const struct host_fault *fault, const struct impact *impact, struct lnd_error *why)
@@ -104,6 +148,13 @@ int impact_check(const struct host_fault *fault, const struct impact *impact, st
 				"%s is this node's last healthy rail, counting the faults in "
 				"'lndtrace inject --list'; --force cuts the node off anyway",
 				host_fault_target(fault).text);
+	if (impact->bond.name[0])
+		return lnd_fail(why, -EBUSY,
+				"%s would fail over from %s, and the undo does not move it back; --force "
+				"goes ahead anyway, and afterwards 'ip link set %s type bond "
+				"active_slave %s' does",
+				impact->bond.name, impact->bond.active_slave, impact->bond.name,
+				impact->bond.active_slave);
 	return 0;
 }
 

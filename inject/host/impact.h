@@ -5,6 +5,8 @@
 
 #include "inject/host/fault.h"
 #include "inject/host/holders.h"
+#include "inject/kmod/lndtrace_inject.h"
+#include "loader/system/netdev.h"
 #include "loader/system/lnet.h"
 #include "loader/system/rdma.h"
 
@@ -13,7 +15,12 @@
 struct impact {
 	lnd_nid_t nis[IMPACT_NIS]; /* of the kernel's LNet */
 	size_t ni_count;
-	struct holders holders;
+	struct holders holders; /* less the modules that a faked event is kept from */
+
+	bool has_handlers; /* the fault is faked, and the module is loaded to tell */
+	struct lndtrace_handlers handlers;
+	bool reaches_kernel; /* one of them gets the event, and is a consumer itself */
+	struct stacked_netdev bond; /* one that would fail over; else its name is empty */
 
 	bool last_rail;		    /* no healthy one would be left, counting active faults */
 	bool nis_unknown;	    /* LNet is loaded, but its state cannot be read */

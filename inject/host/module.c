@@ -41,7 +41,7 @@ int module_load(struct lnd_error *why)
 }
 
 /* -ENOENT if the module is not loaded, as when it has no such fault. */
-static int call(unsigned long command, struct lndtrace_fault *asked)
+static int call(unsigned long command, void *asked)
 {
 	int fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
 	int err;
@@ -60,8 +60,9 @@ static int explain(int err, struct lnd_error *why)
 				DEVICE_PATH " takes root with CAP_SYS_ADMIN; use sudo");
 	if (err == -ENOTTY)
 		return lnd_fail(why, err,
-				"the loaded module is of another version; "
-				"run 'rmmod " LNDTRACE_INJECT_NAME "' and try again");
+				"the loaded module is of another version. Install the one that came with "
+				"this lndtrace, run 'rmmod " LNDTRACE_INJECT_NAME "', which undoes its "
+				"faults, and try again");
 	return lnd_fail(why, -EIO, "cannot use " DEVICE_PATH ": %s", strerror(-err));
 }
 
@@ -73,6 +74,29 @@ static void adopt(struct host_fault *fault, const struct lndtrace_fault *asked)
 	fault->phase = asked->duration_ms ? HOST_FAULT_ACTIVE : HOST_FAULT_OVER;
 }
 
+static uint64_t flags_of(const struct host_fault *fault)
+{
+	return fault->reach_ipoib ? LNDTRACE_REACH_IPOIB : 0;
+}
+
+bool module_spares(const struct host_fault *fault, const char *owner)
+{
+	return host_fault_ways(fault->kind) & HOST_BY_MODULE &&
+	       lndtrace_spares(owner, flags_of(fault));
+}
+
+int module_handlers(const char *device, struct lndtrace_handlers *all, struct lnd_error *why)
+{
+	int err;
+
+	*all = (struct lndtrace_handlers){ 0 };
+	snprintf(all->device, sizeof(all->device), "%s", device);
+	err = call(LNDTRACE_INJECT_HANDLERS, all);
+	if (err)
+		return err == -ENOENT ? 0 : explain(err, why);
+	return 1;
+}
+
 int module_start(struct host_fault *fault, struct lnd_error *why)
 {
 	struct lndtrace_fault asked = {
@@ -80,6 +104,7 @@ int module_start(struct host_fault *fault, struct lnd_error *why)
 		.port = fault->port,
 		.duration_ms = fault->duration_ns / LND_MSEC,
 		.period_ms = fault->period_ns / LND_MSEC,
+		.flags = flags_of(fault),
 	};
 	int err;
 
@@ -120,6 +145,7 @@ int module_next(uint64_t id, struct host_fault *fault, struct lnd_error *why)
 		.port = asked.port,
 		.duration_ns = asked.duration_ms * LND_MSEC,
 		.period_ns = asked.period_ms * LND_MSEC,
+		.reach_ipoib = asked.flags & LNDTRACE_REACH_IPOIB,
 	};
 	memcpy(fault->device, asked.device, sizeof(fault->device));
 	adopt(fault, &asked);

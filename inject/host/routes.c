@@ -3,20 +3,20 @@
 
 #include "inject/host/netlink.h"
 #include "inject/host/process.h"
-#include "util/text.h"
+#include "loader/system/netdev.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <glob.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* An interface and all that are stacked on it, and what a search among their routes found. */
 struct stack {
-	unsigned int index[256];
+	unsigned int index[NETDEV_STACK_MAX];
 	size_t count;
 	bool found;
 	struct saved_routes *saved;
@@ -32,32 +32,13 @@ static bool in_stack(const struct stack *stack, unsigned int index)
 
 static int read_stack(const char *netdev, struct stack *stack)
 {
-	*stack = (struct stack){ .index = { if_nametoindex(netdev) }, .count = 1 };
-	if (!stack->index[0])
-		return -ENODEV;
-	for (size_t next = 0; next < stack->count; next++) {
-		char name[IF_NAMESIZE], pattern[64];
-		glob_t uppers;
-		int err = 0;
+	struct netdev_stack names;
+	int err = netdev_stack_read(netdev, &names);
 
-		if (!if_indextoname(stack->index[next], name))
-			continue;
-		snprintf(pattern, sizeof(pattern), "/sys/class/net/%s/upper_*", name);
-		if (glob(pattern, 0, NULL, &uppers))
-			continue;
-		for (size_t i = 0; i < uppers.gl_pathc && !err; i++) {
-			const char *upper = uppers.gl_pathv[i] + strlen(pattern) - 1;
-
-			if (stack->count == ARRAY_SIZE(stack->index))
-				err = -E2BIG;
-			else
-				stack->index[stack->count++] = if_nametoindex(upper);
-		}
-		globfree(&uppers);
-		if (err)
-			return err;
-	}
-	return 0;
+	*stack = (struct stack){ .count = names.count };
+	for (size_t i = 0; i < names.count; i++)
+		stack->index[i] = if_nametoindex(names.at[i].name);
+	return stack->index[0] ? err : -ENODEV;
 }
 
 #define EACH_HOP(hop, left, attr)                                                         \
@@ -164,13 +145,13 @@ int routes_refuse_lifeline(const char *netdev, struct lnd_error *why)
 				strerror(-err));
 	if (stack.found)
 		return lnd_fail(why, -EBUSY,
-				"%s carries the default route, which a real fault never touches; "
-				"port-err fakes the event and leaves the link working",
+				"%s carries the default route, which this fault would cut; "
+				"port-err, without --reach-ipoib, leaves the link working",
 				netdev);
 	if (carries_ssh(&stack))
 		return lnd_fail(why, -EBUSY,
 				"%s carries your SSH connection; log in by another interface, "
-				"or use port-err, which leaves the link working",
+				"or use port-err without --reach-ipoib, which leaves the link working",
 				netdev);
 	return 0;
 }

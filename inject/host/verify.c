@@ -25,13 +25,20 @@ bool ni_watch_update(struct ni_watch *watch, const struct kernel_nis *sample, ui
 {
 	bool was_up = watch->up;
 
+	watch->unread = !sample;
+	if (!sample)
+		return false;
 	look(watch, sample);
+	if (watch->down_ns && !watch->up && watch->has_fatal && !watch->fatal && !watch->cleared_ns)
+		watch->cleared_ns = now_ns;
 	if (watch->up == was_up)
 		return false;
 	if (watch->up)
 		watch->up_ns = now_ns;
 	else if (!watch->down_ns)
 		watch->down_ns = now_ns;
+	if (watch->up && watch->down_ns && !watch->back_ns)
+		watch->back_ns = now_ns;
 	return true;
 }
 
@@ -42,21 +49,39 @@ static bool must_go_down(enum lnd_fault_kind kind)
 	       kind == LND_FAULT_LINK_DOWN;
 }
 
-enum ni_verdict ni_watch_verdict(const struct ni_watch *watch, enum lnd_fault_kind kind)
+uint64_t ni_watch_released_ns(const struct ni_watch *watch, enum lnd_fault_kind kind)
 {
+	if (kind == LND_FAULT_FLAP || !host_fault_lasts(kind))
+		return 0;
+	/* LNet sends on an NI again once its fatal flag clears, whatever its status says. */
+	if (must_go_down(kind) && watch->cleared_ns &&
+	    (!watch->back_ns || watch->cleared_ns < watch->back_ns))
+		return watch->cleared_ns;
+	return watch->back_ns;
+}
+
+enum ni_verdict ni_watch_verdict(const struct ni_watch *watch, enum lnd_fault_kind kind,
+				 uint64_t held_ns)
+{
+	uint64_t released_ns = ni_watch_released_ns(watch, kind);
+
+	if (released_ns && released_ns <= held_ns)
+		return NI_BACK_EARLY;
+	if (watch->unread)
+		return NI_NOT_KNOWN;
 	if (!watch->up)
 		return watch->was_up ? NI_STAYED_DOWN : NI_WAS_DOWN;
-	if (watch->up_ns)
+	if (watch->down_ns)
 		return NI_RECOVERED;
-	return must_go_down(kind) ? NI_NEVER_DOWN : NI_UNDISTURBED;
+	return watch->was_up && must_go_down(kind) ? NI_NEVER_DOWN : NI_NOT_KNOWN;
 }
 
 const char *ni_verdict_name(enum ni_verdict verdict)
 {
 	static const char *const names[] = {
-		[NI_RECOVERED] = "recovered",	[NI_UNDISTURBED] = "undisturbed",
-		[NI_NEVER_DOWN] = "never-down", [NI_STAYED_DOWN] = "stayed-down",
-		[NI_WAS_DOWN] = "was-down",
+		[NI_RECOVERED] = "recovered",	  [NI_NOT_KNOWN] = "not-known",
+		[NI_BACK_EARLY] = "back-early",	  [NI_NEVER_DOWN] = "never-down",
+		[NI_STAYED_DOWN] = "stayed-down", [NI_WAS_DOWN] = "was-down",
 	};
 
 	return names[verdict];
@@ -64,7 +89,7 @@ const char *ni_verdict_name(enum ni_verdict verdict)
 
 bool ni_verdict_passes(enum ni_verdict verdict)
 {
-	return verdict == NI_RECOVERED || verdict == NI_UNDISTURBED;
+	return verdict == NI_RECOVERED;
 }
 
 struct ni_remedy ni_watch_remedy(const struct ni_watch *watch)

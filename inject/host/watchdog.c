@@ -26,6 +26,7 @@
 struct report {
 	enum host_phase phase;
 	uint64_t time_ns;
+	uint64_t undo_ns; /* when the undo began, or 0 */
 	int err;
 	struct lnd_error why;
 };
@@ -59,6 +60,7 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 	struct host_fault *fault = &record->fault;
 	const struct real_ops *ops = host_kind_of(fault->kind)->real;
 	int err = ops->prepare ? ops->prepare(record, &report->why) : 0;
+	const char *cause;
 
 	if (err)
 		return err;
@@ -83,8 +85,9 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 	real_record_write(fd, record, NULL);
 	injected_note(fault->device, fault->start_ns, fault->end_ns + PATIENCE_NS);
 	send_report(report, HOST_FAULT_ACTIVE);
-	return real_undo(fd, record, sleep_until(fault->end_ns) ? "cleared" : "its time is up",
-			 &report->why);
+	cause = sleep_until(fault->end_ns) ? "cleared" : "its time is up";
+	report->undo_ns = clock_ns(CLOCK_MONOTONIC);
+	return real_undo(fd, record, cause, &report->why);
 }
 
 /* Memory is short on the very nodes where faults are rehearsed. */
@@ -214,6 +217,8 @@ int watchdog_poll(struct host_fault *fault, struct lnd_error *why)
 	}
 	if (report.phase == HOST_FAULT_OVER) {
 		mark_over(fault, report.time_ns);
+		if (report.undo_ns)
+			fault->undo_ms = (report.time_ns - report.undo_ns) / LND_MSEC + 1;
 		return report.err ? lnd_fail(why, report.err, "%s", report.why.text) : 0;
 	}
 	fault->phase = HOST_FAULT_ACTIVE;

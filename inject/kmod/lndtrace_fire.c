@@ -5,14 +5,32 @@
  *
  *   echo DEVICE PORT CODE COUNT [MARKED] >/sys/module/lndtrace_fire/parameters/fire
  */
-#include "fake_event.h"
+#include "lndtrace_inject.h"
 
 #include <linux/module.h>
 #include <linux/sched/signal.h>
+#include <rdma/ib_verbs.h>
 
 /* A driver's interrupt does not yield between events, which would cost two context switches each.
  */
 #define BURST 256
+
+/*
+ * Dispatch a marked event. Callers take turns. It is static because drivers build theirs on the
+ * stack without clearing them, and must not find the mark lying there.
+ */
+static void fake_event(struct ib_device *device, enum ib_event_type type, u32 port, u32 mark)
+{
+	static struct ib_event event;
+
+	BUILD_BUG_ON(sizeof(event.element) < 2 * sizeof(u32));
+	memset(&event, 0, sizeof(event));
+	event.device = device;
+	event.event = type;
+	event.element.port_num = port;
+	memcpy((char *)&event.element + sizeof(u32), &mark, sizeof(mark));
+	ib_dispatch_event(&event);
+}
 
 /* Consumers would take such an event's element for a pointer. */
 static bool is_about_a_queue(unsigned int code)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /*
- * Fakes RDMA device events for every consumer on the host, and takes them back. Only the
+ * Fakes RDMA device events for the consumers on the host, and takes them back. Only the
  * notification is fake: the port goes on working. The undo needs no process to be alive.
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
@@ -9,6 +9,7 @@
 
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 /* The kernel rounds a long timer by up to an eighth, so a long wait is made of short ones. */
@@ -80,7 +81,7 @@ static void go_down(struct fault *fault)
 {
 	fault->down = true;
 	fake_event(fault->device, kinds[fault->asked.kind].event, fault->asked.port,
-		   LNDTRACE_INJECT_MARK);
+		   fault->asked.flags);
 }
 
 static void come_up(struct fault *fault)
@@ -92,7 +93,7 @@ static void come_up(struct fault *fault)
 	for (port = rdma_start_port(device); port <= rdma_end_port(device); port++)
 		if (covers(fault, device, port) && !held_down(device, port) &&
 		    truly_active(device, port))
-			fake_event(device, IB_EVENT_PORT_ACTIVE, port, LNDTRACE_INJECT_MARK);
+			fake_event(device, IB_EVENT_PORT_ACTIVE, port, fault->asked.flags);
 }
 
 /* A running tracer reads these two messages, so their wording is an interface. */
@@ -167,6 +168,7 @@ static struct ib_device *device_named(const char *name)
 static bool makes_sense(const struct lndtrace_fault *asked)
 {
 	if (!asked->kind || asked->kind >= ARRAY_SIZE(kinds) ||
+	    asked->flags & ~(u64)LNDTRACE_REACH_IPOIB ||
 	    !memchr(asked->device, '\0', sizeof(asked->device)))
 		return false;
 	if (asked->kind == LNDTRACE_DEVICE_FATAL && asked->port)
@@ -223,7 +225,7 @@ static int start(struct lndtrace_fault *asked)
 	if (kind->lasts)
 		return start_lasting(device, asked);
 	log_start(asked);
-	fake_event(device, kind->event, asked->port, LNDTRACE_INJECT_MARK);
+	fake_event(device, kind->event, asked->port, asked->flags);
 	log_end(asked, "it was one event");
 	return 0;
 }
@@ -238,23 +240,47 @@ static struct fault *first_from(u64 id)
 	return NULL;
 }
 
-static int obey(unsigned int command, struct lndtrace_fault *asked)
+static int tell_next(struct lndtrace_fault *asked)
+{
+	const struct fault *fault = first_from(asked->id);
+
+	if (!fault)
+		return -ENOENT;
+	*asked = fault->asked;
+	return 0;
+}
+
+static int end(const struct lndtrace_fault *asked)
 {
 	struct fault *fault = first_from(asked->id);
 
+	if (!fault || fault->asked.id != asked->id)
+		return -ENOENT;
+	undo(fault, "cleared");
+	return 0;
+}
+
+static int tell_handlers(struct lndtrace_handlers *asked)
+{
+	struct ib_device *device;
+
+	if (!memchr(asked->device, '\0', sizeof(asked->device)))
+		return -EINVAL;
+	device = device_named(asked->device);
+	return device ? list_handlers(device, asked) : -ENODEV;
+}
+
+static int obey(unsigned int command, void *asked)
+{
 	switch (command) {
 	case LNDTRACE_INJECT_START:
 		return start(asked);
 	case LNDTRACE_INJECT_NEXT:
-		if (!fault)
-			return -ENOENT;
-		*asked = fault->asked;
-		return 0;
+		return tell_next(asked);
 	case LNDTRACE_INJECT_END:
-		if (!fault || fault->asked.id != asked->id)
-			return -ENOENT;
-		undo(fault, "cleared");
-		return 0;
+		return end(asked);
+	case LNDTRACE_INJECT_HANDLERS:
+		return tell_handlers(asked);
 	default:
 		return -ENOTTY;
 	}
@@ -263,18 +289,20 @@ static int obey(unsigned int command, struct lndtrace_fault *asked)
 static long control(struct file *file, unsigned int command, unsigned long argument)
 {
 	void __user *user = (void __user *)argument;
-	struct lndtrace_fault asked;
+	void *asked;
 	int err;
 
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
-	if (copy_from_user(&asked, user, sizeof(asked)))
-		return -EFAULT;
+	asked = memdup_user(user, _IOC_SIZE(command));
+	if (IS_ERR(asked))
+		return PTR_ERR(asked);
 	mutex_lock(&lock);
-	err = obey(command, &asked);
+	err = obey(command, asked);
 	mutex_unlock(&lock);
-	if (!err && copy_to_user(user, &asked, sizeof(asked)))
-		return -EFAULT;
+	if (!err && copy_to_user(user, asked, _IOC_SIZE(command)))
+		err = -EFAULT;
+	kfree(asked);
 	return err;
 }
 

@@ -6,13 +6,33 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#ifdef __KERNEL__
+#include <linux/string.h>
+#elif !defined(__bpf__)
+#include <string.h>
+#endif
+
 #define LNDTRACE_INJECT_NAME "lndtrace_inject"
 
 /*
  * The element of a struct ib_event is as wide as a pointer, and a port's number fills only its
- * first 32 bits. In a faked event the next 32 hold this, and the kernel copies them to its clients.
+ * first 32 bits. In an event that is faked through ib_dispatch_event(), the next 32 hold this.
  */
 #define LNDTRACE_INJECT_MARK 0x6c6e6421U
+
+/*
+ * The module calls handlers itself, which no hook sees. So it first dispatches a GID change on
+ * port 0, with this for an element. The RDMA core passes no driver's GID change on, and the hook
+ * on ib_dispatch_event() is in place even before the module is loaded.
+ */
+struct lndtrace_notice {
+	__u32 no_port;
+	__u16 port;
+	__u8 code;
+	__u8 mark;
+};
+
+#define LNDTRACE_NOTICE_MARK 0x6c
 
 #define LNDTRACE_INJECT_MAX_MS	      600000U
 #define LNDTRACE_INJECT_MIN_PERIOD_MS 10U
@@ -31,6 +51,9 @@ enum lndtrace_fault_kind {
 	LNDTRACE_CLIENT_REREGISTER,
 };
 
+#define LNDTRACE_REACH_IPOIB 1U
+
+/* Its size is part of each command, so a tool and a module that differ on it get ENOTTY. */
 struct lndtrace_fault {
 	char device[64];
 	__u32 kind;
@@ -39,7 +62,36 @@ struct lndtrace_fault {
 	__u32 period_ms;   /* between the events of a flap */
 	__u64 id;	   /* set by the module, as is the next */
 	__u64 start_ns;	   /* on CLOCK_MONOTONIC */
+	__u64 flags;
 };
+
+#define LNDTRACE_OWNER_CHARS 56
+#define LNDTRACE_MAX_OWNERS  32
+
+/* Who has an event handler on a device: modules, or the functions of what is built in. */
+struct lndtrace_handlers {
+	char device[64];
+	__u32 count;
+	char owners[LNDTRACE_MAX_OWNERS][LNDTRACE_OWNER_CHARS];
+};
+
+#ifndef __bpf__
+/*
+ * Whether a faked event is kept from @owner, in whose hands it would have real effects. IPoIB drops
+ * its carrier, paths and multicast groups. The core forgets the subnet manager's address and those
+ * same groups, and leaves it to IPoIB to join again. Omni-Path's VNIC drops its carrier too, and is
+ * always spared, since no guard knows its interfaces.
+ */
+static inline int lndtrace_spares(const char *owner, __u64 flags)
+{
+	if (!strcmp(owner, "opa_vnic") || !strcmp(owner, "opa_vnic_event"))
+		return 1;
+	return !(flags & LNDTRACE_REACH_IPOIB) &&
+	       (!strcmp(owner, "ib_ipoib") || !strcmp(owner, "ipoib_event") ||
+		!strcmp(owner, "ib_core") || !strcmp(owner, "ib_sa_event") ||
+		!strcmp(owner, "mcast_event_handler"));
+}
+#endif
 
 /* EINVAL, ENODEV, ENXIO (no such port), ENETDOWN (port-active, but it is not) or ENOSPC. */
 #define LNDTRACE_INJECT_START _IOWR(0xb9, 0x40, struct lndtrace_fault)
@@ -47,5 +99,7 @@ struct lndtrace_fault {
 #define LNDTRACE_INJECT_NEXT _IOWR(0xb9, 0x41, struct lndtrace_fault)
 /* Undo fault @id now; or ENOENT. */
 #define LNDTRACE_INJECT_END _IOWR(0xb9, 0x42, struct lndtrace_fault)
+/* Fill in the rest for @device; or EINVAL, ENODEV or E2BIG. */
+#define LNDTRACE_INJECT_HANDLERS _IOWR(0xb9, 0x43, struct lndtrace_handlers)
 
 #endif

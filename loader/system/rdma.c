@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/system/rdma.h"
 
+#include "loader/system/netdev.h"
 #include "loader/system/sysfs.h"
 
 #include <arpa/inet.h>
@@ -14,7 +15,6 @@
 
 #define DEVICES	     "/sys/class/infiniband"
 #define NETDEVS	     "/sys/class/net"
-#define STACK_HEIGHT 4 /* a VLAN on a bond on a partition, and one to spare */
 
 static const char *last_part(const char *path)
 {
@@ -34,7 +34,7 @@ static void find_sibling_netdev(struct rdma_port *port)
 		const char *path = found.gl_pathv[i];
 
 		if (sysfs_number(0, "%s/dev_port", path) + 1 == port->port &&
-		    !sysfs_exists("%s/parent", path))
+		    !netdev_is_partition(last_part(path)))
 			snprintf(port->netdev, sizeof(port->netdev), "%s", last_part(path));
 	}
 	globfree(&found);
@@ -69,35 +69,29 @@ static bool read_port(const char *path, struct rdma_port *port)
 	return true;
 }
 
-static void add_addr(struct rdma_ports *all, const char *base, const struct rdma_port_addr *addr)
+/* Give @port the addresses of its interface, and of every interface above that. */
+static void take_addrs(struct rdma_port *port, const struct ifaddrs *list)
 {
-	for (size_t i = 0; i < all->count; i++) {
-		struct rdma_port *port = &all->ports[i];
+	struct netdev_stack stack;
 
-		if (!strcmp(port->netdev, base) && port->addr_count < RDMA_PORT_ADDRS &&
-		    !rdma_port_has_addr(port, addr->ipv4))
-			port->addrs[port->addr_count++] = *addr;
+	netdev_stack_read(port->netdev, &stack);
+	for (; list && port->addr_count < RDMA_PORT_ADDRS; list = list->ifa_next) {
+		const struct sockaddr_in *inet = (const struct sockaddr_in *)list->ifa_addr;
+		const struct stacked_netdev *owner;
+		struct rdma_port_addr addr;
+
+		if (!inet || inet->sin_family != AF_INET)
+			continue;
+		addr.ipv4 = ntohl(inet->sin_addr.s_addr);
+		/* An alias, such as ib0:1, is only a label. */
+		snprintf(addr.netdev, sizeof(addr.netdev), "%.*s",
+			 (int)strcspn(list->ifa_name, ":"), list->ifa_name);
+		owner = netdev_stack_find(&stack, addr.netdev);
+		if (!owner || rdma_port_has_addr(port, addr.ipv4))
+			continue;
+		addr.standby = owner->standby;
+		port->addrs[port->addr_count++] = addr;
 	}
-}
-
-/* Give @addr to the ports of @netdev, and of every interface below it. */
-static void spread_addr(struct rdma_ports *all, const char *netdev,
-			const struct rdma_port_addr *addr, int height)
-{
-	char text[PATH_MAX];
-	glob_t below;
-
-	add_addr(all, netdev, addr);
-	if (height == STACK_HEIGHT)
-		return;
-	if (sysfs_read(text, sizeof(text), NETDEVS "/%s/parent", netdev) == 0)
-		add_addr(all, text, addr);
-	snprintf(text, sizeof(text), NETDEVS "/%s/lower_*", netdev);
-	if (glob(text, 0, NULL, &below))
-		return;
-	for (size_t i = 0; i < below.gl_pathc; i++)
-		spread_addr(all, last_part(below.gl_pathv[i]) + strlen("lower_"), addr, height + 1);
-	globfree(&below);
 }
 
 static int read_addrs(struct rdma_ports *all, struct lnd_error *why)
@@ -106,18 +100,9 @@ static int read_addrs(struct rdma_ports *all, struct lnd_error *why)
 
 	if (getifaddrs(&list))
 		return lnd_fail(why, -errno, "cannot list network addresses: %s", strerror(errno));
-	for (const struct ifaddrs *item = list; item; item = item->ifa_next) {
-		const struct sockaddr_in *inet = (const struct sockaddr_in *)item->ifa_addr;
-		struct rdma_port_addr addr;
-
-		if (!inet || inet->sin_family != AF_INET)
-			continue;
-		addr.ipv4 = ntohl(inet->sin_addr.s_addr);
-		/* An alias, such as ib0:1, is only a label. */
-		snprintf(addr.netdev, sizeof(addr.netdev), "%.*s",
-			 (int)strcspn(item->ifa_name, ":"), item->ifa_name);
-		spread_addr(all, addr.netdev, &addr, 0);
-	}
+	for (size_t i = 0; i < all->count; i++)
+		if (all->ports[i].netdev[0])
+			take_addrs(&all->ports[i], list);
 	freeifaddrs(list);
 	return 0;
 }
@@ -175,15 +160,24 @@ bool rdma_port_has_addr(const struct rdma_port *port, uint32_t ipv4)
 	return false;
 }
 
-/* A bond's address is on several ports: an active one is preferred. */
+/* A bond's address is on several ports: the slave in use is preferred, and then an active one. */
 const struct rdma_port *rdma_port_of_addr(const struct rdma_ports *all, uint32_t ipv4)
 {
 	const struct rdma_port *found = NULL;
+	int best = -1;
 
-	for (size_t i = 0; i < all->count; i++)
-		if (rdma_port_has_addr(&all->ports[i], ipv4) &&
-		    (!found || (!found->active && all->ports[i].active)))
-			found = &all->ports[i];
+	for (size_t i = 0; i < all->count; i++) {
+		const struct rdma_port *port = &all->ports[i];
+
+		for (size_t j = 0; j < port->addr_count; j++) {
+			int rank = 2 * !port->addrs[j].standby + port->active;
+
+			if (port->addrs[j].ipv4 == ipv4 && rank > best) {
+				best = rank;
+				found = port;
+			}
+		}
+	}
 	return found;
 }
 
@@ -195,10 +189,21 @@ bool rdma_port_has_netdev(const struct rdma_port *port, const char *netdev)
 	return netdev[0] && !strcmp(port->netdev, netdev);
 }
 
+static bool is_standby_for(const struct rdma_port *port, const char *netdev)
+{
+	for (size_t i = 0; i < port->addr_count; i++)
+		if (port->addrs[i].standby && !strcmp(port->addrs[i].netdev, netdev))
+			return true;
+	return false;
+}
+
 const struct rdma_port *rdma_port_of_netdev(const struct rdma_ports *all, const char *netdev)
 {
+	const struct rdma_port *found = NULL;
+
 	for (size_t i = 0; i < all->count; i++)
-		if (rdma_port_has_netdev(&all->ports[i], netdev))
-			return &all->ports[i];
-	return NULL;
+		if (rdma_port_has_netdev(&all->ports[i], netdev) &&
+		    (!found || is_standby_for(found, netdev)))
+			found = &all->ports[i];
+	return found;
 }

@@ -26,6 +26,8 @@ refuses 'one argument too many' port-err absent0 rping --for 1s
 refuses 'no program after' port-err absent0 --for 1s --
 refuses 'real fault' link-down absent0 --for 1s -- true
 refuses 'host-wide' port-err absent0 --for 1s --dry-run -- true
+refuses 'host-wide' port-err absent0 --for 1s --reach-ipoib -- true
+refuses 'goes with a faked event' link-down absent0 --for 1s --reach-ipoib
 refuses 'does not pass on a faked gid-change' gid-change absent0
 refuses '--after goes with' port-err absent0 --for 1s --after 1s
 refuses 'take only --json' --clear port-err absent0

@@ -5,6 +5,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -39,6 +40,10 @@ int main(void)
 	START(ENODEV, "rxe", LNDTRACE_PORT_ERR, 1, 1000);
 	START(ENXIO, "rxe9", LNDTRACE_PORT_ERR, 0, 1000);
 	START(ENXIO, "rxe9", LNDTRACE_PORT_ERR, 2, 1000);
+	START(EINVAL, "rxe9", LNDTRACE_PORT_ERR, 1, 1000, .flags = LNDTRACE_REACH_IPOIB << 1);
+	expect("a tool that knows no flags", ENOTTY,
+	       _IOWR(0xb9, 0x40, char[offsetof(struct lndtrace_fault, flags)]),
+	       &(struct lndtrace_fault){ "rxe9", LNDTRACE_PORT_ERR, 1, .duration_ms = 1000 });
 	memset(fault.device, 'x', sizeof(fault.device));
 	expect("a name with no end", EINVAL, LNDTRACE_INJECT_START, &fault);
 	expect("none of those began", ENOENT, LNDTRACE_INJECT_NEXT, &fault);

@@ -110,7 +110,33 @@ static void a_tcp_ni_is_hit_only_by_the_loss_of_its_link(void **state)
 	assert_int_equal(weigh(node, LND_FAULT_LINK_DOWN, 1).ni_count, 1);
 }
 
-/* A letter for each sample: Up, Down, up but Fatal, or Gone. The first is from before the fault. */
+static void an_event_that_reaches_ipoib_takes_the_rail_away(void **state)
+{
+	struct host_fault fault = { .kind = LND_FAULT_LID_CHANGE, .device = "mlx4_0", .port = 1, .reach_ipoib = true };
+	struct node *node = *state;
+	struct impact impact = { 0 };
+
+	node->nis[0].nid = lnd_nid_make(TCP_NET, ADDR(0));
+	node->view.nis.count = 1;
+	impact_weigh(&fault, &node->view, &impact);
+	assert_int_equal(impact.ni_count, 1);
+	assert_true(impact.last_rail);
+}
+
+static void an_ni_on_a_bond_is_on_the_slave_in_use(void **state)
+{
+	struct node *node = *state;
+
+	node->ports[0].addrs[0] = (struct rdma_port_addr){ .ipv4 = ADDR(1), .standby = true };
+	node->view.nis = (struct kernel_nis){ &node->nis[1], 1 };
+	assert_int_equal(weigh(node, LND_FAULT_PORT_ERR, 1).ni_count, 0);
+	assert_true(weigh(node, LND_FAULT_PORT_ERR, 2).last_rail);
+}
+
+/*
+ * A letter for each sample: Up, up but Fatal, Down with its fatal flag clear, Gone, or ? for one
+ * that failed. The first is from before the fault, and a bar is the undo.
+ */
 static struct ni_watch watch_through(const char *samples)
 {
 	struct ni_watch watch;
@@ -122,8 +148,10 @@ static struct ni_watch watch_through(const char *samples)
 					.fatal = samples[i] == 'F' };
 		struct kernel_nis sample = { &ni, samples[i] != 'G' };
 
+		if (samples[i] == '|')
+			continue;
 		if (i)
-			ni_watch_update(&watch, &sample, i);
+			ni_watch_update(&watch, samples[i] == '?' ? NULL : &sample, i);
 		else
 			ni_watch_init(&watch, NID(0), &sample);
 	}
@@ -138,20 +166,33 @@ static void an_ni_must_go_down_and_come_back(void **state)
 		const char *verdict;
 		bool passes, has_remedy;
 	} rows[] = {
-		{ "UDDU", LND_FAULT_PORT_ERR, "recovered", true, false },
-		{ "UFFU", LND_FAULT_PORT_ERR, "recovered", true, false },
-		{ "UUUU", LND_FAULT_PORT_ERR, "never-down", false, false },
-		{ "UUUU", LND_FAULT_BLACKHOLE, "undisturbed", true, false },
-		{ "UFDD", LND_FAULT_PORT_ERR, "stayed-down", false, true },
-		{ "UDUD", LND_FAULT_FLAP, "stayed-down", false, true },
-		{ "UDUF", LND_FAULT_PORT_ERR, "stayed-down", false, false },
-		{ "UDGG", LND_FAULT_PORT_ERR, "stayed-down", false, false },
-		{ "DDDD", LND_FAULT_PORT_ERR, "was-down", false, true },
+		{ "UFF|DU", LND_FAULT_PORT_ERR, "recovered", true, false },
+		{ "UFF|U", LND_FAULT_PORT_ERR, "recovered", true, false },
+		{ "UF?F|U", LND_FAULT_PORT_ERR, "recovered", true, false },
+		{ "UFUF|U", LND_FAULT_FLAP, "recovered", true, false },
+		{ "UDD|U", LND_FAULT_BLACKHOLE, "recovered", true, false },
+		{ "UFU|U", LND_FAULT_PORT_ERR, "back-early", false, false },
+		{ "UFUF|U", LND_FAULT_DEVICE_FATAL, "back-early", false, false },
+		{ "UFD|U", LND_FAULT_PORT_ERR, "back-early", false, false },
+		{ "UFD|D", LND_FAULT_LINK_DOWN, "back-early", false, true },
+		{ "UDU|U", LND_FAULT_BLACKHOLE, "back-early", false, false },
+		{ "UUU|U", LND_FAULT_PORT_ERR, "never-down", false, false },
+		{ "U?U|U", LND_FAULT_PORT_ERR, "never-down", false, false },
+		{ "UUU|U", LND_FAULT_BLACKHOLE, "not-known", false, false },
+		{ "UUU|U", LND_FAULT_FLAP, "not-known", false, false },
+		{ "U|U", LND_FAULT_LID_CHANGE, "not-known", false, false },
+		{ "DDD|U", LND_FAULT_PORT_ERR, "not-known", false, false },
+		{ "UF|U?", LND_FAULT_PORT_ERR, "not-known", false, false },
+		{ "UF|DD", LND_FAULT_PORT_ERR, "stayed-down", false, true },
+		{ "UDU|D", LND_FAULT_FLAP, "stayed-down", false, true },
+		{ "UF|UF", LND_FAULT_PORT_ERR, "stayed-down", false, false },
+		{ "UF|GG", LND_FAULT_PORT_ERR, "stayed-down", false, false },
+		{ "DDD|D", LND_FAULT_PORT_ERR, "was-down", false, true },
 	};
 
 	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {
 		struct ni_watch watch = watch_through(rows[i].samples);
-		enum ni_verdict verdict = ni_watch_verdict(&watch, rows[i].kind);
+		enum ni_verdict verdict = ni_watch_verdict(&watch, rows[i].kind, strcspn(rows[i].samples, "|"));
 
 		assert_string_equal(ni_verdict_name(verdict), rows[i].verdict);
 		assert_int_equal(ni_verdict_passes(verdict), rows[i].passes);
@@ -219,6 +260,8 @@ int main(void)
 		cmocka_unit_test_setup(an_only_ni_is_the_last_rail_even_if_its_status_is_stale,
 				       set_up),
 		cmocka_unit_test_setup(a_tcp_ni_is_hit_only_by_the_loss_of_its_link, set_up),
+		cmocka_unit_test_setup(an_event_that_reaches_ipoib_takes_the_rail_away, set_up),
+		cmocka_unit_test_setup(an_ni_on_a_bond_is_on_the_slave_in_use, set_up),
 		cmocka_unit_test(an_ni_must_go_down_and_come_back),
 		cmocka_unit_test(times_are_of_the_first_fall_and_the_last_rise),
 		cmocka_unit_test(a_preloaded_flap_alternates_agrees_with_queries_and_ends_up),

@@ -21,8 +21,13 @@ lacks "$tmp/out" "$second"
 inject 2 remove rxe0 --for 1s --yes --force
 has "$tmp/err" 'held by .* \(the kernel\)'
 
-inject 0 lid-change rxe0 --yes
-has "$tmp/out" "^ok +$first: stayed up"
+echo "An NI that stays up proves nothing, since no traffic was measured"
+inject 1 lid-change rxe0 --yes
+has "$tmp/out" "^not known $first: .*nothing measured its traffic"
+has "$tmp/out" 'goes to the handlers of:.* ko2iblnd'
+inject 1 blackhole rxe0 --for 200ms --yes --json
+holds "$tmp/out" '.[-1] | .passed == false and .nis[0].verdict == "not-known"'
+inject 0 lid-change rxe0 --yes --no-verify
 
 echo "The defect"
 inject 1 port-err rxe0/1 --for 5s --verify --recover-within 3s --yes
@@ -49,6 +54,38 @@ lnetctl net set --nid $second --health 1000
 wait $!
 holds "$tmp/device-fatal.$second" '.[-1] | .passed and
 	(.nis[0] | .verdict == "recovered" and .down_after_ns < 5e9 and .up_after_ns > 0)'
+
+echo "A carrier that bounces ends the fault early, which is no recovery"
+fatal_is() {
+	[[ $(lnetctl net show --net o2ib1 -v 4) == *"fatal_error: $1"* ]]
+}
+said=$tmp/port-err.$second
+begin port-err $second --for 10m --verify --json
+injector=$!
+eventually 60 grep -q ni-down "$said"
+ip link set peer1 down
+eventually 60 port_is rxe1 DOWN
+ip link set peer1 up
+eventually 60 fatal_is 0
+lnetctl net set --nid $second --health 1000
+eventually 60 grep -q ni-up "$said"
+sleep 1
+inject 0 --clear
+expect 1 wait $injector
+holds "$said" '.[-1] | .passed == false and
+	(.nis[0] | .verdict == "back-early" and .early_by_ns > 0 and (has("up_after_ns") | not))'
+
+echo "So does a fatal flag that clears while the status stays down"
+begin port-err $second --for 10m --verify --recover-within 2m
+injector=$!
+eventually 60 grep -q ni-down "$said"
+inject 0 port-active $second --yes --no-verify
+sleep 5
+inject 0 --clear
+lnetctl net set --nid $second --health 1000
+expect 1 wait $injector
+cat "$said"
+has "$said" "^FAILED $second: went down after .* came back .* before the undo"
 
 echo "each-rail stops at the first NI that stays down"
 LNDTRACE=$lndtrace expect 1 inject/scripts/each-rail --yes --recover-within 1s

@@ -64,7 +64,7 @@ echo "With consent, or with nobody to ask about, it goes ahead"
 expect 0 script -qec "$lndtrace inject port-err rxe0 --for 10ms" /dev/null <<<y
 sees rxe0 'PORT_ERR PORT_ACTIVE'
 inject 0 port-err rxe1 --for 10ms --json
-holds "$tmp/out" 'map(.event // .passed) == [null, "fault-start", "fault-end", true] and
+holds "$tmp/out" 'map(.event // .passed) == [null, "fault-start", "fault-end", null] and
 	.[1].duration_ns == 1e7 and .[1].injected'
 
 echo "Other kernel consumers are listed"
