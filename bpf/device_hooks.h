@@ -129,7 +129,8 @@ static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 co
 	record->context = context;
 	record->code = code;
 	record->port = is_notice ? notice.port : element->port;
-	record->injected = is_notice || (hook == HOOK_DISPATCH && element->mark == LNDTRACE_INJECT_MARK);
+	record->injected =
+		is_notice || (hook == HOOK_DISPATCH && element->mark == LNDTRACE_INJECT_MARK);
 	record->has_qp_num = !of_port && is_about_qp(code) && OFFSET(qp_num) != OFFSET_UNKNOWN;
 	record->qp_num = record->has_qp_num ? READ(__u32, element->object, qp_num) : 0;
 	if (of_port)

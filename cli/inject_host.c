@@ -25,7 +25,7 @@ struct course {
 	size_t watch_count;
 	bool needs_details;
 	uint64_t detailed_ns; /* when the fatal flags were last read during the fault */
-	uint64_t held_ns; /* when the fault was last known to be in force */
+	uint64_t held_ns;     /* when the fault was last known to be in force */
 };
 
 static volatile sig_atomic_t interruptions;
@@ -66,7 +66,8 @@ static int check_rails(const struct inject_request *request, const struct impact
 			host_fault_target(&request->fault).text);
 }
 
-/* Only the module can list a device's handlers, and it is not loaded for a fault that is refused. */
+/* Only the module can list a device's handlers, and it is not loaded for a fault that is refused.
+ */
 static int prepare(const struct inject_request *request, struct impact *impact,
 		   struct lnd_error *why)
 {
@@ -206,7 +207,8 @@ static void sample_in_fault(struct course *course)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	bool is_settled = now > course->request->fault.start_ns + QUICK_SAMPLES_NS;
-	bool details = course->needs_details || (course->detailed_ns && now > course->detailed_ns + DETAILS_EVERY_NS);
+	bool details = course->needs_details ||
+		       (course->detailed_ns && now > course->detailed_ns + DETAILS_EVERY_NS);
 
 	sample(course, details);
 	if (!is_settled)

@@ -46,7 +46,9 @@ static void print_handlers(const struct host_fault *fault, const struct lndtrace
 		if (module_spares(fault, all->owners[i]) != spared)
 			continue;
 		if (!count++)
-			fputs(spared ? "The event is kept from:" : "The event goes to the handlers of:", stdout);
+			fputs(spared ? "The event is kept from:" :
+				       "The event goes to the handlers of:",
+			      stdout);
 		putchar(' ');
 		text_print(stdout, all->owners[i]);
 	}
@@ -111,7 +113,8 @@ static void print_impact(const struct host_fault *fault, const struct impact *im
 	print_handlers(fault, &impact->handlers, false);
 	print_handlers(fault, &impact->handlers, true);
 	if (!impact->has_handlers && host_fault_ways(fault->kind) & HOST_BY_MODULE)
-		puts("Which handlers get the event is not known until " LNDTRACE_INJECT_NAME " is loaded.");
+		puts("Which handlers get the event is not known until " LNDTRACE_INJECT_NAME
+		     " is loaded.");
 }
 
 void inject_print_impact(const struct inject_request *request, const struct impact *impact)
@@ -247,7 +250,9 @@ bool inject_print_verdicts(const struct inject_request *request, const struct ni
 		json_put_flag(summary, "passed", passed);
 	nis = json_put_array(summary, "nis");
 	for (size_t i = 0; i < count; i++)
-		json_object_array_add(nis, verdict_json(fault, &watches[i], ni_watch_verdict(&watches[i], fault->kind, held_ns)));
+		json_object_array_add(
+			nis, verdict_json(fault, &watches[i],
+					  ni_watch_verdict(&watches[i], fault->kind, held_ns)));
 	json_print_line(stdout, summary);
 	return passed;
 }

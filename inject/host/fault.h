@@ -43,13 +43,13 @@ struct host_fault {
 	uint32_t port; /* 0 if the whole device is hit */
 	char netdev[16];
 	bool reach_ipoib; /* a faked event goes to IPoIB too; the caller may set this */
-	lnd_nid_t nid; /* if the target was given as one */
+	lnd_nid_t nid;	  /* if the target was given as one */
 
 	enum host_phase phase;
 	uint64_t id; /* the module's, or the watchdog's process */
 	uint64_t start_ns;
 	uint64_t end_ns;
-	int watchdog; /* a socket to it, while a real fault of this process is not over */
+	int watchdog;	  /* a socket to it, while a real fault of this process is not over */
 	uint32_t undo_ms; /* how long before end_ns the undo of a real fault began */
 };
 

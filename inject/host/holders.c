@@ -22,7 +22,8 @@ static bool is_ours(pid_t pid)
 /* The core and these drivers keep a domain even on an idle device, for queue pairs of their own. */
 static bool is_part_of_device(const char *module)
 {
-	return !strcmp(module, "ib_core") || !strcmp(module, "mlx5_ib") || !strcmp(module, "mlx4_ib");
+	return !strcmp(module, "ib_core") || !strcmp(module, "mlx5_ib") ||
+	       !strcmp(module, "mlx4_ib");
 }
 
 static int add(void *ctx, pid_t pid, const char *module)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* What has an RDMA device open, other than this process, its descendants, the core and the driver. */
+/* What has an RDMA device open, other than this process, its descendants, the core and the driver.
+ */
 #ifndef INJECT_HOST_HOLDERS_H
 #define INJECT_HOST_HOLDERS_H
 

@@ -132,7 +132,8 @@ void impact_free(struct impact *impact)
 
 bool impact_hits_anyone(const struct impact *impact)
 {
-	return impact->ni_count || impact->nis_unknown || impact->holders.count || impact->reaches_kernel;
+	return impact->ni_count || impact->nis_unknown || impact->holders.count ||
+	       impact->reaches_kernel;
 }
 
 int impact_check(const struct host_fault *fault, const struct impact *impact, struct lnd_error *why)
@@ -149,12 +150,13 @@ int impact_check(const struct host_fault *fault, const struct impact *impact, st
 				"'lndtrace inject --list'; --force cuts the node off anyway",
 				host_fault_target(fault).text);
 	if (impact->bond.name[0])
-		return lnd_fail(why, -EBUSY,
-				"%s would fail over from %s, and the undo does not move it back; --force "
-				"goes ahead anyway, and afterwards 'ip link set %s type bond "
-				"active_slave %s' does",
-				impact->bond.name, impact->bond.active_slave, impact->bond.name,
-				impact->bond.active_slave);
+		return lnd_fail(
+			why, -EBUSY,
+			"%s would fail over from %s, and the undo does not move it back; --force "
+			"goes ahead anyway, and afterwards 'ip link set %s type bond "
+			"active_slave %s' does",
+			impact->bond.name, impact->bond.active_slave, impact->bond.name,
+			impact->bond.active_slave);
 	return 0;
 }
 

@@ -6,8 +6,8 @@
 #include "inject/host/fault.h"
 #include "inject/host/holders.h"
 #include "inject/kmod/lndtrace_inject.h"
-#include "loader/system/netdev.h"
 #include "loader/system/lnet.h"
+#include "loader/system/netdev.h"
 #include "loader/system/rdma.h"
 
 #define IMPACT_NIS 64
@@ -19,7 +19,7 @@ struct impact {
 
 	bool has_handlers; /* the fault is faked, and the module is loaded to tell */
 	struct lndtrace_handlers handlers;
-	bool reaches_kernel; /* one of them gets the event, and is a consumer itself */
+	bool reaches_kernel;	    /* one of them gets the event, and is a consumer itself */
 	struct stacked_netdev bond; /* one that would fail over; else its name is empty */
 
 	bool last_rail;		    /* no healthy one would be left, counting active faults */

@@ -59,10 +59,11 @@ static int explain(int err, struct lnd_error *why)
 		return lnd_fail(why, -EPERM,
 				DEVICE_PATH " takes root with CAP_SYS_ADMIN; use sudo");
 	if (err == -ENOTTY)
-		return lnd_fail(why, err,
-				"the loaded module is of another version. Install the one that came with "
-				"this lndtrace, run 'rmmod " LNDTRACE_INJECT_NAME "', which undoes its "
-				"faults, and try again");
+		return lnd_fail(
+			why, err,
+			"the loaded module is of another version. Install the one that came with "
+			"this lndtrace, run 'rmmod " LNDTRACE_INJECT_NAME "', which undoes its "
+			"faults, and try again");
 	return lnd_fail(why, -EIO, "cannot use " DEVICE_PATH ": %s", strerror(-err));
 }
 

@@ -149,10 +149,11 @@ int routes_refuse_lifeline(const char *netdev, struct lnd_error *why)
 				"port-err, without --reach-ipoib, leaves the link working",
 				netdev);
 	if (carries_ssh(&stack))
-		return lnd_fail(why, -EBUSY,
-				"%s carries your SSH connection; log in by another interface, "
-				"or use port-err without --reach-ipoib, which leaves the link working",
-				netdev);
+		return lnd_fail(
+			why, -EBUSY,
+			"%s carries your SSH connection; log in by another interface, "
+			"or use port-err without --reach-ipoib, which leaves the link working",
+			netdev);
 	return 0;
 }
 

@@ -8,7 +8,7 @@
 
 enum ni_verdict {
 	NI_RECOVERED,
-	NI_NOT_KNOWN, /* its state shows nothing of what the fault did */
+	NI_NOT_KNOWN,  /* its state shows nothing of what the fault did */
 	NI_BACK_EARLY, /* before the undo */
 	NI_NEVER_DOWN,
 	NI_STAYED_DOWN,
@@ -20,12 +20,12 @@ struct ni_watch {
 	bool was_up;
 	bool up;
 	bool present;
-	bool unread; /* the last sample failed */
+	bool unread;	/* the last sample failed */
 	bool has_fatal; /* only lnetctl tells */
 	bool fatal;
-	uint64_t down_ns; /* when it was first seen down, or 0 */
-	uint64_t up_ns;	  /* when it was last seen to come up, or 0 */
-	uint64_t back_ns; /* when it was first seen up after going down, or 0 */
+	uint64_t down_ns;    /* when it was first seen down, or 0 */
+	uint64_t up_ns;	     /* when it was last seen to come up, or 0 */
+	uint64_t back_ns;    /* when it was first seen up after going down, or 0 */
 	uint64_t cleared_ns; /* when it was first seen down without its fatal flag, or 0 */
 };
 

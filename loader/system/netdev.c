@@ -37,7 +37,8 @@ const struct stacked_netdev *netdev_stack_find(const struct netdev_stack *stack,
 static int push(struct netdev_stack *stack, const struct stacked_netdev *lower, const char *name)
 {
 	const struct stacked_netdev *known = netdev_stack_find(stack, name);
-	struct stacked_netdev *upper = &stack->at[known ? (size_t)(known - stack->at) : stack->count];
+	struct stacked_netdev *upper =
+		&stack->at[known ? (size_t)(known - stack->at) : stack->count];
 	char slave[sizeof(upper->active_slave) + 1];
 
 	if (!known) {
@@ -83,7 +84,8 @@ static int push_partitions(struct netdev_stack *stack, const struct stacked_netd
 	for (size_t i = 0; i < found.gl_pathc && !err; i++) {
 		const char *name = found.gl_pathv[i] + strlen(NETDEVS);
 
-		if (sysfs_number(0, NETDEVS "%s/iflink", name) == index && netdev_is_partition(name))
+		if (sysfs_number(0, NETDEVS "%s/iflink", name) == index &&
+		    netdev_is_partition(name))
 			err = push(stack, parent, name);
 	}
 	globfree(&found);

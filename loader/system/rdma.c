@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEVICES	     "/sys/class/infiniband"
-#define NETDEVS	     "/sys/class/net"
+#define DEVICES "/sys/class/infiniband"
+#define NETDEVS "/sys/class/net"
 
 static const char *last_part(const char *path)
 {
@@ -40,11 +40,11 @@ static void find_sibling_netdev(struct rdma_port *port)
 	globfree(&found);
 }
 
-/* RoCE names it in its first GID, and Soft-RoCE also where there is no GID. */
+/* Soft-RoCE names it in a file. Other RoCE names it, or the bond that it is in, in its first GID. */
 static void find_netdev(struct rdma_port *port, const char *path)
 {
-	if (sysfs_read(port->netdev, sizeof(port->netdev), "%s/gid_attrs/ndevs/0", path) &&
-	    sysfs_read(port->netdev, sizeof(port->netdev), DEVICES "/%s/parent", port->device))
+	if (sysfs_read(port->netdev, sizeof(port->netdev), DEVICES "/%s/parent", port->device) &&
+	    sysfs_read(port->netdev, sizeof(port->netdev), "%s/gid_attrs/ndevs/0", path))
 		find_sibling_netdev(port);
 	/* While it is being removed, Soft-RoCE says "(null)". */
 	if (!sysfs_exists(NETDEVS "/%s", port->netdev))

@@ -18,7 +18,7 @@ struct rdma_port {
 	struct rdma_port_addr {
 		uint32_t ipv4;	 /* in host order, as lnd_nid_addr() gives it */
 		char netdev[16]; /* the port's, or a bond, VLAN or partition above it */
-		bool standby; /* a bond has it, and is using another slave */
+		bool standby;	 /* a bond has it, and is using another slave */
 	} addrs[RDMA_PORT_ADDRS];
 };
 

@@ -112,7 +112,9 @@ static void a_tcp_ni_is_hit_only_by_the_loss_of_its_link(void **state)
 
 static void an_event_that_reaches_ipoib_takes_the_rail_away(void **state)
 {
-	struct host_fault fault = { .kind = LND_FAULT_LID_CHANGE, .device = "mlx4_0", .port = 1, .reach_ipoib = true };
+	struct host_fault fault = {
+		.kind = LND_FAULT_LID_CHANGE, .device = "mlx4_0", .port = 1, .reach_ipoib = true
+	};
 	struct node *node = *state;
 	struct impact impact = { 0 };
 
@@ -192,7 +194,8 @@ static void an_ni_must_go_down_and_come_back(void **state)
 
 	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {
 		struct ni_watch watch = watch_through(rows[i].samples);
-		enum ni_verdict verdict = ni_watch_verdict(&watch, rows[i].kind, strcspn(rows[i].samples, "|"));
+		enum ni_verdict verdict =
+			ni_watch_verdict(&watch, rows[i].kind, strcspn(rows[i].samples, "|"));
 
 		assert_string_equal(ni_verdict_name(verdict), rows[i].verdict);
 		assert_int_equal(ni_verdict_passes(verdict), rows[i].passes);
