@@ -180,6 +180,16 @@ static int keep_address(const struct nlmsghdr *message, void *ctx)
 	return keep(stack->saved, message) ? MNL_CB_OK : MNL_CB_ERROR;
 }
 
+static int keep_neighbour(const struct nlmsghdr *message, void *ctx)
+{
+	const struct ndmsg *neighbour = mnl_nlmsg_get_payload(message);
+	struct stack *stack = ctx;
+
+	if (!(neighbour->ndm_state & NUD_PERMANENT) || !in_stack(stack, neighbour->ndm_ifindex))
+		return MNL_CB_OK;
+	return keep(stack->saved, message) ? MNL_CB_OK : MNL_CB_ERROR;
+}
+
 /* The kernel reports a route's state in its flags, and refuses to be told it. */
 static void clear_state(struct nlmsghdr *message)
 {
@@ -230,6 +240,8 @@ int routes_save(const char *netdev, struct saved_routes *saved, struct lnd_error
 		err = dump(RTM_GETADDR, keep_address, &stack);
 	if (!err)
 		err = dump(RTM_GETROUTE, keep_route, &stack);
+	if (!err)
+		err = dump(RTM_GETNEIGH, keep_neighbour, &stack);
 	if (err)
 		return lnd_fail(why, -EIO, "cannot save the routes of %s, so it stays up: %s",
 				netdev, err == -E2BIG ? "there are too many" : strerror(-err));
@@ -244,7 +256,10 @@ static int replay(struct saved_routes *saved)
 	for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
 		int err;
 
-		message->nlmsg_flags = NLM_F_CREATE | NLM_F_APPEND;
+		/* A neighbour may have been learnt again already. */
+		message->nlmsg_flags = NLM_F_CREATE;
+		message->nlmsg_flags |=
+			message->nlmsg_type == RTM_NEWNEIGH ? NLM_F_REPLACE : NLM_F_APPEND;
 		err = netlink_talk(NETLINK_ROUTE, message, NULL, NULL);
 		if (!first_err && err != -EEXIST)
 			first_err = err;

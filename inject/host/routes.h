@@ -8,7 +8,7 @@
 /* -EBUSY if @netdev carries the default route, or the SSH connection that this process is under. */
 int routes_refuse_lifeline(const char *netdev, struct lnd_error *why);
 
-/* The routes and IPv6 addresses that the kernel forgets when an interface goes down. */
+/* The routes, IPv6 addresses and static neighbours that an interface loses when it goes down. */
 struct saved_routes {
 	uint32_t len;
 	char messages[256 * 1024];

@@ -40,7 +40,8 @@ static void find_sibling_netdev(struct rdma_port *port)
 	globfree(&found);
 }
 
-/* Soft-RoCE names it in a file. Other RoCE names it, or the bond that it is in, in its first GID. */
+/* Soft-RoCE names it in a file. Other RoCE names it, or the bond that it is in, in its first GID.
+ */
 static void find_netdev(struct rdma_port *port, const char *path)
 {
 	if (sysfs_read(port->netdev, sizeof(port->netdev), DEVICES "/%s/parent", port->device) &&

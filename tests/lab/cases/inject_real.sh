@@ -12,6 +12,7 @@ routes() {
 	ip -4 route show table all
 	ip -6 route show table main
 	ip -6 -o address show scope global
+	ip neighbour show nud permanent
 }
 
 routes_are_back() {
@@ -52,7 +53,6 @@ eventually 60 routes_are_back
 logged_ms 'ended link-down on rxe0 port 1 .*cleared' >/dev/null
 
 echo "blackhole drops RoCE and nothing else, and --loss a share of it"
-ip neighbour replace 192.0.2.99 lladdr 02:00:00:00:00:99 dev rail0
 (($(arrivals 4791 50) >= 50)) || fail "packets are lost without a fault"
 begin blackhole rxe0 --for 10m
 (($(arrivals 4791 50) < 10)) || fail "RoCE passed a blackhole"
@@ -127,7 +127,6 @@ for seconds in 3 12 48; do
 	kill -9 $! $(pgrep -P $!) || true
 	! has_filter rail0 || break
 done
-ip neighbour replace 192.0.2.99 lladdr 02:00:00:00:00:99 dev rail0
 passes_again() { (($(arrivals 4791 20) >= 20)); }
 eventually 120 passes_again
 has_filter rail0 || fail "something took the filter off"
