@@ -7,7 +7,8 @@
 
 /* clang-format off */
 /* TUNABLE(name, default, least, most, meaning). Append only. */
-#define LND_TUNABLES(TUNABLE) \
+#define LND_TUNABLES(TUNABLE) LND_FIRST_TUNABLES(TUNABLE) LND_LATER_TUNABLES(TUNABLE)
+#define LND_FIRST_TUNABLES(TUNABLE) \
 	TUNABLE(service, 987, 1, 65535, "port that both ends listen on") \
 	TUNABLE(cksum, 0, 0, 1, "send checksums") \
 	TUNABLE(timeout, 50, 0, 3600, "seconds that a message may wait; 0 derives it from lnet_transaction_timeout") \
@@ -44,7 +45,8 @@
 	TUNABLE(pool_idle, 300, 1, 86400, "seconds that unused pool memory is kept") \
 	TUNABLE(max_peers, 131072, 1, 16777216, "bound on known peer NIs") \
 	TUNABLE(max_ops, 65536, 8, 16777216, "bound on operations in progress") \
-	TUNABLE(spin_us, 50, 0, 1000000, "how long lnd_node_wait() polls before it sleeps") \
+	TUNABLE(spin_us, 50, 0, 1000000, "how long lnd_node_wait() polls before it sleeps")
+#define LND_LATER_TUNABLES(TUNABLE) \
 	TUNABLE(answer_store, 268435456, 0, 2147483647, "bytes of small GETs' answers kept for duplicates before more are slowed")
 /* clang-format on */
 
@@ -53,7 +55,9 @@
 /* Unlike other options, zero is a value here: start from lnd_tunables_init(). */
 struct lnd_tunables {
 	size_t sz;
-	LND_TUNABLES(LND_TUNABLE_MEMBER)
+	LND_FIRST_TUNABLES(LND_TUNABLE_MEMBER)
+	int32_t padding; /* a caller whose struct ends here may leave anything in it */
+	LND_LATER_TUNABLES(LND_TUNABLE_MEMBER)
 };
 
 /* Set every default. @sz is sizeof(*tunables). */
