@@ -15,11 +15,12 @@
 
 /* A request, from its arrival until its reply has gone. */
 struct call {
-	STAILQ_ENTRY(call) waiting;
+	TAILQ_ENTRY(call) entry; /* of a write, while it waits or is fetched */
 	struct lst_server *server;
 	lnd_nid_t nid, client;
 	uint64_t deadline;
 	struct pinned *sink;
+	struct pinned own_sink; /* if other clients hold all of the server's */
 	struct lst_answer answer;
 };
 
@@ -30,7 +31,8 @@ struct lst_server {
 	struct pinned sinks[LST_MAX_SINKS];
 	struct pinned *idle_sinks[LST_MAX_SINKS];
 	size_t sink_count, idle_count;
-	STAILQ_HEAD(, call) waiting; /* for a sink */
+	TAILQ_HEAD(, call) waiting; /* for a sink */
+	TAILQ_HEAD(, call) fetching;
 	size_t call_count;
 	size_t page_size;
 	uint8_t request[LST_MSG_LEN];
@@ -41,6 +43,7 @@ static void call_end(struct call *call, int status)
 	if (status && status != -ESHUTDOWN)
 		call->server->state.totals.failed++;
 	call->server->call_count--;
+	pinned_release(&call->own_sink);
 	free(call);
 }
 
@@ -113,16 +116,21 @@ static struct pinned *take_sink(struct lst_server *server)
 
 static void return_sink(struct call *call)
 {
-	call->server->idle_sinks[call->server->idle_count++] = call->sink;
+	struct lst_server *server = call->server;
+
+	TAILQ_REMOVE(&server->fetching, call, entry);
+	if (call->sink != &call->own_sink)
+		server->idle_sinks[server->idle_count++] = call->sink;
 }
 
-static void start_waiting_writes(struct lst_server *server);
+static void start_waiting_writes(struct lst_server *server, lnd_nid_t client);
 
 static void on_written(void *ctx, const struct lnd_completion *done)
 {
 	struct call *call = ctx;
 	struct lst_server *server = call->server;
 	const struct lst_bulk *bulk = &call->answer.bulk;
+	lnd_nid_t client = call->client;
 
 	return_sink(call);
 	if (done->status) {
@@ -136,7 +144,7 @@ static void on_written(void *ctx, const struct lnd_completion *done)
 		}
 		reply(call);
 	}
-	start_waiting_writes(server);
+	start_waiting_writes(server, client);
 }
 
 static void start_write(struct call *call)
@@ -148,6 +156,8 @@ static void start_write(struct call *call)
 			     .fn = on_written };
 	int err;
 
+	TAILQ_REMOVE(&call->server->waiting, call, entry);
+	TAILQ_INSERT_TAIL(&call->server->fetching, call, entry);
 	/* What the last write left there would pass the check. */
 	if (bulk->check != LST_CHECK_NONE)
 		memset(call->sink->bytes, 0, bulk->len);
@@ -158,13 +168,30 @@ static void start_write(struct call *call)
 	}
 }
 
-/* There is always one sink, so a write that finds none idle has one to wait for. */
-static void start_waiting_writes(struct lst_server *server)
+/* The oldest write that @client has waiting, unless one of its writes is being fetched. */
+static struct call *neglected_write(struct lst_server *server, lnd_nid_t client)
 {
 	struct call *call;
 
-	while ((call = STAILQ_FIRST(&server->waiting)) && (call->sink = take_sink(server))) {
-		STAILQ_REMOVE_HEAD(&server->waiting, waiting);
+	TAILQ_FOREACH(call, &server->fetching, entry)
+		if (call->client == client)
+			return NULL;
+	TAILQ_FOREACH(call, &server->waiting, entry)
+		if (call->client == client)
+			return call;
+	return NULL;
+}
+
+/* Dead clients may hold every sink, so @client does not wait for those to have one write fetched. */
+static void start_waiting_writes(struct lst_server *server, lnd_nid_t client)
+{
+	struct call *call;
+
+	while ((call = TAILQ_FIRST(&server->waiting)) && (call->sink = take_sink(server)))
+		start_write(call);
+	while ((call = neglected_write(server, client)) &&
+	       !pinned_new(NULL, call->answer.bulk.len, &call->own_sink, NULL)) {
+		call->sink = &call->own_sink;
 		start_write(call);
 	}
 }
@@ -218,8 +245,8 @@ static void on_request(void *ctx, const struct lnd_completion *request)
 	if (!call) {
 		server->state.totals.dropped++;
 	} else if (call->answer.bulk.op == LST_WRITE) {
-		STAILQ_INSERT_TAIL(&server->waiting, call, waiting);
-		start_waiting_writes(server);
+		TAILQ_INSERT_TAIL(&server->waiting, call, entry);
+		start_waiting_writes(server, call->client);
 	} else if (call->answer.bulk.op == LST_READ) {
 		start_read(call);
 	} else {
@@ -256,7 +283,8 @@ int lst_server_new(struct lnd_node *node, struct lst_server **out, struct lnd_er
 		return lnd_fail(why, -ENOMEM, "out of memory");
 	server->node = node;
 	server->page_size = sysconf(_SC_PAGESIZE);
-	STAILQ_INIT(&server->waiting);
+	TAILQ_INIT(&server->waiting);
+	TAILQ_INIT(&server->fetching);
 	err = pinned_new(node, LND_MAX_TRANSFER, &server->source, why);
 	if (err)
 		goto free_server;

@@ -77,7 +77,7 @@ static void send_request(struct rpc *rpc, lnd_nid_t from, lnd_nid_t to, size_t l
 }
 
 /* Nothing moves until the rig runs, so the caller may still spoil the data. */
-static void start_brw(struct rpc *rpc, enum lst_bulk_op op, uint32_t len, bool swapped)
+static void offer_brw(struct rpc *rpc, enum lst_bulk_op op, uint32_t len, bool swapped)
 {
 	const struct lst_bulk bulk = { op, LST_CHECK_FULL, reply_id(rpc) << 32, len, swapped };
 	struct offer offer = { LST_REPLY_PORTAL,
@@ -93,6 +93,11 @@ static void start_brw(struct rpc *rpc, enum lst_bulk_op op, uint32_t len, bool s
 	offer.buffer.addr = rpc->data;
 	assert_int_equal(offers_attach(rig.client, &offer, 1, NULL, NULL), 0);
 	rpc->request = lst_brw_request(reply_id(rpc), &bulk);
+}
+
+static void start_brw(struct rpc *rpc, enum lst_bulk_op op, uint32_t len, bool swapped)
+{
+	offer_brw(rpc, op, len, swapped);
 	send_request(rpc, RIG_CLIENT, RIG_SERVER, LST_MSG_LEN);
 }
 
@@ -150,6 +155,24 @@ static void writes_wait_for_a_sink_and_a_spoilt_one_fails_alone(void **unused)
 	assert_int_equal(lst_server_totals(server)->failed, LST_MAX_SINKS);
 }
 
+static void a_client_that_holds_every_sink_delays_no_other(void **unused)
+{
+	const struct lst_bulk missing = { LST_WRITE, LST_CHECK_FULL, 99, 100, false };
+
+	for (size_t i = 0; i < MANY - 4; i++) {
+		rpcs[i].request = lst_brw_request(reply_id(&rpcs[i]), &missing);
+		send_request(&rpcs[i], RIG_CLIENT, RIG_SERVER, LST_MSG_LEN);
+	}
+	service_rig_run(&rig, LND_SEC);
+	for (size_t i = MANY - 4; i < MANY; i++) {
+		offer_brw(&rpcs[i], LST_WRITE, 65536, false);
+		send_request(&rpcs[i], RIG_CLIENT1, RIG_SERVER1, LST_MSG_LEN);
+	}
+	service_rig_run(&rig, 100 * LND_MSEC);
+	for (size_t i = MANY - 4; i < MANY; i++)
+		assert_int_equal(status_of(&rpcs[i]), 0);
+}
+
 static void a_reply_leaves_from_the_nid_that_was_asked(void **unused)
 {
 	for (size_t i = 0; i < 8; i++) {
@@ -193,6 +216,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(reads_and_writes_of_every_size_pass_in_both_byte_orders),
 		TEST(writes_wait_for_a_sink_and_a_spoilt_one_fails_alone),
+		TEST(a_client_that_holds_every_sink_delays_no_other),
 		TEST(a_reply_leaves_from_the_nid_that_was_asked),
 		TEST(a_short_request_and_a_missing_buffer_get_no_reply),
 		TEST(stopping_with_writes_waiting_blames_nobody),
