@@ -248,11 +248,25 @@ void op_tx_ended(struct op *op, struct tx *tx)
 		op_finish(op, tx->result);
 }
 
+static inline struct op *if_handle_is(struct list *entry, uint64_t word0, uint64_t word1)
+{
+	struct op *op = OWNER(entry, struct op, done.entry);
+
+	return op->handle[1] == word1 && op->handle[0] == word0 && op->is.on_wire ? op : NULL;
+}
+
+/* From both ends: it is mostly the oldest, but those that a kernel drops pile up in front. */
 static inline struct op *find_on(struct conn *conn, uint64_t word0, uint64_t word1)
 {
-	list_each(op, &conn->ops, struct op, done.entry)
-		if (op->handle[1] == word1 && op->handle[0] == word0 && op->is.on_wire)
+	for (struct list *older = conn->ops.next, *newer = conn->ops.prev; older != &conn->ops;
+	     older = older->next, newer = newer->prev) {
+		struct op *op = if_handle_is(older, word0, word1) ?: if_handle_is(newer, word0, word1);
+
+		if (op)
 			return op_wants_answer(op) && !op->is.reply ? op : NULL;
+		if (older == newer || older->next == newer)
+			break;
+	}
 	return NULL;
 }
 

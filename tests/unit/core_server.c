@@ -284,31 +284,66 @@ static void protect_page_in(char *memory, int access)
 	assert_int_equal(mprotect(memory + page - (uintptr_t)memory % page, page, access), 0);
 }
 
-/* A walk over the older operations would meet a page that cannot be read. */
-static void starting_an_operation_looks_at_few_others(void **state)
+/* While @then runs, a walk over 4000 unanswered operations would meet a page that cannot be read. */
+static void among_many_operations(void (*then)(struct lnd_node *node))
 {
-	struct lnd_op hasty = scratch_op(nid_of(SERVER, 0), 8);
+	struct lnd_op unmatched = scratch_op(nid_of(SERVER, 0), 8);
+	struct lnd_tunables tunables;
+	const struct lnd_node_opts opts = { .sz = sizeof(opts), .tunables = &tunables };
 	struct lnd_transport_ops ops;
 	struct lnd_transport *tp;
 	struct lnd_node *node;
 	char *middle;
 
+	offer_scratch(host_start(SERVER, 1, ""));
 	assert_int_equal(lnd_sim_transport_new(rig.sim, &tp), 0);
 	real_ops = tp->ops;
 	ops = *real_ops;
 	ops.alloc = noting_alloc;
 	tp->ops = &ops;
-	assert_int_equal(lnd_node_new(tp, NULL, &node, NULL), 0);
+	allocation_count = 0;
+	/* So the server drops in silence what it cannot match, as a kernel does. */
+	lnd_tunables_init(&tunables, sizeof(tunables));
+	tunables.lnet_peer_discovery_disabled = 1;
+	assert_int_equal(lnd_node_new(tp, &opts, &node, NULL), 0);
 	assert_int_equal(lnd_ni_add(node, nid_of(CLIENT, 0), NULL, NULL), 0);
-	start(node, hasty.peer, LND_OP_PUT, 8, 4000);
+	unmatched.match_bits++;
+	for (int i = 0; i < 4000; i++)
+		assert_int_equal(lnd_put(node, &unmatched), 0);
 	assert_true(allocation_count > 10);
 	middle = allocations[allocation_count / 2];
+	run_for(100 * LND_MSEC);
 	protect_page_in(middle, PROT_NONE);
-	hasty.timeout_ns = LND_SEC;
-	assert_int_equal(lnd_put(node, &hasty), 0);
+	then(node);
 	protect_page_in(middle, PROT_READ | PROT_WRITE);
 	lnd_node_free(node);
 	lnd_transport_free(tp);
+}
+
+static void put_in_haste(struct lnd_node *node)
+{
+	struct lnd_op hasty = scratch_op(nid_of(SERVER, 0), 8);
+
+	hasty.timeout_ns = LND_SEC;
+	assert_int_equal(lnd_put(node, &hasty), 0);
+}
+
+static void put_and_be_answered(struct lnd_node *node)
+{
+	crowd.succeeded = 0;
+	start(node, nid_of(SERVER, 0), LND_OP_PUT, 8, 8);
+	run_for(LND_MSEC);
+	assert_int_equal(crowd.succeeded, 8);
+}
+
+static void starting_an_operation_looks_at_few_others(void **state)
+{
+	among_many_operations(put_in_haste);
+}
+
+static void answering_an_operation_looks_at_few_others(void **state)
+{
+	among_many_operations(put_and_be_answered);
 }
 
 int main(void)
@@ -323,6 +358,7 @@ int main(void)
 		cmocka_unit_test(answers_to_a_peer_that_never_returns_expire),
 		RIG_TEST(deadlines_in_any_order_are_each_kept),
 		RIG_TEST(starting_an_operation_looks_at_few_others),
+		RIG_TEST(answering_an_operation_looks_at_few_others),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -92,8 +92,8 @@ struct lnd_op {
 
 /*
  * Start an operation. After 0, @op->fn is called exactly once, and never from
- * inside this call. Otherwise it is not: -EAGAIN (max_ops are in progress, or
- * memory is short; make progress and try again), -EINVAL, -EMSGSIZE, -ENOSPC
+ * inside this call. Otherwise it is not: -EAGAIN (max_ops are in progress and this
+ * peer has one of them, or memory is short; make progress and try again), -EINVAL, -EMSGSIZE, -ENOSPC
  * (max_peers), -ENETUNREACH (no NI on the peer's nets) or -ESHUTDOWN.
  */
 LND_API int lnd_put(struct lnd_node *node, const struct lnd_op *op);
