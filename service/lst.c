@@ -174,15 +174,16 @@ static struct call *neglected_write(struct lst_server *server, lnd_nid_t client)
 	struct call *call;
 
 	TAILQ_FOREACH(call, &server->fetching, entry)
-		if (call->client == client)
-			return NULL;
+	if (call->client == client)
+		return NULL;
 	TAILQ_FOREACH(call, &server->waiting, entry)
-		if (call->client == client)
-			return call;
+	if (call->client == client)
+		return call;
 	return NULL;
 }
 
-/* Dead clients may hold every sink, so @client does not wait for those to have one write fetched. */
+/* Dead clients may hold every sink, so @client does not wait for those to have one write fetched.
+ */
 static void start_waiting_writes(struct lst_server *server, lnd_nid_t client)
 {
 	struct call *call;

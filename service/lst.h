@@ -9,7 +9,8 @@
 #include <lnd/lnd.h>
 
 #define LST_MAX_CALLS 16384 /* in progress; any more are dropped */
-#define LST_MAX_SINKS 32    /* writes being fetched, with 1 MiB pinned for each; a client's first needs none */
+#define LST_MAX_SINKS \
+	32 /* writes being fetched, with 1 MiB pinned for each; a client's first needs none */
 
 struct lst_server;
 

@@ -110,7 +110,8 @@ static void expire(struct timer *timer)
 	give_up(incoming, ETIMEDOUT);
 }
 
-/* Receipts free the pool, and a peer needs a credit to send one. A starved one has older requests. */
+/* Receipts free the pool, and a peer needs a credit to send one. A starved one has older requests.
+ */
 static bool is_choked(const struct conn *conn)
 {
 	return conn->credits.granted + conn->credits.owed <= conn->credits.kept &&

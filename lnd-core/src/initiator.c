@@ -260,7 +260,8 @@ static inline struct op *find_on(struct conn *conn, uint64_t word0, uint64_t wor
 {
 	for (struct list *older = conn->ops.next, *newer = conn->ops.prev; older != &conn->ops;
 	     older = older->next, newer = newer->prev) {
-		struct op *op = if_handle_is(older, word0, word1) ?: if_handle_is(newer, word0, word1);
+		struct op *op =
+			if_handle_is(older, word0, word1) ?: if_handle_is(newer, word0, word1);
 
 		if (op)
 			return op_wants_answer(op) && !op->is.reply ? op : NULL;

@@ -73,7 +73,8 @@ int overlap_map(struct incoming *put, struct tx *tx)
 {
 	struct lnd_match *match = put->match;
 	uint32_t len = put->result.len;
-	bool guarded = match->opts.fn && !(match->opts.flags & (LND_MATCH_ONCE | LND_MATCH_DISCARD));
+	bool guarded =
+		match->opts.fn && !(match->opts.flags & (LND_MATCH_ONCE | LND_MATCH_DISCARD));
 	int err;
 
 	if (guarded && (put->evicted || is_contended(match, &put->result))) {

@@ -42,8 +42,8 @@ static bool is_idle(struct peer *peer)
 		if (!list_empty(&link->conns) || link->recovering)
 			return false;
 	list_each(remote, &peer->remotes, struct remote, in_peer)
-		if (remote_has_ops(remote) || !list_empty(&remote->parked) ||
-		    remote->discovering || remote->pushes)
+		if (remote_has_ops(remote) || !list_empty(&remote->parked) || remote->discovering ||
+		    remote->pushes)
 			return false;
 	return true;
 }

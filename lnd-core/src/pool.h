@@ -28,8 +28,8 @@ struct pool {
 	struct pool_item *free;
 	uint32_t in_use, size, limit;
 	uint32_t excused; /* of in_use, those that do not count against the limit */
-	uint32_t peak; /* of in_use, since the last look for unused chunks */
-	bool ran_out;  /* reported since then */
+	uint32_t peak;	  /* of in_use, since the last look for unused chunks */
+	bool ran_out;	  /* reported since then */
 	const struct pool_kind *kind;
 	struct lnd_node *node;
 	struct ni *ni; /* NULL for a pool of the whole node */

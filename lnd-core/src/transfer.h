@@ -66,8 +66,8 @@ struct incoming {
 	struct tx *tx;
 	struct session *session; /* while its initiator may resend it */
 	uint64_t seq;
-	bool sent;	/* a GET's bytes went out whole */
-	bool confirmed; /* and its initiator has them */
+	bool sent;	      /* a GET's bytes went out whole */
+	bool confirmed;	      /* and its initiator has them */
 	struct list in_doubt; /* on its session's list, once that has no record of it */
 	struct timer expiry;
 

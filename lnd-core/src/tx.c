@@ -58,7 +58,8 @@ int tx_map(struct tx *tx, const struct lnd_buffer *buffer, uint32_t offset, uint
 	int err;
 
 	if (sink) {
-		tx->key = key_get(tx->conn, !tx->op || tx->op->is.on_wire ? USE_ANSWER : USE_REQUEST);
+		tx->key =
+			key_get(tx->conn, !tx->op || tx->op->is.on_wire ? USE_ANSWER : USE_REQUEST);
 		if (!tx->key)
 			return -EAGAIN;
 	}

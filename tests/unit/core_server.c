@@ -118,8 +118,8 @@ static void requests_to_dead_peers_delay_no_other(void **state)
 		crowd_start(MAX_CROWD, 8, "");
 		crowd_die();
 		for (int i = 0; i < crowd.count; i++)
-			start(rig.hosts[SERVER].node, crowd_nid(i), kind & 1 ? LND_OP_PUT : LND_OP_GET,
-			      kind & 2 ? MIB : 100, 8);
+			start(rig.hosts[SERVER].node, crowd_nid(i),
+			      kind & 1 ? LND_OP_PUT : LND_OP_GET, kind & 2 ? MIB : 100, 8);
 		assert_client_is_served();
 		crowd_leave();
 		rig_stop();
@@ -192,7 +192,8 @@ static void answers_are_let_go_once_they_have_arrived(void **state)
 	rig_stop();
 }
 
-/* A large GET that cannot be served keeps its initiator's window, and each later answer, in place. */
+/* A large GET that cannot be served keeps its initiator's window, and each later answer, in place.
+ */
 static void fill_store(int clients)
 {
 	crowd_start(clients, 8, "ntx=4096 pool_idle=1000");
@@ -284,7 +285,8 @@ static void protect_page_in(char *memory, int access)
 	assert_int_equal(mprotect(memory + page - (uintptr_t)memory % page, page, access), 0);
 }
 
-/* While @then runs, a walk over 4000 unanswered operations would meet a page that cannot be read. */
+/* While @then runs, a walk over 4000 unanswered operations would meet a page that cannot be read.
+ */
 static void among_many_operations(void (*then)(struct lnd_node *node))
 {
 	struct lnd_op unmatched = scratch_op(nid_of(SERVER, 0), 8);

@@ -23,7 +23,8 @@ struct lnd_node_info {
 };
 
 struct lnd_pool_info {
-	uint32_t size, in_use, limit; /* the limit gives way so that no connection is left with none */
+	uint32_t size, in_use,
+		limit; /* the limit gives way so that no connection is left with none */
 };
 
 struct lnd_ni_info {

@@ -93,8 +93,8 @@ struct lnd_op {
 /*
  * Start an operation. After 0, @op->fn is called exactly once, and never from
  * inside this call. Otherwise it is not: -EAGAIN (max_ops are in progress and this
- * peer has one of them, or memory is short; make progress and try again), -EINVAL, -EMSGSIZE, -ENOSPC
- * (max_peers), -ENETUNREACH (no NI on the peer's nets) or -ESHUTDOWN.
+ * peer has one of them, or memory is short; make progress and try again), -EINVAL, -EMSGSIZE,
+ * -ENOSPC (max_peers), -ENETUNREACH (no NI on the peer's nets) or -ESHUTDOWN.
  */
 LND_API int lnd_put(struct lnd_node *node, const struct lnd_op *op);
 LND_API int lnd_get(struct lnd_node *node, const struct lnd_op *op);
@@ -113,7 +113,7 @@ enum lnd_match_flags {
 	LND_MATCH_GET = LND_OP_GET,
 	LND_MATCH_TRUNCATE = 1 << 2, /* take what fits of a request that is too large */
 	LND_MATCH_ONCE = 1 << 3,     /* serve one operation, then detach */
-	LND_MATCH_DISCARD = 1 << 4,  /* nobody reads what is PUT, so PUTs may overwrite each other */
+	LND_MATCH_DISCARD = 1 << 4, /* nobody reads what is PUT, so PUTs may overwrite each other */
 };
 
 struct lnd_match_opts {
