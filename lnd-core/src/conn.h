@@ -94,6 +94,7 @@ struct conn {
 	bool noop_probed; /* since the peer last spoke */
 	bool packs;	  /* messages need swapping or a checksum */
 	bool dialled;
+	bool from_outage; /* dialled before its link was known to be usable again */
 	bool broke_early; /* a receive failed before it was established */
 	bool stall_reported;
 	struct list txs[TX_PLACES];

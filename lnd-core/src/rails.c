@@ -6,6 +6,7 @@
 
 #define FIRST_DIAL_BACKOFF   LND_MSEC
 #define LONGEST_DIAL_BACKOFF LND_SEC
+#define YOUNG_DIAL	     (20 * LND_MSEC)
 #define SHUN_FOR	     LND_SEC
 
 static bool is_good(const struct link *link)
@@ -144,12 +145,32 @@ static bool has_work(struct peer *peer)
 	return !list_empty(&peer->urgent);
 }
 
+/*
+ * A dial begun during an outage may be deep in its retries, and a fresh one is quicker. But a young
+ * one may have been accepted, and carry the peer's messages already, so it gets time to finish.
+ */
+static void retire_old_dial(struct link *link)
+{
+	struct conn *dial = link->dialling;
+
+	if (dial && dial->state == CONN_DIALLING &&
+	    link->ni->node->now < dial->opened_at + YOUNG_DIAL) {
+		dial->from_outage = true;
+		peer_review_at(link->remote->peer, dial->opened_at + YOUNG_DIAL);
+	} else {
+		link_abandon_dial(link);
+	}
+}
+
 void peer_review(struct peer *peer)
 {
 	struct link *refuge = find_refuge(peer);
 
 	if (!peer_make_links(peer))
 		peer_review_at(peer, peer->node->now + MEMORY_RETRY);
+	list_each(link, &peer->links, struct link, in_peer)
+		if (link->dialling && link->dialling->from_outage && !link->ready)
+			retire_old_dial(link);
 	if (refuge)
 		leave_bad_links(peer, refuge);
 	peer->has_spare_rail = peer_has_spare_rail(peer, true);
@@ -345,9 +366,8 @@ void link_changed(struct link *link)
 				op_fail(op, ECONNABORTED, failures[FAIL_NI_DOWN].cause);
 		return;
 	}
-	/* A fresh start: a dial begun during the outage may be deep in its retries. */
 	if (!link->ready)
-		link_abandon_dial(link);
+		retire_old_dial(link);
 	link->failed = false;
 	link->left = false;
 	link->failures = 0;
