@@ -5,6 +5,10 @@
 in_lab_with_lustre --guests 1
 
 lnet_start 'o2ib(rail0)'
+lnetctl net show -v 3 >"$tmp/settings"
+expect 0 "$lndtrace" explain --json "$tmp/settings"
+holds "$tmp/out" '.[-1].healthy'
+
 lnetctl peer add --prim_nid 192.0.2.2@o2ib --nid 192.0.2.3@o2ib
 for host in {10..109}; do
 	lnetctl peer add --prim_nid "192.0.2.$host@o2ib"
@@ -24,5 +28,3 @@ for command in 'export --backup' 'net show -v' 'net show -v 3'; do
 	expect 0 "$lndtrace" check --json "$tmp/settings"
 	holds "$tmp/out" '.[-1].net == "o2ib" and .[-1].queue_depth == 8'
 done
-expect 0 "$lndtrace" explain --json "$tmp/settings"
-holds "$tmp/out" '.[-1].healthy'
