@@ -67,6 +67,7 @@ static void set_remote_down(struct remote *remote, bool down)
 	if (remote->down == down)
 		return;
 	remote->down = down;
+	remote->told_at = remote->peer->node->now;
 	lnd_event_init(&ev, down ? LND_EV_PEER_NI_DOWN : LND_EV_PEER_NI_UP);
 	LND_EVENT_SET(&ev, peer, remote->nid);
 	report(remote->peer->node, &ev);

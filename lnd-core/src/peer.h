@@ -41,7 +41,8 @@ struct remote {
 	lnd_nid_t nid;
 	struct peer *peer;
 	uint32_t health;
-	bool down; /* by its own word */
+	bool down;	  /* by its own word */
+	uint64_t told_at; /* when @down last changed */
 	uint64_t incarnation;
 	struct list in_peer;
 	bool discovering;

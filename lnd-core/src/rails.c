@@ -62,6 +62,13 @@ static void report_failover(struct link *link, const struct link *refuge)
 	link->stranded = 0;
 }
 
+/* The peer has just dialled from an NI that it once said was down. Newer word is on its way. */
+static bool belies_old_news(const struct conn *conn)
+{
+	return conn->ni->up && !conn->dialled && conn->opened_at > conn->link->remote->told_at &&
+	       conn->node->now < conn->opened_at + YOUNG_DIAL;
+}
+
 /* A kernel peer cannot take a resend, so what is in flight to one gets its chance to finish. */
 static void leave(struct link *link)
 {
@@ -72,7 +79,7 @@ static void leave(struct link *link)
 
 	link->left = true;
 	list_each(conn, &link->conns, struct conn, in_link) {
-		if (resendable || conn->state == CONN_DIALLING) {
+		if ((resendable && !belies_old_news(conn)) || conn->state == CONN_DIALLING) {
 			conn_close(conn, link->ni->up ? FAIL_PEER_NI_DOWN : FAIL_NI_DOWN);
 		} else if (conn->state == CONN_ESTABLISHED) {
 			quick_enlist(conn);
