@@ -19,6 +19,7 @@ struct session {
 	uint32_t size;
 	uint32_t saved, rations; /* answers */
 	uint64_t rationed_at;
+	uint64_t saved_below; /* past the newest whose answer was kept */
 	struct lnd_node *node;
 	struct list in_node;
 	struct list doubted; /* GETs from before the oldest, whose receipts may still come */
@@ -210,14 +211,17 @@ static bool take_ration(struct session *session)
 	return true;
 }
 
-int session_save(struct session *session, struct record *record, const void *bytes, uint32_t len)
+int session_save(struct session *session, uint64_t seq, const void *bytes, uint32_t len)
 {
+	struct record *record = session_record(session, seq);
 	struct lnd_node *node = session->node;
+	/* One that was overtaken needs no ration, or another rail could take them all for ever. */
+	bool in_turn = (int64_t)(seq - session->saved_below) >= 0;
 
 	if (!len)
 		return 0;
 	if (node->saved_bytes + len > (uint32_t)node->tun.answer_store &&
-	    session->saved >= RATIONS && !take_ration(session))
+	    session->saved >= RATIONS && in_turn && !take_ration(session))
 		return -EAGAIN;
 	record->bytes = node_alloc(node, len);
 	if (!record->bytes)
@@ -225,5 +229,7 @@ int session_save(struct session *session, struct record *record, const void *byt
 	memcpy(record->bytes, bytes, len);
 	node->saved_bytes += len;
 	session->saved++;
+	if (in_turn)
+		session->saved_below = seq + 1;
 	return 0;
 }

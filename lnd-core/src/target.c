@@ -176,7 +176,7 @@ static int answer_get(const struct request *r, const struct lnd_match *match,
 	int err;
 
 	buffer_read(&match->opts.buffer, wanted->offset, payload, wanted->len);
-	err = r->record ? session_save(r->session, r->record, payload, wanted->len) : 0;
+	err = r->record ? session_save(r->session, r->seq, payload, wanted->len) : 0;
 	if (!err)
 		queue_reply(r, wanted->len);
 	return err;

@@ -350,7 +350,7 @@ int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct 
 struct record *session_record(struct session *session, uint64_t seq);
 void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);
 /* Keep a copy of a GET's answer. Returns 0, or -EAGAIN if the GET has to wait. */
-int session_save(struct session *session, struct record *record, const void *bytes, uint32_t len);
+int session_save(struct session *session, uint64_t seq, const void *bytes, uint32_t len);
 void sessions_free(struct lnd_node *node);
 
 #endif
