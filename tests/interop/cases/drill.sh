@@ -5,6 +5,21 @@
 in_lab_with_lustre --guests 1
 
 lnet_start 'o2ib(rail0) o2ib1(rail1)'
+
+# The kernel's events are its node's, and cannot be called absent unless they are traced.
+cat >"$tmp/never.yaml" <<END
+nodes: {oss: {kind: kernel, nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}}
+steps: [{at: 200ms, inject: lid-change, target: 192.0.2.1@o2ib}]
+duration: 1s
+expect: [{never: lid-change, host: oss}, {ni: all, state: up}, {rail: 198.51.100.1@o2ib1, after: idle}]
+END
+expect 3 "$lndtrace" run "$tmp/never.yaml" --on verbs --yes --no-kernel
+has "$tmp/err" "about the kernel's events"
+expect 1 "$lndtrace" run "$tmp/never.yaml" --on verbs --yes --no-strict-timing
+has "$tmp/out" 'MISSED \{never: lid-change'
+has "$tmp/out" 'ok +\{ni: all, state: up\} +all are up'
+has "$tmp/out" 'seen: no traffic to carry'
+
 cat >"$tmp/kernel.yaml" <<END
 nodes:
   lnet: {kind: kernel, nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}
@@ -25,20 +40,6 @@ expect 3 "$lndtrace" run "$tmp/kernel.yaml" --on verbs --no-kernel
 has "$tmp/err" 'add --yes'
 expect 0 "$lndtrace" run "$tmp/kernel.yaml" --on verbs --yes --no-strict-timing
 cat "$tmp/out"
-
-# The kernel's events are its node's, and cannot be called absent unless they are traced.
-cat >"$tmp/never.yaml" <<END
-nodes: {oss: {kind: kernel, nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}}
-steps: [{at: 200ms, inject: lid-change, target: 192.0.2.1@o2ib}]
-duration: 1s
-expect: [{never: lid-change, host: oss}, {ni: all, state: up}, {rail: 198.51.100.1@o2ib1, after: idle}]
-END
-expect 3 "$lndtrace" run "$tmp/never.yaml" --on verbs --yes --no-kernel
-has "$tmp/err" "about the kernel's events"
-expect 1 "$lndtrace" run "$tmp/never.yaml" --on verbs --yes --no-strict-timing
-has "$tmp/out" 'MISSED \{never: lid-change'
-has "$tmp/out" 'ok +\{ni: all, state: up\} +all are up'
-has "$tmp/out" 'seen: no traffic to carry'
 
 # Both rails at once would cut the host off.
 sed -i 's/target: 192.0.2.1@o2ib/target: lnet/' "$tmp/kernel.yaml"
