@@ -60,14 +60,15 @@ programs = $(patsubst %.c,$(B)/%,$(1))
 LIB_SRC := $(call find,lnd-core/src lnd-core/transport,*.c)
 KMOD_SRC := $(wildcard inject/kmod/*.c)
 PRELOAD_SRC := $(wildcard inject/preload/*.c)
-TOOL_SRC := $(filter-out $(KMOD_SRC) $(PRELOAD_SRC),$(call find,util loader inject service,*.c))
+TOOL_FOLDERS := util model readers loader diagnose report service inject
+TOOL_SRC := $(filter-out $(KMOD_SRC) $(PRELOAD_SRC),$(call find,$(TOOL_FOLDERS),*.c))
 CLI_SRC := $(wildcard cli/*.c)
 BPF_SRC := $(wildcard bpf/*.bpf.c)
 SUPPORT_SRC := $(call find,tests/support,*.c)
 SKELETONS := $(patsubst bpf/%.bpf.c,build/bpf/%.skel.h,$(BPF_SRC))
 PRELOAD := $(if $(PRELOAD_SRC),$(B)/liblnd-preload.so)
 EXAMPLES := $(call programs,$(wildcard lnd-core/examples/*.c))
-UNIT := $(call programs,$(wildcard tests/unit/*.c))
+UNIT := $(call programs,$(call find,tests/unit,*.c))
 THREADED := $(call programs,$(wildcard tests/threads/*.c))
 FUZZERS := $(call programs,$(wildcard tests/fuzz/*.c))
 TEST_PROGRAMS := $(call programs,$(wildcard tests/programs/*.c))
@@ -88,7 +89,7 @@ $(B)/obj/lnd-core/%.o: lnd-core/%.c | need-build
 
 $(B)/obj/tests/%.o: tests/%.c | need-build
 	$(call say,CC)
-	$(Q)$(COMPILE) -Wall -c $< -o $@
+	$(Q)$(COMPILE) -Wall -Werror=implicit-function-declaration -c $< -o $@
 
 $(B)/obj/%.o: %.c | need-build $(SKELETONS)
 	$(call say,CC)
@@ -186,7 +187,7 @@ bench: all lab need-bench $(BENCHMARKS) $(TEST_PROGRAMS)
 interop: all lab need-test $(TEST_PROGRAMS)
 	@LUSTRE='$(LUSTRE)' tests/interop/run
 
-C_FILES := $(call find,lnd-core util loader inject service cli bpf tests tools,*.[ch])
+C_FILES := $(call find,lnd-core $(TOOL_FOLDERS) cli bpf tests tools,*.[ch])
 SCRIPTS = $(shell grep -rlIE --exclude-dir=node_modules '^(#!.*sh$$|# shellcheck shell=)' \
 	$(wildcard .ci tools tests inject packaging))
 TIDIED := $(patsubst %,build/lint/%.ok,$(filter-out $(KMOD_SRC),$(filter %.c,$(C_FILES))))

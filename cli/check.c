@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
-#include "loader/config/predict.h"
+#include "diagnose/check/predict.h"
+#include "model/nid.h"
 #include "util/json.h"
 #include "util/text.h"
 
@@ -145,7 +146,7 @@ static void print_net_json(const struct node *node, const struct config_net *net
 	netdevs = json_put_array(line, "netdevs");
 	for (const struct config_ni *ni = net->nis; ni < net->nis + net->ni_count; ni++) {
 		if (ni->nid)
-			json_object_array_add(nids, json_text(lnd_nid_str(ni->nid).text));
+			json_object_array_add(nids, json_text(nid_str(ni->nid).text));
 		if (ni->netdev[0])
 			json_object_array_add(netdevs, json_text(ni->netdev));
 	}
@@ -179,8 +180,7 @@ static void print_net(const struct node *node, const struct config_net *net, boo
 {
 	printf("  %s", net->id ? config_net_name(net->id).text : "any o2ib net");
 	for (const struct config_ni *ni = net->nis; ni < net->nis + net->ni_count; ni++) {
-		printf("%s %s%s", ni == net->nis ? ":" : ",",
-		       ni->nid ? lnd_nid_str(ni->nid).text : "",
+		printf("%s %s%s", ni == net->nis ? ":" : ",", ni->nid ? nid_str(ni->nid).text : "",
 		       ni->nid && ni->netdev[0] ? " on " : "");
 		text_print(stdout, ni->netdev);
 	}

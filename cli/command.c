@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 
+#include "model/nid.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -175,6 +176,6 @@ lnd_nid_t option_nid(const char *flag, const char *text)
 	struct lnd_error why;
 	lnd_nid_t nid = 0;
 
-	require(lnd_nid_parse(text, &nid, &why), flag, &why);
+	require(nid_parse(text, &nid, &why), flag, &why);
 	return nid;
 }

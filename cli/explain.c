@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "loader/explain/explain.h"
+#include "diagnose/explain/explain.h"
+#include "model/event.h"
+#include "model/nid.h"
 
 #include "cli/command.h"
 #include "util/json.h"
@@ -116,7 +118,7 @@ static void put_moment(struct json_object *line, const char *time_key, const cha
 	LND_EVENT_SET(&ev, time, moment.ns);
 	if (moment.clock == CLOCK_SINCE_BOOT)
 		json_put_number(line, uptime_key, moment.ns);
-	else if (moment.clock && lnd_event_format(&ev, LND_FIELD_time, text) > 0)
+	else if (moment.clock && event_format(&ev, LND_FIELD_time, text) > 0)
 		json_put_text(line, time_key, text);
 }
 
@@ -144,9 +146,9 @@ static void put_ends(struct json_object *line, const struct finding *finding)
 
 	json_put_text(line, "host", finding->host);
 	if (finding->nid)
-		json_put_nid(line, "nid", finding->nid);
+		json_put_text(line, "nid", nid_str(finding->nid).text);
 	if (finding->peer)
-		json_put_nid(line, "peer", finding->peer);
+		json_put_text(line, "peer", nid_str(finding->peer).text);
 	if (finding->host_count > 1) {
 		json_put_number(line, "host_count", finding->host_count);
 		list = json_put_array(line, "hosts");
@@ -157,7 +159,7 @@ static void put_ends(struct json_object *line, const struct finding *finding)
 		json_put_number(line, "peer_count", finding->peer_count);
 		list = json_put_array(line, "peers");
 		for (size_t i = 0; i < finding->peer_count && i < FINDING_NAMES; i++)
-			json_object_array_add(list, json_text(lnd_nid_str(finding->peers[i]).text));
+			json_object_array_add(list, json_text(nid_str(finding->peers[i]).text));
 	}
 }
 

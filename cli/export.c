@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 #include "cli/feed_flags.h"
-#include "loader/metrics/http.h"
-#include "loader/metrics/textfile.h"
+#include "report/metrics/http.h"
+#include "report/metrics/textfile.h"
 #include "util/json.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #ifndef CLI_FEED_FLAGS_H
 #define CLI_FEED_FLAGS_H
 
-#include "loader/metrics/feed.h"
+#include "loader/feed/feed.h"
 
 #include <argp.h>
 

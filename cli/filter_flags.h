@@ -2,7 +2,7 @@
 #ifndef CLI_FILTER_FLAGS_H
 #define CLI_FILTER_FLAGS_H
 
-#include "loader/record/filter.h"
+#include "model/filter.h"
 
 #include <argp.h>
 

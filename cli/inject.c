@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "inject/host/launch.h"
 #include "inject/host/watchdog.h"
-#include "loader/record/print.h"
+#include "report/events/print.h"
 #include "util/text.h"
 #include "util/units.h"
 

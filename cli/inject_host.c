@@ -2,7 +2,7 @@
 /* The course of a host-wide fault: consent, the fault itself, and LNet's recovery. */
 #include "cli/command.h"
 #include "cli/inject.h"
-#include "loader/record/print.h"
+#include "report/events/print.h"
 #include "util/text.h"
 #include "util/units.h"
 

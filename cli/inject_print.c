@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/inject.h"
 #include "inject/host/module.h"
+#include "model/nid.h"
 #include "util/json.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -64,7 +65,7 @@ static struct json_object *impact_json(const struct host_fault *fault, const str
 	struct json_object *processes = json_put_array(object, "processes");
 
 	for (size_t i = 0; i < impact->ni_count; i++)
-		json_object_array_add(nids, json_text(lnd_nid_str(impact->nis[i]).text));
+		json_object_array_add(nids, json_text(nid_str(impact->nis[i]).text));
 	for (size_t i = 0; i < impact->holders.count; i++) {
 		const struct holder *holder = &impact->holders.at[i];
 		struct json_object *process;
@@ -94,7 +95,7 @@ static void print_impact(const struct host_fault *fault, const struct impact *im
 	if (impact->nis_unknown)
 		puts("  NI       unknown: LNet's state cannot be read");
 	for (size_t i = 0; i < impact->ni_count; i++)
-		printf("  NI       %s\n", lnd_nid_str(impact->nis[i]).text);
+		printf("  NI       %s\n", nid_str(impact->nis[i]).text);
 	for (size_t i = 0; i < impact->holders.count; i++) {
 		const struct holder *holder = &impact->holders.at[i];
 
@@ -142,7 +143,7 @@ static struct json_object *verdict_json(const struct host_fault *fault,
 	struct json_object *object = json_object_new_object();
 	struct ni_remedy remedy = ni_watch_remedy(watch);
 
-	json_put_nid(object, "nid", watch->nid);
+	json_put_text(object, "nid", nid_str(watch->nid).text);
 	json_put_text(object, "verdict", ni_verdict_name(verdict));
 	if (watch->down_ns)
 		json_put_number(object, "down_after_ns", since(fault->start_ns, watch->down_ns));
@@ -177,7 +178,7 @@ static void print_why_down(const struct ni_watch *watch)
 
 static void print_not_known(const struct ni_watch *watch)
 {
-	printf("not known %s: ", lnd_nid_str(watch->nid).text);
+	printf("not known %s: ", nid_str(watch->nid).text);
 	if (watch->unread)
 		puts("its state could not be read after the undo; see 'lnetctl net show'");
 	else if (!watch->was_up)
@@ -196,7 +197,7 @@ static void print_verdict(const struct host_fault *fault, const struct ni_watch 
 		return;
 	}
 	printf("%s %s: ", ni_verdict_passes(verdict) ? "ok    " : "FAILED",
-	       lnd_nid_str(watch->nid).text);
+	       nid_str(watch->nid).text);
 	if (!watch->was_up)
 		fputs("was down before the fault, and ", stdout);
 	else if (watch->down_ns)

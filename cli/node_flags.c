@@ -2,7 +2,8 @@
 #include "cli/node_flags.h"
 
 #include "cli/command.h"
-#include "loader/config/apply.h"
+#include "model/nid.h"
+#include "readers/settings/apply.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -131,7 +132,7 @@ void option_nids(const char *flag, char *text, struct nid_list *list)
 	while ((word = strsep(&text, ","))) {
 		lnd_nid_t nid = option_nid(flag, word);
 
-		if (lnd_nid_net(nid) >> 16 != LND_NET_O2IB)
+		if (!nid_is_o2ib(nid))
 			exit(command_fail(STATUS_USAGE,
 					  "%s: %s is not on an o2ib net, the only kind spoken here",
 					  flag, word));

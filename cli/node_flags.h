@@ -3,7 +3,7 @@
 #ifndef CLI_NODE_FLAGS_H
 #define CLI_NODE_FLAGS_H
 
-#include "loader/record/print.h"
+#include "report/events/print.h"
 #include "service/station.h"
 
 #include <argp.h>

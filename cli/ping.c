@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 #include "cli/node_flags.h"
+#include "model/nid.h"
 #include "util/json.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -139,7 +140,7 @@ static void put_answer(struct json_object *line, const struct ping *ping)
 	for (uint32_t i = 0; i < info->count; i++) {
 		struct json_object *ni = json_object_new_object();
 
-		json_put_nid(ni, "nid", info->nis[i].nid);
+		json_put_text(ni, "nid", nid_str(info->nis[i].nid).text);
 		json_put_text(ni, "state", info->nis[i].up ? "up" : "down");
 		json_object_array_add(nis, ni);
 	}
@@ -149,7 +150,7 @@ static void print_json(const struct ping *ping)
 {
 	struct json_object *line = json_object_new_object();
 
-	json_put_nid(line, "peer", ping->peers.at[0]);
+	json_put_text(line, "peer", nid_str(ping->peers.at[0]).text);
 	json_put_flag(line, "answered", !ping->status);
 	if (!ping->status) {
 		put_answer(line, ping);
@@ -166,7 +167,7 @@ static void print_text(const struct ping *ping)
 {
 	const struct lnd_ping_info *info = &ping->info;
 
-	fputs(lnd_nid_str(ping->peers.at[0]).text, stdout);
+	fputs(nid_str(ping->peers.at[0]).text, stdout);
 	if (ping->status) {
 		printf(" did not answer (%s): %s\n",
 		       ping->refused.kind ? lnd_reason_name(ping->refused.reason) :
@@ -185,7 +186,7 @@ static void print_text(const struct ping *ping)
 	       info->features & LND_PING_DISCOVERY ? "on" : "off",
 	       info->features & LND_PING_NOT_ROUTER ? "" : ", a router");
 	for (uint32_t i = 0; i < info->count; i++)
-		printf("  %-24s %s%s\n", lnd_nid_str(info->nis[i].nid).text,
+		printf("  %-24s %s%s\n", nid_str(info->nis[i].nid).text,
 		       info->nis[i].up ? "up" : "down", i ? "" : ", primary");
 }
 

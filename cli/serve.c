@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 #include "cli/node_flags.h"
+#include "model/nid.h"
 #include "service/lst.h"
 #include "service/target.h"
 #include "util/json.h"
@@ -89,14 +90,14 @@ static void print_listening(const struct serve *serve)
 		struct json_object *list = json_put_array(line, "listening");
 
 		for (size_t i = 0; i < nids->count; i++)
-			json_object_array_add(list, json_text(lnd_nid_str(nids->at[i]).text));
+			json_object_array_add(list, json_text(nid_str(nids->at[i]).text));
 		json_put_number(line, "service", tunables->service);
 		json_put_number(line, "queue_depth", tunables->peer_credits);
 		json_print_line(stdout, line);
 	} else {
 		fputs("listening on ", stdout);
 		for (size_t i = 0; i < nids->count; i++)
-			printf("%s, ", lnd_nid_str(nids->at[i]).text);
+			printf("%s, ", nid_str(nids->at[i]).text);
 		printf("port %d, queue depth %d%s%s\n", tunables->service, tunables->peer_credits,
 		       serve->node.plan.allowed ? "" : ", open to any peer",
 		       serve->lst ? ", as an lst server" : "");

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 #include "cli/filter_flags.h"
-#include "loader/record/chart.h"
-#include "loader/record/merge.h"
-#include "loader/record/print.h"
+#include "model/event.h"
+#include "readers/merge.h"
+#include "report/events/print.h"
+#include "report/timeline/chart.h"
 #include "util/json.h"
 #include "util/text.h"
 
@@ -67,7 +68,7 @@ static uint64_t option_time(const char *flag, const char *text)
 {
 	struct lnd_event ev = { 0 };
 
-	if (lnd_event_parse(&ev, LND_FIELD_time, text, NULL) && !parse_local_time(text, &ev.time))
+	if (event_parse(&ev, LND_FIELD_time, text, NULL) && !parse_local_time(text, &ev.time))
 		exit(command_fail(STATUS_USAGE,
 				  "%s: '%.64s' is not a time; write '2026-01-31 12:00:00' (local) "
 				  "or 2026-01-31T12:00:00Z",

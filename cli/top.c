@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 #include "cli/feed_flags.h"
-#include "cli/top_screen.h"
+#include "report/top/screen.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/filter_flags.h"
 #include "cli/tracer_flags.h"
-#include "loader/record/print.h"
-#include "loader/record/recorder.h"
 #include "loader/system/rdma.h"
+#include "report/events/print.h"
+#include "report/events/recorder.h"
 #include "util/text.h"
 #include "util/units.h"
 

@@ -3,8 +3,8 @@
 #ifndef SERVICE_STATION_H
 #define SERVICE_STATION_H
 
+#include "model/nidset.h"
 #include "service/transports.h"
-#include "util/nidset.h"
 
 #include <lnd/lnd.h>
 

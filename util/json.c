@@ -103,11 +103,6 @@ void json_put_flag(struct json_object *object, const char *key, bool flag)
 	put(object, key, json_object_new_boolean(flag));
 }
 
-void json_put_nid(struct json_object *object, const char *key, lnd_nid_t nid)
-{
-	json_put_text(object, key, lnd_nid_str(nid).text);
-}
-
 struct json_object *json_put_array(struct json_object *object, const char *key)
 {
 	return put(object, key, json_object_new_array());

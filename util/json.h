@@ -24,7 +24,6 @@ void json_put_text(struct json_object *object, const char *key, const char *text
 void json_put_number(struct json_object *object, const char *key, uint64_t number);
 void json_put_real(struct json_object *object, const char *key, double real);
 void json_put_flag(struct json_object *object, const char *key, bool flag);
-void json_put_nid(struct json_object *object, const char *key, lnd_nid_t nid);
 
 /* Add an empty array or object, which @object owns, and return it. */
 struct json_object *json_put_array(struct json_object *object, const char *key);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Whether this run can see the events that an expectation is about. Unseen is not absent. */
 #include "inject/drill/runner.h"
-#include "loader/record/story.h"
 #include "loader/trace/hook_table.h"
 #include "loader/trace/tracer.h"
+#include "model/story.h"
 
 #include <errno.h>
 #include <inttypes.h>

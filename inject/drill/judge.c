@@ -3,6 +3,7 @@
 #include "inject/drill/runner.h"
 #include "inject/drill/sighting.h"
 #include "loader/system/lnet.h"
+#include "model/nid.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -143,7 +144,7 @@ static void judge_ni_state(struct progress *p, lnd_nid_t nid, bool up, bool has_
 	if (p->check.verdict == DRILL_MISSED || (met && !expect->nid))
 		return;
 	p->check.verdict = met ? DRILL_MET : DRILL_MISSED;
-	check_say(&p->check, "%s is %s", lnd_nid_str(nid).text, up ? "up" : "down");
+	check_say(&p->check, "%s is %s", nid_str(nid).text, up ? "up" : "down");
 	if (has_health)
 		check_say(&p->check, ", health %u", health);
 	else if (up && !is_healthy)
@@ -166,8 +167,7 @@ static void look_at_kernel_ni(struct progress *p, const struct kernel_nis *kerne
 		judge_ni_state(p, nid, ni->up && !(ni->has_details && ni->fatal), ni->has_details,
 			       ni->health);
 	else
-		run_fail(p->run, -EOPNOTSUPP, "this host's LNet has no NI %s",
-			 lnd_nid_str(nid).text);
+		run_fail(p->run, -EOPNOTSUPP, "this host's LNet has no NI %s", nid_str(nid).text);
 }
 
 static void look_at_member(struct progress *p, struct member *member)

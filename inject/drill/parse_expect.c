@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A drill's expectations. */
 #include "inject/drill/keys.h"
+#include "model/event.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -129,10 +130,10 @@ static int read_term(const struct drill *drill, const struct yaml *value, struct
 
 	/* By way of an event, to get the spelling that events have. */
 	lnd_event_init(&ev, LND_EV_NONE);
-	if (lnd_event_parse(&ev, info->field, value->text, why))
+	if (event_parse(&ev, info->field, value->text, why))
 		return info->type == LND_TYPE_REASON ? refuse_reason(value, why) :
 						       yaml_fail(value, why, "%s", why->text);
-	if (lnd_event_format(&ev, info->field, text) <= 0 || strlen(text) >= sizeof(term->text))
+	if (event_format(&ev, info->field, text) <= 0 || strlen(text) >= sizeof(term->text))
 		return yaml_fail(value, why, "%s must have from 1 to %zu characters", value->key,
 				 sizeof(term->text) - 1);
 	memcpy(term->text, text, strlen(text) + 1);

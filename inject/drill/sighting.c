@@ -2,6 +2,7 @@
 #include "inject/drill/sighting.h"
 
 #include "inject/drill/runner.h"
+#include "model/event.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -12,7 +13,7 @@
 static bool term_matches(const struct drill_term *term, const struct lnd_event *ev,
 			 char text[LND_FIELD_CHARS])
 {
-	if (lnd_event_format(ev, term->field, text) < 0) {
+	if (event_format(ev, term->field, text) < 0) {
 		snprintf(text, LND_FIELD_CHARS, "absent");
 		return lnd_field_at(term->field)->type == LND_TYPE_FLAG &&
 		       !strcmp(term->text, "false");

@@ -4,7 +4,7 @@
 #define INJECT_DRILL_TIMELINE_H
 
 #include "inject/drill/drill.h"
-#include "loader/record/print.h"
+#include "report/events/print.h"
 
 #define TIMELINE_KINDS 128
 

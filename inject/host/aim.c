@@ -3,6 +3,7 @@
 #include "inject/host/kinds.h"
 #include "inject/kmod/lndtrace_inject.h"
 #include "loader/system/rdma.h"
+#include "model/nid.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -74,16 +75,16 @@ static int aim_at_nid(struct host_fault *fault, const struct rdma_ports *all, co
 		      struct lnd_error *why)
 {
 	const struct rdma_port *port;
-	int err = lnd_nid_parse(target, &fault->nid, why);
+	int err = nid_parse(target, &fault->nid, why);
 
 	if (err)
 		return err;
-	port = rdma_port_of_addr(all, lnd_nid_addr(fault->nid));
+	port = rdma_port_of_addr(all, nid_ipv4(fault->nid));
 	if (!port)
 		return lnd_fail(why, -ENOENT,
 				"no RDMA port of this host has the address of %s; "
 				"'lndtrace doctor' lists the ports",
-				lnd_nid_str(fault->nid).text);
+				nid_str(fault->nid).text);
 	take(fault, port);
 	return 0;
 }

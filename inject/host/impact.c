@@ -3,6 +3,7 @@
 
 #include "inject/host/module.h"
 #include "inject/host/real.h"
+#include "model/nid.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,9 +43,8 @@ void impact_weigh(const struct host_fault *fault, const struct host_view *host,
 
 	for (size_t i = 0; i < host->nis.count; i++) {
 		const struct kernel_ni *ni = &host->nis.nis[i];
-		const struct rdma_port *port =
-			rdma_port_of_addr(&host->ports, lnd_nid_addr(ni->nid));
-		bool is_o2ib = lnd_nid_net(ni->nid) >> 16 == LND_NET_O2IB;
+		const struct rdma_port *port = rdma_port_of_addr(&host->ports, nid_ipv4(ni->nid));
+		bool is_o2ib = nid_is_o2ib(ni->nid);
 
 		/* A tcp NI on the same interface notices only the loss of its link. */
 		if (!port || (!is_o2ib && !host_fault_drops_carrier(fault)))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/host/verify.h"
 
+#include "model/nid.h"
+
 #include <stdio.h>
 
 static void look(struct ni_watch *watch, const struct kernel_nis *sample)
@@ -99,6 +101,6 @@ struct ni_remedy ni_watch_remedy(const struct ni_watch *watch)
 	/* LNet sets the status to up whenever the health is set to its maximum. */
 	if (watch->present && !watch->up && !watch->fatal)
 		snprintf(remedy.command, sizeof(remedy.command),
-			 "lnetctl net set --nid %s --health 1000", lnd_nid_str(watch->nid).text);
+			 "lnetctl net set --nid %s --health 1000", nid_str(watch->nid).text);
 	return remedy;
 }

@@ -5,6 +5,7 @@
 
 #include "inject/host/fault.h"
 #include "loader/system/lnet.h"
+#include "model/nid.h"
 
 enum ni_verdict {
 	NI_RECOVERED,
@@ -44,7 +45,7 @@ const char *ni_verdict_name(enum ni_verdict verdict);
 bool ni_verdict_passes(enum ni_verdict verdict);
 
 struct ni_remedy {
-	char command[96];
+	char command[64 + NID_CHARS];
 };
 
 /* What brings up an NI that has only kept its status; else an empty command. */

@@ -3,8 +3,8 @@
 
 #include "inject/host/kinds.h"
 #include "inject/host/real.h"
-#include "util/fault_log.h"
-#include "util/injected.h"
+#include "loader/system/injected.h"
+#include "readers/fault_log.h"
 #include "util/units.h"
 
 #include <errno.h>

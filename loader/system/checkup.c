@@ -5,6 +5,7 @@
 #include "loader/system/rdma.h"
 #include "loader/system/rights.h"
 #include "loader/system/sysfs.h"
+#include "model/nid.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -198,7 +199,7 @@ static void check_locked_memory(const struct checkup *checkup)
 
 static void check_ni(const struct checkup *checkup, const struct kernel_ni *ni)
 {
-	struct lnd_nid_text nid = lnd_nid_str(ni->nid);
+	struct nid_text nid = nid_str(ni->nid);
 	char mark_up[160];
 
 	snprintf(mark_up, sizeof(mark_up), "lnetctl net set --nid %s --health 1000", nid.text);

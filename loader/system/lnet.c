@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/system/lnet.h"
 
-#include "loader/system/lnet_text.h"
 #include "loader/system/sysfs.h"
+#include "readers/lnet_text.h"
 #include "util/units.h"
 
 #include <errno.h>

@@ -3,6 +3,8 @@
 #ifndef LOADER_SYSTEM_RDMA_H
 #define LOADER_SYSTEM_RDMA_H
 
+#include "model/nid.h"
+
 #include <lnd/base.h>
 
 #define RDMA_PORT_ADDRS 256
@@ -16,7 +18,7 @@ struct rdma_port {
 	char netdev[16];     /* "" if it has none */
 	size_t addr_count;
 	struct rdma_port_addr {
-		uint32_t ipv4;	 /* in host order, as lnd_nid_addr() gives it */
+		uint32_t ipv4;	 /* in host order, as nid_ipv4() gives it */
 		char netdev[16]; /* the port's, or a bond, VLAN or partition above it */
 		bool standby;	 /* a bond has it, and is using another slave */
 	} addrs[RDMA_PORT_ADDRS];

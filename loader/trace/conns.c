@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/trace/conns.h"
 
-#include "loader/record/story.h"
 #include "loader/trace/endpoint.h"
 #include "loader/trace/hello.h"
+#include "model/event.h"
+#include "model/nid.h"
 #include "util/hash.h"
 
 #include <errno.h>
@@ -121,7 +122,7 @@ static void infer_nids(const struct inventory *inventory, const struct conn *con
 		return;
 	if (inventory_nid_at(inventory, endpoint_ipv4(&conn->local), &nid)) {
 		LND_EVENT_SET(ev, nid, nid);
-		LND_EVENT_SET(ev, peer, lnd_nid_make(lnd_nid_net(nid), remote));
+		LND_EVENT_SET(ev, peer, lnd_nid_make(nid_net(nid), remote));
 	}
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/trace/devices.h"
 
-#include "util/injected.h"
+#include "loader/system/injected.h"
+#include "model/nid.h"
 
 #include <endian.h>
 #include <string.h>
@@ -107,7 +108,7 @@ void devices_take_lustre_link(struct devices *devices, const struct lustre_link_
 
 		LND_EVENT_SET(&ev, nid, nid);
 		inventory_learn(devices->inventory, nid);
-		inventory_describe_addr(devices->inventory, lnd_nid_addr(nid), &ev);
+		inventory_describe_addr(devices->inventory, nid_ipv4(nid), &ev);
 		if (record->fatal) {
 			*down = (struct down_ni){ nid, now };
 		} else if (down->nid == nid) {

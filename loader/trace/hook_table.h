@@ -4,8 +4,8 @@
 #define LOADER_TRACE_HOOK_TABLE_H
 
 #include "bpf/records.h"
-#include "loader/record/filter.h"
 #include "loader/trace/modules.h"
+#include "model/filter.h"
 
 struct hook {
 	const char *name; /* of the function; its BPF program is that, after "lnd_" */

@@ -2,6 +2,7 @@
 #include "loader/trace/inventory.h"
 
 #include "loader/system/sysfs.h"
+#include "model/nid.h"
 
 #include <string.h>
 
@@ -79,22 +80,16 @@ void inventory_free(struct inventory *inventory)
 	kernel_nis_free(&inventory->lnet);
 }
 
-static bool is_o2ib(lnd_nid_t nid)
-{
-	return lnd_nid_net(nid) >> 16 == LND_NET_O2IB;
-}
-
 void inventory_learn(struct inventory *inventory, lnd_nid_t nid)
 {
 	size_t i = 0;
 
-	if (!is_o2ib(nid) || !rdma_port_of_addr(&inventory->ports, lnd_nid_addr(nid)))
+	if (!nid_is_o2ib(nid) || !rdma_port_of_addr(&inventory->ports, nid_ipv4(nid)))
 		return;
-	while (i < inventory->learnt_count &&
-	       lnd_nid_addr(inventory->learnt[i]) != lnd_nid_addr(nid))
+	while (i < inventory->learnt_count && nid_ipv4(inventory->learnt[i]) != nid_ipv4(nid))
 		i++;
 	if (i == INVENTORY_LEARNT)
-		i = lnd_nid_addr(nid) % INVENTORY_LEARNT;
+		i = nid_ipv4(nid) % INVENTORY_LEARNT;
 	else if (i == inventory->learnt_count)
 		inventory->learnt_count++;
 	inventory->learnt[i] = nid;
@@ -103,7 +98,7 @@ void inventory_learn(struct inventory *inventory, lnd_nid_t nid)
 bool inventory_owns(const struct inventory *inventory, lnd_nid_t nid)
 {
 	return kernel_ni_find(&inventory->lnet, nid) ||
-	       (is_o2ib(nid) && rdma_port_of_addr(&inventory->ports, lnd_nid_addr(nid)));
+	       (nid_is_o2ib(nid) && rdma_port_of_addr(&inventory->ports, nid_ipv4(nid)));
 }
 
 /* Walk the o2ib NIDs at @ipv4, from *@index = 0. The kernel's, if any, displace those learnt. */
@@ -118,7 +113,7 @@ static bool next_nid_at(const struct inventory *inventory, uint32_t ipv4, size_t
 
 		*nid = i < kernel_count ? inventory->lnet.nis[i].nid :
 					  inventory->learnt[i - kernel_count];
-		if (lnd_nid_addr(*nid) == ipv4 && is_o2ib(*nid))
+		if (nid_ipv4(*nid) == ipv4 && nid_is_o2ib(*nid))
 			return true;
 	}
 	return false;
@@ -136,7 +131,7 @@ bool inventory_nid_at(const struct inventory *inventory, uint32_t ipv4, lnd_nid_
 /* The first is the event's nid. From the second on there is a list, of as many as fit whole. */
 static void add_nid(struct lnd_event *ev, lnd_nid_t nid)
 {
-	struct lnd_nid_text text;
+	struct nid_text text;
 	size_t len;
 
 	if (!LND_EVENT_HAS(ev, nid)) {
@@ -146,8 +141,8 @@ static void add_nid(struct lnd_event *ev, lnd_nid_t nid)
 	if (nid == ev->nid)
 		return;
 	if (!LND_EVENT_HAS(ev, nids))
-		LND_EVENT_SET_TEXT(ev, nids, lnd_nid_str(ev->nid).text);
-	text = lnd_nid_str(nid);
+		LND_EVENT_SET_TEXT(ev, nids, nid_str(ev->nid).text);
+	text = nid_str(nid);
 	len = strlen(ev->nids);
 	if (len + 1 + strlen(text.text) < sizeof(ev->nids)) {
 		ev->nids[len] = ',';

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/trace/prefilter.h"
 
-#include "loader/record/story.h"
+#include "model/event.h"
 
 #include <bpf/bpf.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #define LOADER_TRACE_PREFILTER_H
 
 #include "bpf/records.h"
-#include "loader/record/filter.h"
 #include "loader/system/rdma.h"
+#include "model/filter.h"
 
 /* Kinds and NID ranges. Statistics are dropped too, unless @stats. */
 void prefilter_set(struct shared_state *state, const struct event_filter *filter, bool stats);

@@ -6,7 +6,7 @@
 #include "loader/trace/prefilter.h"
 #include "loader/trace/preflight.h"
 #include "loader/trace/processes.h"
-#include "util/fault_log.h"
+#include "readers/fault_log.h"
 #include "util/units.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #ifndef LOADER_TRACE_TRACER_H
 #define LOADER_TRACE_TRACER_H
 
-#include "loader/record/filter.h"
+#include "model/filter.h"
 
 #include <sys/types.h>
 

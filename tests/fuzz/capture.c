@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Captures, through every step of explain. */
-#include "loader/capture/packet.h"
+#include "readers/capture/packet.h"
 #include "tests/support/diagnose.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* modprobe.d files and lnetctl's YAML, as far as the predicted handshake. */
-#include "loader/config/predict.h"
+#include "diagnose/check/predict.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "util/fault_log.h"
+#include "readers/fault_log.h"
 
 #include <stdlib.h>
 #include <string.h>

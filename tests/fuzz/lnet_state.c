@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* What debugfs and lnetctl say of LNet's NIs and peers. */
-#include "loader/system/lnet_text.h"
+#include "readers/lnet_text.h"
 
 #include <stdlib.h>
 

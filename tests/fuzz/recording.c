@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A recording through everything that consumes events. Nothing printed may steer a terminal. */
-#include "loader/metrics/exposition.h"
-#include "loader/metrics/overview.h"
-#include "loader/record/chart.h"
-#include "loader/record/print.h"
-#include "loader/record/reader.h"
+#include "readers/recording/reader.h"
+#include "report/events/print.h"
+#include "report/metrics/exposition.h"
+#include "report/timeline/chart.h"
+#include "report/top/overview.h"
 #include "util/text.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Records whose bytes a peer or a traced process chooses. Each is a byte of sort, then its body. */
-#include "loader/record/json.h"
 #include "loader/trace/conns.h"
 #include "loader/trace/processes.h"
+#include "report/events/json.h"
 
 #include <stdlib.h>
 #include <string.h>

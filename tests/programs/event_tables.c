@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Prints the tables that end docs/events.md. */
-#include "loader/record/json.h"
+#include "model/event.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #ifndef TESTS_SUPPORT_DIAGNOSE_H
 #define TESTS_SUPPORT_DIAGNOSE_H
 
-#include "loader/explain/explain.h"
+#include "diagnose/explain/explain.h"
 
 struct diagnosed {
 	int err;

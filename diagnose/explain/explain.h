@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Turns the events of any number of files into findings: each problem once, worst first. */
+#ifndef DIAGNOSE_EXPLAIN_EXPLAIN_H
+#define DIAGNOSE_EXPLAIN_EXPLAIN_H
+
+#include "model/severity.h"
+#include "readers/source.h"
+
+#define EVIDENCE_CHARS	 320
+#define FINDING_EVIDENCE 8
+#define FINDING_NAMES	 64
+
+struct evidence {
+	const char *file; /* NULL if there is none */
+	uint64_t line;
+	bool is_frame;
+	char text[EVIDENCE_CHARS];
+};
+
+struct moment {
+	enum { CLOCK_UNKNOWN, CLOCK_SINCE_BOOT, CLOCK_SINCE_EPOCH } clock;
+	uint64_t ns;
+};
+
+struct finding {
+	const char *cause;
+	enum severity severity;
+	bool injected;
+	char summary[1024], advice[1024];
+
+	/* The node whose evidence says the most, and the other end. 0 or NULL where unknown. */
+	const char *host;
+	lnd_nid_t nid, peer;
+	const struct lnd_event *facts; /* depths, devices and the like */
+
+	/* Where one problem shows on many nodes, or with many peers: the first few, and how many.
+	 */
+	size_t host_count, peer_count;
+	const char *hosts[FINDING_NAMES];
+	lnd_nid_t peers[FINDING_NAMES];
+
+	const char *side;	       /* "local", "peer", "both", "path", "neither" or "unknown" */
+	char at_fault[128];	       /* the node, for "local" and "peer" */
+	const char *const *candidates; /* causes, ended by NULL, where the files cannot tell */
+	char settled_by[128];	       /* the node whose log would */
+
+	uint64_t count, skipped; /* how often, and how many of those the kernel only counted */
+	struct moment first, last;
+	size_t evidence_count;
+	const struct evidence *evidence[FINDING_EVIDENCE];
+};
+
+struct explainer;
+
+/* NULL if there is no memory. */
+struct explainer *explainer_new(void);
+void explainer_free(struct explainer *explainer);
+
+/* Take in all of a source. Returns 0 or a negative errno; what came before an error is kept. */
+int explainer_read(struct explainer *explainer, struct source *source, struct lnd_error *why);
+
+/* After the last source. Returns how many findings there are, or -ENOMEM. */
+ssize_t explainer_finish(struct explainer *explainer);
+
+/* @out points into @explainer. */
+void explainer_finding(const struct explainer *explainer, size_t index, struct finding *out);
+
+#endif

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "model/faults.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Sources report a little out of order. A clock that went back further is another run's. */
+#define DISORDER_NS LND_SEC
+
+const char *fault_name_of(const struct lnd_event *ev)
+{
+	return LND_EVENT_HAS(ev, fault) ? ev->fault : "unknown";
+}
+
+static bool is_in_effect(const struct fault *fault, uint64_t now)
+{
+	return (now >= fault->start || fault->start - now <= DISORDER_NS) &&
+	       (now <= fault->end || now - fault->end <= FAULT_GRACE_NS);
+}
+
+/* Drop those that are over and, if that frees no room, the oldest. */
+static void make_room(struct faults *faults, uint64_t now)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < faults->count; i++)
+		if (is_in_effect(&faults->list[i], now))
+			faults->list[kept++] = faults->list[i];
+	if (kept == FAULTS_MAX)
+		memmove(faults->list, faults->list + 1, --kept * sizeof(faults->list[0]));
+	faults->count = kept;
+}
+
+static void start(struct faults *faults, const struct lnd_event *ev,
+		  const struct fault_scope *target, uint64_t now)
+{
+	uint64_t length = LND_EVENT_HAS(ev, duration_ns) ? ev->duration_ns : FAULT_LONGEST_NS;
+	struct fault *fault;
+
+	make_room(faults, now);
+	fault = &faults->list[faults->count++];
+	*fault = (struct fault){
+		.host = target->host,
+		.port = target->port,
+		.nid = target->nid,
+		.pid = target->pid,
+		.in_process = LND_EVENT_HAS(ev, source) && ev->source == LND_SOURCE_CORE,
+		.start = now,
+		.end = length < LND_NEVER - now ? now + length : LND_NEVER,
+	};
+	snprintf(fault->name, sizeof(fault->name), "%s", fault_name_of(ev));
+	snprintf(fault->device, sizeof(fault->device), "%s", target->device);
+}
+
+static void end(struct fault *fault, uint64_t now)
+{
+	fault->ended = true;
+	fault->end = now;
+}
+
+static bool is_aimed_at(const struct fault *fault, const struct fault_scope *target)
+{
+	if (fault->nid || target->nid)
+		return fault->nid == target->nid;
+	return !strcmp(fault->device, target->device) && fault->port == target->port;
+}
+
+void faults_apply(struct faults *faults, const struct lnd_event *ev,
+		  const struct fault_scope *target, uint64_t now)
+{
+	if (ev->kind == LND_EV_FAULT_START) {
+		start(faults, ev, target, now);
+		return;
+	}
+	for (struct fault *fault = faults->list; fault < faults->list + faults->count; fault++) {
+		if (!fault->ended && fault->host == target->host &&
+		    !strcmp(fault->name, fault_name_of(ev)) && is_aimed_at(fault, target)) {
+			end(fault, now);
+			return;
+		}
+	}
+}
+
+void faults_end_process(struct faults *faults, const struct host *host, uint32_t pid, uint64_t now)
+{
+	for (struct fault *fault = faults->list; fault < faults->list + faults->count; fault++)
+		if (!fault->ended && fault->in_process && fault->host == host && fault->pid == pid)
+			end(fault, now);
+}
+
+static bool covers(const struct fault *fault, const struct fault_scope *scope)
+{
+	if (fault->in_process && scope->is_hardware)
+		return false;
+	if (fault->nid && fault->nid == scope->nid)
+		return true;
+	if (fault->host != scope->host)
+		return false;
+	if (fault->in_process)
+		return !fault->nid && fault->pid == scope->pid;
+	if (!fault->device[0])
+		return !fault->nid;
+	return !strcmp(fault->device, scope->device) &&
+	       (!fault->port || !scope->port || fault->port == scope->port);
+}
+
+bool faults_cover(const struct faults *faults, const struct fault_scope *scope, uint64_t now)
+{
+	for (size_t i = 0; i < faults->count; i++)
+		if (is_in_effect(&faults->list[i], now) && covers(&faults->list[i], scope))
+			return true;
+	return false;
+}
+
+uint64_t faults_active(const struct faults *faults, const struct host *host, const char *name,
+		       uint64_t now)
+{
+	uint64_t active = 0;
+
+	for (size_t i = 0; i < faults->count; i++) {
+		const struct fault *fault = &faults->list[i];
+
+		active += !fault->ended && fault->host == host && is_in_effect(fault, now) &&
+			  (!name || !strcmp(fault->name, name));
+	}
+	return active;
+}

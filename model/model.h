@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/*
+ * What events add up to: hosts with their ports, NIs and peers. "top" and "export" both show it.
+ * Every table has a bound, past which things are counted together. A counter [2] is indexed by
+ * whether the event was injected.
+ */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "model/echo.h"
+#include "model/faults.h"
+#include "model/nid.h"
+#include "util/table.h"
+
+#define MODEL_MAX_HOSTS	      1024
+#define MODEL_MAX_RAILS	      4096 /* NIs and ports, of all hosts */
+#define MODEL_MAX_HOST_RAILS  256
+#define MODEL_MAX_HOOKS	      64
+#define MODEL_MAX_FAULT_KINDS 64
+#define MODEL_MAX_POOLS	      4
+#define MODEL_MAX_SENDERS     4 /* processes that use one NID at once */
+#define HISTOGRAM_BOUNDS      12
+
+#define EVENT_CHARS(key)		    sizeof(((struct lnd_event *)0)->key)
+#define LAST_DEVICE_KIND		    LND_EV_ADDR_CHANGE
+#define REASON_SLOT(number, constant, name) REASON_SLOT_##constant,
+enum { LND_REJECT_REASONS(REASON_SLOT) REASON_SLOTS };
+
+enum handshake { HANDSHAKE_ESTABLISHED, HANDSHAKE_REJECTED, HANDSHAKE_FAILED, HANDSHAKE_RESULTS };
+enum flow { FLOW_SENT, FLOW_RECEIVED, FLOWS };
+enum op_kind { OP_PUT, OP_GET, OP_KINDS };
+
+/* The kernel and liblnd may both report a connection, so each has its own count. */
+enum witness { WITNESS_KERNEL, WITNESS_OTHER, WITNESSES };
+
+/* The kinds that count as an NI's errors, in the order of struct ni's @errors. */
+#define ERROR_KINDS 8
+extern const enum lnd_event_kind error_kinds[ERROR_KINDS];
+
+/* Inclusive upper bounds, up to the first 0. */
+extern const uint64_t handshake_bounds[HISTOGRAM_BOUNDS + 1];
+extern const uint64_t recovery_bounds[HISTOGRAM_BOUNDS + 1];
+extern const uint64_t latency_bounds[HISTOGRAM_BOUNDS + 1];
+extern const uint64_t size_bounds[HISTOGRAM_BOUNDS + 1];
+
+struct reading {
+	bool known;
+	int64_t value;
+};
+
+struct histogram {
+	uint64_t counts[HISTOGRAM_BOUNDS + 1]; /* not cumulative; the last used is the overflow */
+	uint64_t sum;
+};
+
+/* With @port 0, the device as a whole. */
+struct port {
+	struct port *next;
+	char device[EVENT_CHARS(device)];
+	char netdev[EVENT_CHARS(netdev)];
+	uint32_t port;
+	struct reading up;
+	uint64_t changed; /* when @up last did */
+	uint64_t events[LAST_DEVICE_KIND + 1][2];
+};
+
+struct pool {
+	char name[EVENT_CHARS(name)];
+	struct reading size, in_use, limit;
+	uint64_t exhaustions[2];
+};
+
+struct totals {
+	uint64_t messages[FLOWS], bytes[FLOWS], stalls, stall_ns;
+};
+
+/* A process's, or the kernel's, last running totals, from which their growth is known. */
+struct sender {
+	bool present;
+	uint32_t pid; /* 0 is the kernel */
+	uint64_t moment;
+	uint64_t bytes_per_second;
+	struct totals totals;
+};
+
+/* With @nid 0, whatever names no local NID or is beyond the bounds. */
+struct ni {
+	struct ni *next;
+	lnd_nid_t nid;
+	char device[EVENT_CHARS(device)];
+	uint32_t port;
+	uint32_t pid; /* the liblnd process that last spoke of it */
+	bool in_kernel;
+	bool has_bytes; /* the kernel's LNet counts only messages */
+	bool has_ops;
+
+	struct reading up, health, credits;
+	uint64_t changed;	 /* when @up last did */
+	bool outage_is_injected; /* of the present outage, or the last */
+	bool outage_had_fault;
+	uint64_t connections[WITNESSES];
+
+	uint64_t downs[2], failovers[2], resends[2], starvations[2];
+	uint64_t handshakes[HANDSHAKE_RESULTS][2];
+	uint64_t disconnects[2][2];		 /* by whether there was an error */
+	uint64_t rejects[REASON_SLOTS][3][2][2]; /* by direction, or 0; by whether harmful */
+	uint64_t errors[ERROR_KINDS][2];
+	struct histogram handshake_ns, recovery_ns[2];
+	struct histogram latency_ns[OP_KINDS], credit_wait_ns[OP_KINDS], op_bytes[OP_KINDS];
+	struct totals totals;
+	struct sender senders[MODEL_MAX_SENDERS];
+	struct pool pools[MODEL_MAX_POOLS];
+};
+
+/* With @nid 0, all the peers beyond the bound. */
+struct peer {
+	const struct host *host; /* these two are its key */
+	lnd_nid_t nid;
+	struct peer *next;
+	struct nid_text name;
+	uint32_t pid;
+	struct reading up, health, queue_depth, credits;
+	uint64_t connections[WITNESSES];
+	uint64_t rejects, errors, starvations, disconnects;
+	enum lnd_reason last_reject;
+};
+
+struct hook {
+	char name[EVENT_CHARS(name)];
+	char module[32];
+	bool attached;
+};
+
+struct fault_count {
+	char name[EVENT_CHARS(fault)];
+	uint64_t started;
+};
+
+struct host {
+	struct host *next;
+	char name[EVENT_CHARS(host)];
+	size_t rails;
+	struct port *ports; /* the first of each list is the nameless one */
+	struct ni *nis;
+	struct peer *peers;
+	uint64_t events, lost, blind_ns, peer_overflow;
+	struct hook hooks[MODEL_MAX_HOOKS];
+	struct fault_count faults[MODEL_MAX_FAULT_KINDS];
+};
+
+struct model {
+	uint64_t now; /* the last event's moment, unless a clock sets it */
+	size_t host_count, rails;
+	struct host *hosts;
+	struct host *recent_host;
+	struct table peers;
+	struct echoes echoes;
+	struct faults faults;
+};
+
+/* NULL if there is no memory. */
+struct model *model_new(size_t max_peers);
+void model_free(struct model *model);
+
+void model_apply(struct model *model, const struct lnd_event *ev);
+
+/* Find or add. A host is NULL if there is no memory; the others fall back on the nameless one. */
+struct host *model_host(struct model *model, const char *name);
+struct port *model_port(struct model *model, struct host *host, const char *device, uint32_t port);
+struct ni *model_ni(struct model *model, struct host *host, lnd_nid_t nid);
+struct peer *model_peer(struct model *model, struct host *host, lnd_nid_t nid);
+
+/* NULL if @host has no such NI. */
+struct ni *host_find_ni(const struct host *host, lnd_nid_t nid);
+
+/* @module may be NULL. */
+void host_set_hook(struct host *host, const char *name, const char *module, bool attached);
+void host_count_fault(struct host *host, const char *name, uint64_t count);
+
+/* Record a change of state as a flap or a recovery. An @outage_ns of 0 means: work it out. */
+void ni_set_up(struct model *model, const struct host *host, struct ni *ni, bool up, bool injected,
+	       uint64_t outage_ns);
+
+/* Add to @ni what process @pid's running totals have grown by. */
+void ni_add_totals(struct ni *ni, uint32_t pid, const struct totals *totals, uint64_t moment);
+
+bool ni_is_under_fault(const struct model *model, const struct host *host, const struct ni *ni);
+
+/* Whether @ni is down because of a fault of ours that should still be in force. */
+bool ni_is_injected(const struct model *model, const struct host *host, const struct ni *ni);
+
+void histogram_add(struct histogram *histogram, const uint64_t *bounds, uint64_t value,
+		   uint64_t count);
+
+static inline struct reading reading_of(int64_t value)
+{
+	return (struct reading){ true, value };
+}
+
+static inline uint64_t connections_of(const uint64_t seen[WITNESSES])
+{
+	return seen[WITNESS_KERNEL] > seen[WITNESS_OTHER] ? seen[WITNESS_KERNEL] :
+							    seen[WITNESS_OTHER];
+}
+
+#endif

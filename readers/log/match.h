@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Matches a message against a table of patterns. */
+#ifndef READERS_LOG_MATCH_H
+#define READERS_LOG_MATCH_H
+
+#include "readers/log/patterns.h"
+
+struct log_matcher;
+
+/* NULL if there is no memory. Release it with free(). */
+struct log_matcher *log_matcher_new(const struct log_pattern *patterns);
+
+/* Whether @message matches; if so, @ev is its event. Runs of blanks count as one space. */
+bool log_match(struct log_matcher *matcher, const char *message, struct lnd_event *ev);
+
+#endif

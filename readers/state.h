@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Events from a snapshot of a node: `lnetctl net show` or `export`, or debugfs's `nis`. */
+#ifndef READERS_STATE_H
+#define READERS_STATE_H
+
+#include "readers/source.h"
+
+struct state_reader;
+
+/* Whether a snapshot starts with this line. */
+bool state_recognise(const char *line);
+
+/* Reads @in, whose next line is that one. Returns 0 or a negative errno. */
+int state_open(struct input *in, struct source_totals *totals, struct state_reader **out,
+	       struct lnd_error *why);
+void state_close(struct state_reader *reader);
+
+/* As source_next(): an "ni-up" or "ni-down" for each NI, and a "health" for a degraded peer. */
+int state_next(struct state_reader *reader, const struct source_event **out, struct lnd_error *why);
+
+#endif

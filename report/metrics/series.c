@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "report/metrics/series.h"
+
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define NUMBER_CHARS 32
+
+size_t series_label(struct series *series, const char *key, const char *value)
+{
+	size_t before = series->len;
+	char *out = series->labels + before;
+
+	*out++ = before ? ',' : '{';
+	out = stpcpy(stpcpy(out, key), "=\"");
+	while (*value) {
+		size_t len = text_printable_len(value);
+
+		if (*value == '"' || *value == '\\')
+			*out++ = '\\';
+		if (len)
+			out = mempcpy(out, value, len);
+		else
+			out += sprintf(out, "\\\\x%02x", (unsigned char)*value);
+		value += len ? len : 1;
+	}
+	*out++ = '"';
+	series->len = (size_t)(out - series->labels);
+	return before;
+}
+
+static const char *format_value(const struct series *series, uint64_t value,
+				char text[NUMBER_CHARS])
+{
+	int len;
+
+	if (!series->in_seconds) {
+		snprintf(text, NUMBER_CHARS, "%" PRIu64, value);
+		return text;
+	}
+	len = snprintf(text, NUMBER_CHARS, "%llu.%09llu", value / LND_SEC, value % LND_SEC);
+	while (text[len - 1] == '0')
+		len--;
+	text[len - (text[len - 1] == '.')] = '\0';
+	return text;
+}
+
+static void write_sample(const struct series *series, const char *suffix, const char *value)
+{
+	FILE *out = series->out;
+
+	fputs_unlocked(series->name, out);
+	fputs_unlocked(suffix, out);
+	fwrite_unlocked(series->labels, 1, series->len, out);
+	fputs_unlocked(series->len ? "} " : " ", out);
+	fputs_unlocked(value, out);
+	putc_unlocked('\n', out);
+}
+
+void series_value(struct series *series, uint64_t value)
+{
+	char text[NUMBER_CHARS];
+
+	write_sample(series, "", value ? format_value(series, value, text) : "0");
+}
+
+void series_reading(struct series *series, struct reading reading)
+{
+	char text[NUMBER_CHARS];
+
+	if (!reading.known)
+		return;
+	snprintf(text, sizeof(text), "%" PRId64, reading.value);
+	write_sample(series, "", text);
+}
+
+void series_by_injected(struct series *series, const uint64_t values[2])
+{
+	for (int injected = 0; injected < 2; injected++) {
+		size_t before = series_label(series, "injected", injected ? "true" : "false");
+
+		series_value(series, values[injected]);
+		series->len = before;
+	}
+}
+
+void series_histogram(struct series *series, const struct histogram *histogram,
+		      const uint64_t *bounds)
+{
+	char text[NUMBER_CHARS];
+	char count[NUMBER_CHARS];
+	uint64_t total = 0;
+	size_t bucket = 0;
+
+	do {
+		const char *bound =
+			bounds[bucket] ? format_value(series, bounds[bucket], text) : "+Inf";
+		size_t before = series_label(series, "le", bound);
+
+		total += histogram->counts[bucket];
+		snprintf(count, sizeof(count), "%" PRIu64, total);
+		write_sample(series, "_bucket", count);
+		series->len = before;
+	} while (bounds[bucket++]);
+	write_sample(series, "_sum", format_value(series, histogram->sum, text));
+	write_sample(series, "_count", count);
+}
