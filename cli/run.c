@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
-#include "inject/drill/report.h"
-#include "inject/drill/shipped.h"
-#include "inject/drill/timeline.h"
+#include "inject/drill/parse/shipped.h"
+#include "inject/drill/run/report.h"
+#include "inject/drill/run/timeline.h"
 #include "loader/trace/tracer.h"
 #include "report/events/recorder.h"
 #include "util/json.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/drill/drill.h"
-#include "inject/drill/shipped.h"
+#include "inject/drill/parse/shipped.h"
 #include "tests/support/test.h"
 #include "util/text.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Which counter a drill reads for a rail, in sysfs trees shaped as each driver makes them. */
-#include "inject/drill/rail_counter.h"
+#include "inject/drill/node/rail_counter.h"
 #include "tests/support/test.h"
 
 #include <ftw.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* The runner on the simulator: each kind of expectation is met when true, and missed when false. */
-#include "inject/drill/payload.h"
+#include "inject/drill/load/payload.h"
 #include "inject/drill/run.h"
 #include "report/events/json.h"
 #include "tests/support/test.h"

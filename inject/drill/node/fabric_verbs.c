@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Drills on this machine's RDMA devices, with the kernel module's faults and real ones. */
+#include "inject/drill/node/rail_counter.h"
+#include "inject/drill/node/realtime.h"
+#include "inject/host/impact.h"
+#include "loader/system/lnet.h"
+#include "loader/system/rdma.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ECHO_NS (500 * LND_MSEC) /* how long after a fault its events may still come */
+
+struct verbs_world {
+	struct realtime base;
+	struct rdma_ports ports;       /* as they were at the start */
+	struct rail_counter *counters; /* one for each port */
+};
+
+struct host_strike {
+	struct strike base;
+	struct host_fault fault;
+	enum lnd_event_kind told; /* the last of fault-start and fault-end that was reported */
+	uint64_t asked, over;	  /* since the epoch */
+};
+
+static const struct rdma_port *port_of(struct run *run, lnd_nid_t nid)
+{
+	const struct verbs_world *world = run->world;
+
+	return rdma_port_of_addr(&world->ports, lnd_nid_addr(nid));
+}
+
+static uint64_t verbs_rail_bytes(struct run *run, lnd_nid_t nid)
+{
+	const struct verbs_world *world = run->world;
+	size_t port = port_of(run, nid) - world->ports.ports;
+	uint64_t bytes;
+
+	return rail_counter_read(&world->counters[port], &bytes) ? bytes : RAIL_NOT_KNOWN;
+}
+
+static int aim(const struct drill_step *step, lnd_nid_t nid, struct host_fault *fault,
+	       struct lnd_error *why)
+{
+	*fault = (struct host_fault){
+		.kind = step->fault.kind ?: LND_FAULT_BLACKHOLE,
+		.duration_ns = step->shape == LND_SHAPE_ONCE ? 0 : step->fault.duration_ns,
+		.period_ns = step->fault.delay_ns,
+		.loss = step->share,
+	};
+	return host_fault_aim(fault, lnd_nid_str(nid).text, why);
+}
+
+static int check_consent(struct run *run, const struct drill_step *step,
+			 const struct host_fault *fault)
+{
+	struct lnd_error why;
+	struct impact impact;
+	int err = impact_read(fault, &impact, &why);
+
+	if (err)
+		return run_fail(run, -EOPNOTSUPP, "line %u: %s", step->line, why.text);
+	if (impact_hits_anyone(&impact) && !run->opts->hit_others)
+		run_fail(run, -EOPNOTSUPP,
+			 "line %u: %s on %s would hit others who use that device, whom 'lndtrace "
+			 "inject --dry-run' lists; add --yes%s",
+			 step->line, step->name, host_fault_target(fault).text,
+			 step->node->kind == DRILL_NODE_LOCAL ?
+				 ", or give the step 'via: process'" :
+				 "");
+	else if (!run->opts->force && impact_check(fault, &impact, &why))
+		run_fail(run, -EOPNOTSUPP, "line %u: %s", step->line, why.text);
+	impact_free(&impact);
+	return run->error;
+}
+
+/* Returns 0 if the host can do @step to each of its targets, with consent or a failed run. */
+static int prepare_host(struct run *run, const struct drill_step *step, struct lnd_error *why)
+{
+	size_t rails = step->fault.nid ? 1 : step->node->nid_count;
+	struct host_fault fault;
+
+	for (size_t i = 0; i < rails * step->count; i++) {
+		lnd_nid_t nid = step->fault.nid ?: step->node->nids[i % rails] + i / rails;
+
+		if (aim(step, nid, &fault, why) || host_fault_prepare(&fault, why))
+			return -EOPNOTSUPP;
+		if (check_consent(run, step, &fault))
+			break;
+	}
+	return 0;
+}
+
+static enum drill_way verbs_choose_way(struct run *run, const struct drill_step *step)
+{
+	unsigned int ways = host_fault_ways(step->fault.kind ?: LND_FAULT_BLACKHOLE);
+	enum drill_way way = ways & HOST_BY_MODULE ? DRILL_VIA_MODULE : DRILL_VIA_REAL;
+	bool may_be_own = step->via <= DRILL_VIA_PROCESS && step->fault.kind &&
+			  step->node->kind == DRILL_NODE_LOCAL;
+	struct lnd_error why = { "it exists only inside a process" };
+
+	if (step->via == DRILL_VIA_MODULE && way != DRILL_VIA_MODULE)
+		lnd_fail(&why, 0, "the module cannot fake it");
+	else if (ways & (HOST_BY_MODULE | HOST_FOR_REAL) && step->via != DRILL_VIA_PROCESS &&
+		 !drill_step_is_aimed(step) && !prepare_host(run, step, &why))
+		return way;
+	if (!may_be_own)
+		run_fail(run, -EOPNOTSUPP, "line %u: cannot do %s to this host: %s", step->line,
+			 step->name, why.text);
+	return DRILL_VIA_PROCESS;
+}
+
+static uint64_t to_wall(uint64_t monotonic)
+{
+	return clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - monotonic);
+}
+
+static void tell(struct host_strike *strike, enum lnd_event_kind kind, uint64_t time)
+{
+	if (strike->told == kind || strike->told == LND_EV_FAULT_END)
+		return;
+	strike->told = kind;
+	strike_report(&strike->base, kind, time);
+}
+
+/* Tell what has become of @strike, after a call that returned @err. */
+static void follow(struct host_strike *strike, int err, const struct lnd_error *why)
+{
+	const struct host_fault *fault = &strike->fault;
+
+	strike->base.active = !err && fault->phase != HOST_FAULT_OVER;
+	strike->over = clock_ns(CLOCK_REALTIME);
+	if (err) {
+		run_fail(strike->base.run, -EOPNOTSUPP, "line %u: %s", strike->base.step->line,
+			 why->text);
+		return;
+	}
+	if (fault->phase != HOST_FAULT_PENDING)
+		tell(strike, LND_EV_FAULT_START, to_wall(fault->start_ns));
+	if (fault->phase == HOST_FAULT_OVER && fault->duration_ns)
+		tell(strike, LND_EV_FAULT_END, to_wall(fault->end_ns));
+}
+
+static void verbs_strike(struct strike *base)
+{
+	struct host_strike *strike = (struct host_strike *)base;
+	struct realtime *rt = base->run->world;
+	struct lnd_error why;
+	int lock = impact_lock(&why);
+	int err = lock < 0 ? lock : aim(base->step, base->nid, &strike->fault, &why);
+
+	/* Other faults may have started since the run was checked. */
+	if (!err && kernel_lnet_is_loaded() &&
+	    check_consent(base->run, base->step, &strike->fault)) {
+		close(lock);
+		return;
+	}
+	strike->asked = clock_ns(CLOCK_REALTIME);
+	if (!err)
+		err = host_fault_start(&strike->fault, &why);
+	if (lock >= 0)
+		close(lock);
+	follow(strike, err, &why);
+	rt->is_waiting |= base->active && strike->fault.phase == HOST_FAULT_PENDING;
+}
+
+static void verbs_undo(struct strike *base)
+{
+	struct host_strike *strike = (struct host_strike *)base;
+	struct lnd_error why;
+
+	if (strike->told)
+		tell(strike, LND_EV_FAULT_END, clock_ns(CLOCK_REALTIME));
+	follow(strike, host_fault_end(&strike->fault, &why), &why);
+}
+
+/* The drill waits for a fault that is being applied, or being undone. */
+static bool tend_strikes(struct run *run)
+{
+	bool waits = false;
+
+	for (struct strike *base = run->strikes; base; base = base->next) {
+		struct host_strike *strike = (struct host_strike *)base;
+		struct host_fault *fault = &strike->fault;
+		struct lnd_error why;
+
+		if (!base->active)
+			continue;
+		follow(strike, host_fault_poll(fault, &why), &why);
+		waits |= base->active &&
+			 (fault->phase == HOST_FAULT_PENDING ||
+			  clock_ns(CLOCK_MONOTONIC) > fault->start_ns + fault->duration_ns);
+	}
+	return waits;
+}
+
+static bool could_cause(const struct host_strike *strike, const struct lnd_event *ev)
+{
+	bool is_of_device = ev->kind <= LND_EV_ADDR_CHANGE || ev->kind == LND_EV_NI_DOWN ||
+			    ev->kind == LND_EV_NI_UP;
+
+	return is_of_device && LND_EVENT_HAS(ev, nid) && ev->nid == strike->base.nid &&
+	       ev->time >= strike->asked &&
+	       (strike->base.active || ev->time < strike->over + ECHO_NS);
+}
+
+/*
+ * A node cannot tell a faked event from a real one, but we know what we did to its port. The
+ * effects of a real fault, and of its undoing, can also come before its watchdog has told of it.
+ */
+static void verbs_event(struct run *run, const struct lnd_event *seen)
+{
+	bool is_good = seen->kind == LND_EV_PORT_ACTIVE || seen->kind == LND_EV_LINK_UP ||
+		       seen->kind == LND_EV_DEVICE_ADDED;
+	struct lnd_event ev = *seen;
+
+	for (struct strike *base = run->strikes; base; base = base->next) {
+		struct host_strike *strike = (struct host_strike *)base;
+
+		if (!could_cause(strike, seen))
+			continue;
+		LND_EVENT_SET(&ev, injected, true);
+		if (drill_step_can_be_real(base->step) && (strike->told || !is_good))
+			tell(strike, is_good ? LND_EV_FAULT_END : LND_EV_FAULT_START,
+			     seen->time - 1);
+	}
+	realtime_event(run, &ev);
+}
+
+static void check_ports(struct run *run, const struct member *member)
+{
+	const struct drill_node *spec = member->spec;
+
+	for (size_t rail = 0; rail < spec->nid_count && !run->error; rail++) {
+		lnd_nid_t nid = member_nid(member, rail);
+		lnd_nid_t beside = member_nid(member, spec->device_of[rail]);
+
+		if (!port_of(run, nid))
+			run_fail(
+				run, -EOPNOTSUPP,
+				"no RDMA port of this machine has the address of %s; copy the drill "
+				"and give it this machine's spare addresses",
+				lnd_nid_str(nid).text);
+		else if (strcmp(port_of(run, nid)->device, port_of(run, beside)->device) != 0)
+			run_fail(run, -EOPNOTSUPP, "it needs %s and %s on two ports of one device",
+				 lnd_nid_str(beside).text, lnd_nid_str(nid).text);
+	}
+}
+
+static int verbs_open(struct run *run)
+{
+	struct verbs_world *world;
+	struct lnd_error why;
+
+	if (realtime_open(run, sizeof(*world)))
+		return run->error;
+	world = run->world;
+	world->base.tend = tend_strikes;
+	if (rdma_ports_read(&world->ports, &why))
+		return run_fail(run, -EOPNOTSUPP, "%s", why.text);
+	if (!world->ports.count)
+		return run_fail(run, -EOPNOTSUPP,
+				"this machine has no RDMA device; use --on sim or --on ofi, or see "
+				"'lndtrace doctor'");
+	world->counters = run_alloc(run, world->ports.count, sizeof(*world->counters));
+	for (size_t i = 0; world->counters && i < world->ports.count; i++)
+		rail_counter_find("/sys", &world->ports.ports[i], &world->counters[i]);
+	for (uint32_t i = 0; i < run->drill->member_count; i++) {
+		const struct drill_node *spec = run->members[i].spec;
+
+		if (spec->kind == DRILL_NODE_KERNEL && !kernel_lnet_is_loaded())
+			run_fail(run, -EOPNOTSUPP, "%s is this host's LNet, which is not loaded",
+				 spec->name);
+		if (spec->kind != DRILL_NODE_EXTERNAL)
+			check_ports(run, &run->members[i]);
+	}
+	return run->error;
+}
+
+static void verbs_close(struct run *run)
+{
+	struct verbs_world *world = run->world;
+
+	if (world) {
+		free(world->counters);
+		rdma_ports_free(&world->ports);
+	}
+	realtime_close(run);
+}
+
+static int verbs_transport(struct member *member, struct lnd_transport **out)
+{
+	return realtime_transport(member->run, "verbs", out);
+}
+
+const struct fabric drill_verbs_fabric = {
+	REALTIME_OPS,
+	.open = verbs_open,
+	.close = verbs_close,
+	.transport = verbs_transport,
+	.rail_bytes = verbs_rail_bytes,
+	.choose_way = verbs_choose_way,
+	.strike = verbs_strike,
+	.undo = verbs_undo,
+	.strike_size = sizeof(struct host_strike),
+	.event = verbs_event,
+};

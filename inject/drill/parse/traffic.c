@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* A drill's traffic. */
+#include "inject/drill/parse/keys.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <lnd/transfer.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_SIZE 4096
+#define OP_OVERHEAD  512 /* bytes that an operation holds besides its buffers, roughly */
+
+static const char *const ops[] = { "put", "get", "ping", NULL };
+static const char *const buffers[] = { "region", "plain", "scattered", NULL };
+static const char *const matches[] = { "own", "shared", NULL };
+
+static const struct key traffic_keys[] = {
+	{ .name = "from" },
+	{ .name = "to" },
+	KEY("op", WORD, struct drill_traffic, op, .words = ops),
+	{ .name = "size" },
+	KEY("inflight", NUMBER, struct drill_traffic, inflight, .least = 1,
+	    .most = DRILL_MAX_INFLIGHT),
+	{ .name = "rate" },
+	KEY("name", NAME, struct drill_traffic, name),
+	KEY("start", TIME, struct drill_traffic, start),
+	KEY("stop", TIME, struct drill_traffic, stop),
+	KEY("count", NUMBER, struct drill_traffic, count, .least = 1),
+	KEY("timeout", TIME, struct drill_traffic, timeout, .least = 1, .most = 3600 * LND_SEC),
+	KEY("ack", FLAG, struct drill_traffic, ack),
+	KEY("exact", FLAG, struct drill_traffic, exact),
+	KEY("buffer", WORD, struct drill_traffic, buffer, .words = buffers),
+	KEY("match", WORD, struct drill_traffic, match, .words = matches),
+	{ 0 },
+};
+
+static int read_size(const struct yaml *value, struct drill_traffic *traffic, struct lnd_error *why)
+{
+	struct drill_range range;
+
+	if (keys_read_range(value, parse_size, &range, why))
+		return -EINVAL;
+	if (range.most > LND_MAX_TRANSFER)
+		return yaml_fail(value, why, "size is %.32s, but one operation moves at most 1MiB",
+				 value->text);
+	traffic->least_size = (uint32_t)range.least;
+	traffic->most_size = (uint32_t)range.most;
+	return 0;
+}
+
+static int read_rate(const struct yaml *value, uint64_t *interval, struct lnd_error *why)
+{
+	char *unit;
+	double rate = strtod(value->text, &unit);
+
+	unit += strspn(unit, " ");
+	if (strcmp(unit, "/s") != 0 || !(rate >= 0.001 && rate <= 1e9))
+		return yaml_fail(value, why,
+				 "rate is '%.32s', but must be operations a second, such as 50/s; "
+				 "leave it out to run flat out",
+				 value->text);
+	*interval = (uint64_t)(1e9 / rate);
+	return 0;
+}
+
+static bool share_a_net(const struct drill_node *a, const struct drill_node *b)
+{
+	for (size_t i = 0; i < a->nid_count; i++)
+		for (size_t j = 0; j < b->nid_count; j++)
+			if (lnd_nid_net(a->nids[i]) == lnd_nid_net(b->nids[j]))
+				return true;
+	return false;
+}
+
+static int check_ends(const struct yaml *map, const struct drill_traffic *t, struct lnd_error *why)
+{
+	if (t->from == t->to)
+		return yaml_fail(map, why, "%s cannot send to itself", t->from->name);
+	if (t->from->kind != DRILL_NODE_LOCAL)
+		return yaml_fail(map, why,
+				 "a drill sends only from its own nodes, and %s is not one",
+				 t->from->name);
+	if (t->to->kind == DRILL_NODE_KERNEL && t->op != DRILL_PING)
+		return yaml_fail(map, why, "%s is a kernel LNet, which answers only 'op: ping'",
+				 t->to->name);
+	if (t->to->kind == DRILL_NODE_EXTERNAL && t->op != DRILL_PING &&
+	    (!t->ack || t->least_size != t->most_size || t->from->start))
+		return yaml_fail(
+			map, why,
+			"traffic to an external node has ACKs, one size, and a sender that starts at 0");
+	if (t->match == DRILL_SHARED_MATCH &&
+	    (t->op != DRILL_PUT || t->to->kind != DRILL_NODE_LOCAL))
+		return yaml_fail(map, why, "'match: shared' is for PUTs to a local node");
+	if (t->from->stop && (t->start >= t->from->stop || t->to->kind == DRILL_NODE_EXTERNAL))
+		return yaml_fail(
+			map, why,
+			"%s stops at %s, so its traffic must start before then, and not go "
+			"to an external node",
+			t->from->name, duration_str(t->from->stop).text);
+	if (!share_a_net(t->from, t->to))
+		return yaml_fail(map, why, "%s and %s have no net in common", t->from->name,
+				 t->to->name);
+	return 0;
+}
+
+static int check_totals(const struct drill *drill, const struct yaml *map,
+			const struct drill_traffic *last, struct lnd_error *why)
+{
+	uint64_t flows = 0;
+	uint64_t bytes = 0;
+
+	for (const struct drill_traffic *t = drill->traffic; t <= last; t++) {
+		if (t != last && *t->name && !strcmp(t->name, last->name))
+			return yaml_fail(map, why, "other traffic is named '%s' too", t->name);
+		flows += drill_flow_count(t);
+		bytes += (2ULL * t->most_size + OP_OVERHEAD) * t->inflight * drill_flow_count(t);
+	}
+	if (flows > DRILL_MAX_FLOWS)
+		return yaml_fail(map, why, "that makes over %d senders, with every count",
+				 DRILL_MAX_FLOWS);
+	if (bytes > DRILL_MAX_BUFFERS)
+		return yaml_fail(
+			map, why,
+			"traffic would hold %s, but the most is %s; lower size, inflight or count",
+			size_str(bytes).text, size_str(DRILL_MAX_BUFFERS).text);
+	return 0;
+}
+
+int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill_traffic *traffic,
+		       struct lnd_error *why)
+{
+	const struct yaml *size = yaml_get(map, "size");
+	const struct yaml *rate = yaml_get(map, "rate");
+
+	*traffic = (struct drill_traffic){ .line = map->line,
+					   .least_size = DEFAULT_SIZE,
+					   .most_size = DEFAULT_SIZE,
+					   .inflight = 1,
+					   .stop = drill->duration,
+					   .ack = true };
+	if (keys_read(map, traffic_keys, NULL, traffic, why) ||
+	    keys_require(map, "from", drill->nodes[0].name, why) ||
+	    keys_require(map, "to", drill->nodes[drill->node_count - 1].name, why) ||
+	    drill_find_node(drill, yaml_get(map, "from"), &traffic->from, why) ||
+	    drill_find_node(drill, yaml_get(map, "to"), &traffic->to, why) ||
+	    (size && read_size(size, traffic, why)) ||
+	    (rate && read_rate(rate, &traffic->interval, why)) || check_ends(map, traffic, why))
+		return -EINVAL;
+	if (traffic->op == DRILL_PING)
+		traffic->least_size = traffic->most_size = 0;
+	if (traffic->stop > drill->duration)
+		traffic->stop = drill->duration;
+	if (traffic->start >= traffic->stop)
+		return yaml_fail(map, why, "this traffic starts at %s, but is over at %s",
+				 duration_str(traffic->start).text,
+				 duration_str(traffic->stop).text);
+	return check_totals(drill, map, traffic, why);
+}

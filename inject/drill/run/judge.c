@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Following a run for each expectation, and the verdict. */
+#include "inject/drill/run/sighting.h"
+#include "inject/drill/runner.h"
+#include "loader/system/lnet.h"
+#include "model/nid.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct progress {
+	struct run *run;
+	const struct drill_expect *expect;
+	struct drill_check check; /* so far: its counts, or an NI that has been looked at */
+	struct sighting sighting;
+};
+
+struct judge {
+	uint64_t last_fault;		      /* when one last started or ended, since the epoch */
+	uint64_t lost_before;		      /* of the kernel's events, in earlier runs */
+	const struct drill_node *kernel_node; /* the first, or NULL */
+	struct progress **tallies;	      /* those of counts */
+	size_t tally_count;
+	struct progress progress[];
+};
+
+void check_say(struct drill_check *check, const char *format, ...)
+{
+	size_t used = strlen(check->seen);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(check->seen + used, sizeof(check->seen) - used, format, args);
+	va_end(args);
+}
+
+/* The tracer gives the machine's name as the host, where a drill says its kernel node's. */
+static void name_kernel_node(const struct run *run, struct lnd_event *ev)
+{
+	const struct drill_node *node = NULL;
+	uint32_t member;
+	size_t rail;
+
+	if (LND_EVENT_HAS(ev, nid))
+		node = drill_node_with(run->drill, ev->nid, &member, &rail);
+	if (!node)
+		node = run->judge->kernel_node;
+	if (node->kind == DRILL_NODE_KERNEL)
+		LND_EVENT_SET_TEXT(ev, host, node->name);
+}
+
+void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at)
+{
+	struct judge *judge = run->judge;
+	/* The kernel also sees what our nodes report, which would count it twice. */
+	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !judge->kernel_node;
+	struct lnd_event named;
+
+	if (ev->source == LND_SOURCE_KERNEL && judge->kernel_node) {
+		named = *ev;
+		name_kernel_node(run, &named);
+		ev = &named;
+	}
+	for (size_t i = 0; i < run->drill->expect_count; i++) {
+		struct progress *p = &judge->progress[i];
+
+		if (p->expect->patterns)
+			sighting_offer(&p->sighting, p->expect, ev, at, judge->last_fault,
+				       only_by_source);
+	}
+	if ((ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) &&
+	    ev->source != LND_SOURCE_KERNEL)
+		judge->last_fault = ev->time;
+}
+
+void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t began,
+		 enum drill_count count, uint64_t amount)
+{
+	uint32_t measured = count == DRILL_SENT ? drill_traffic_measures(traffic) : 0;
+
+	drill_count_add(run->result->counts, count, amount);
+	run->result->measured |= measured;
+	for (size_t i = 0; i < run->judge->tally_count; i++) {
+		struct progress *p = run->judge->tallies[i];
+		const struct drill_expect *expect = p->expect;
+
+		if (began < expect->since || began >= expect->until ||
+		    (expect->traffic && expect->traffic != traffic))
+			continue;
+		drill_count_add(p->check.counts, count, amount);
+		p->check.measured |= measured;
+	}
+}
+
+uint64_t judge_tally(const struct run *run, const struct drill_expect *expect,
+		     enum drill_count count)
+{
+	return run->judge->progress[expect - run->drill->expects].check.counts[count];
+}
+
+static void judge_counts(const struct progress *p, struct drill_check *check)
+{
+	if (!p->check.counts[DRILL_SENT] && !drill_expect_allows_none(p->expect, DRILL_SENT)) {
+		check->verdict = DRILL_MISSED;
+		check_say(check, "no operation was begun in that time, so nothing was measured");
+		return;
+	}
+	for (int i = 0; i < DRILL_COUNTS; i++) {
+		struct drill_range bounds = p->expect->bounds[i];
+
+		if (!(p->expect->bounded >> i & 1))
+			continue;
+		check_say(check, "%s%s ", *check->seen ? ", " : "", drill_count_names[i]);
+		if (!drill_count_is_known(check->measured, i)) {
+			check_say(check, "not measured");
+			if (check->counts[DRILL_SENT] || bounds.least)
+				check->verdict = DRILL_MISSED;
+			continue;
+		}
+		if (i == DRILL_MAX_STALL)
+			check_say(check, "%s", duration_str(p->check.counts[i]).text);
+		else
+			check_say(check, "%" PRIu64, p->check.counts[i]);
+		if (range_has(bounds, p->check.counts[i]) || check->verdict == DRILL_MISSED)
+			continue;
+		check->verdict = i == DRILL_MAX_STALL && p->check.counts[i] > bounds.most ?
+					 DRILL_LATE :
+					 DRILL_MISSED;
+	}
+}
+
+static void judge_ni_state(struct progress *p, lnd_nid_t nid, bool up, bool has_health,
+			   uint32_t health)
+{
+	const struct drill_expect *expect = p->expect;
+	bool is_healthy = has_health ? range_has(expect->health, health) :
+				       expect->health.most == UINT64_MAX && !expect->health.least;
+	bool met = up == (bool)expect->up && is_healthy;
+
+	if (p->check.verdict == DRILL_MISSED || (met && !expect->nid))
+		return;
+	p->check.verdict = met ? DRILL_MET : DRILL_MISSED;
+	check_say(&p->check, "%s is %s", nid_str(nid).text, up ? "up" : "down");
+	if (has_health)
+		check_say(&p->check, ", health %u", health);
+	else if (up && !is_healthy)
+		check_say(&p->check, ", and its health is not known without lnetctl");
+}
+
+static void look_at_own_ni(struct progress *p, struct member *member, size_t rail)
+{
+	struct lnd_ni_info info = { .sz = sizeof(info) };
+	bool exists = member->node && !lnd_ni_inspect(member->node, rail, &info);
+
+	judge_ni_state(p, member_nid(member, rail), exists && info.up, exists, info.health);
+}
+
+static void look_at_kernel_ni(struct progress *p, const struct kernel_nis *kernel, lnd_nid_t nid)
+{
+	const struct kernel_ni *ni = kernel_ni_find(kernel, nid);
+
+	if (ni)
+		judge_ni_state(p, nid, ni->up && !(ni->has_details && ni->fatal), ni->has_details,
+			       ni->health);
+	else
+		run_fail(p->run, -EOPNOTSUPP, "this host's LNet has no NI %s", nid_str(nid).text);
+}
+
+static void look_at_member(struct progress *p, struct member *member)
+{
+	bool is_kernel = member->spec->kind == DRILL_NODE_KERNEL;
+	struct kernel_nis kernel = { 0 };
+	struct lnd_error why;
+
+	if (is_kernel && kernel_nis_read(true, &kernel, &why)) {
+		run_fail(p->run, -EOPNOTSUPP, "%s", why.text);
+		return;
+	}
+	for (size_t rail = 0; rail < member->spec->nid_count; rail++) {
+		if (p->expect->nid && p->expect->nid != member_nid(member, rail))
+			continue;
+		if (is_kernel)
+			look_at_kernel_ni(p, &kernel, member_nid(member, rail));
+		else
+			look_at_own_ni(p, member, rail);
+	}
+	kernel_nis_free(&kernel);
+}
+
+static void look_at_nis(void *ctx)
+{
+	struct progress *p = ctx;
+	struct run *run = p->run;
+	size_t rail;
+
+	if (p->expect->nid) {
+		look_at_member(p, run_member_with(run, p->expect->nid, &rail));
+		return;
+	}
+	for (uint32_t i = 0; i < run->drill->member_count; i++)
+		if (run->members[i].spec->kind != DRILL_NODE_EXTERNAL && !run->members[i].has_left)
+			look_at_member(p, &run->members[i]);
+	if (p->check.verdict == DRILL_MET)
+		check_say(&p->check, "all are %s", p->expect->up ? "up" : "down");
+}
+
+void judge_last_look(struct run *run)
+{
+	for (size_t i = 0; i < run->drill->expect_count; i++) {
+		struct progress *p = &run->judge->progress[i];
+
+		if (p->expect->kind == DRILL_EXPECT_NI && p->expect->at == LND_NEVER)
+			look_at_nis(p);
+	}
+}
+
+static void follow(struct run *run, const struct drill_expect *expect, struct progress *p)
+{
+	struct judge *judge = run->judge;
+
+	p->run = run;
+	p->expect = expect;
+	if (expect->kind == DRILL_EXPECT_COUNTS)
+		judge->tallies[judge->tally_count++] = p;
+	if (expect->kind == DRILL_EXPECT_NI && expect->at != LND_NEVER)
+		run_at(run, expect->at, look_at_nis, p);
+	blind_spots_refuse(run, expect);
+}
+
+int judge_open(struct run *run)
+{
+	const struct drill *drill = run->drill;
+	struct judge *judge =
+		run_alloc(run, 1, sizeof(*judge) + drill->expect_count * sizeof(struct progress));
+
+	if (!judge)
+		return run->error;
+	run->judge = judge;
+	judge->last_fault = drill->step_count ? LND_NEVER : run->fabric->wall(run);
+	judge->lost_before = blind_spots_lost(run);
+	judge->kernel_node = drill_node_of_kind(drill, DRILL_NODE_KERNEL);
+	judge->tallies = run_alloc(run, drill->expect_count, sizeof(*judge->tallies));
+	for (size_t i = 0; i < drill->expect_count && !run->error; i++)
+		follow(run, &drill->expects[i], &judge->progress[i]);
+	return run->error;
+}
+
+void judge_close(struct run *run)
+{
+	if (run->judge)
+		free(run->judge->tallies);
+	free(run->judge);
+}
+
+static void judge_expectation(struct run *run, const struct progress *p, struct drill_check *check)
+{
+	static const char *const kinds[] = { "event", "order", "rail", "counts", "ni" };
+	const struct drill_expect *expect = p->expect;
+
+	*check = p->check;
+	check->kind = kinds[expect->kind];
+	check->line = expect->line;
+	check->wanted = expect->text;
+	if (expect->patterns)
+		sighting_judge(&p->sighting, expect, check);
+	else if (expect->kind == DRILL_EXPECT_RAIL)
+		rails_judge(run, expect, check);
+	else if (expect->kind == DRILL_EXPECT_COUNTS)
+		judge_counts(p, check);
+	blind_spots_judge(run, expect, blind_spots_lost(run) - run->judge->lost_before, check);
+	if (check->verdict == DRILL_LATE && (run->fabric->is_virtual || run->opts->strict_timing))
+		check->verdict = DRILL_MISSED;
+}
+
+void judge_verdict(struct run *run)
+{
+	const struct drill *drill = run->drill;
+	struct drill_result *result = run->result;
+
+	result->checks = run_alloc(
+		run, RULES + drill->expect_count + drill->step_count + drill->traffic_count + 1,
+		sizeof(*result->checks));
+	if (!result->checks)
+		return;
+	for (int rule = 0; rule < RULES; rule++)
+		if (run->broken[rule].kind)
+			result->checks[result->check_count++] = run->broken[rule];
+	for (size_t i = 0; i < run->drill->expect_count; i++)
+		judge_expectation(run, &run->judge->progress[i],
+				  &result->checks[result->check_count++]);
+	evidence_judge(run);
+	for (size_t i = 0; i < result->check_count && !result->failure; i++)
+		if (result->checks[i].verdict == DRILL_MISSED)
+			result->failure = &result->checks[i];
+	result->passed = !result->failure;
+}
