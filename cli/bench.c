@@ -315,7 +315,7 @@ static int run_tests(struct bench *bench, struct crew *crew)
 
 	if (crew_greet(crew, &why))
 		return command_fail(STATUS_PROBLEM, "%s", why.text);
-	stop_on_signals(NULL);
+	command_catch_signals();
 	if (!bench->node.json)
 		print_heading(bench);
 	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {

@@ -4,6 +4,7 @@
 #include "model/nid.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "util/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,6 +62,12 @@ void command_guard_output(void)
 			exit(STATUS_UNABLE);
 	guarded_process = getpid();
 	atexit(check_output);
+}
+
+void command_catch_signals(void)
+{
+	if (stop_on_signals())
+		exit(command_fail(STATUS_UNABLE, "cannot catch signals: %m"));
 }
 
 static void __attribute__((format(printf, 1, 0))) warn(const char *format, va_list args)

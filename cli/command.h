@@ -44,6 +44,9 @@ int command_flush(void);
  */
 void command_guard_output(void);
 
+/* stop_on_signals(), or an exit with STATUS_UNABLE. */
+void command_catch_signals(void);
+
 /* An option's value, or an exit with STATUS_USAGE that names @flag. */
 uint64_t option_duration(const char *flag, const char *text);
 uint64_t option_size(const char *flag, const char *text);

@@ -6,14 +6,11 @@
 #include "cli/tracer_flags.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "util/stop.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
 enum { KEY_FROM = 512, KEY_DURATION };
 
@@ -99,8 +96,6 @@ static int open_tracer(struct feed_session *session)
 int feed_session_open(struct feed_session *session)
 {
 	struct lnd_error why;
-	struct sigaction hangup;
-	sigset_t signals;
 	int status = session->opts.files.count ? STATUS_OK : open_tracer(session);
 
 	if (status)
@@ -112,22 +107,14 @@ int feed_session_open(struct feed_session *session)
 		return command_fail(status_of_failure(session), "%s", why.text);
 	session->deadline =
 		session->duration ? clock_ns(CLOCK_MONOTONIC) + session->duration : LND_NEVER;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	/* Under nohup it stays ignored, which it would not be once blocked. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
-	session->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
-	if (session->signal_fd < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
-		return command_fail(STATUS_UNABLE, "cannot wait for signals: %s", strerror(errno));
+	command_catch_signals();
 	return STATUS_OK;
 }
 
 enum feed_wake feed_session_wait(struct feed_session *session, uint64_t ns, int input_fd)
 {
 	struct pollfd fds[] = {
-		{ .fd = session->signal_fd, .events = POLLIN },
+		{ .fd = stop_fd(), .events = POLLIN },
 		{ .fd = session->ended ? -1 : feed_fd(session->feed), .events = POLLIN },
 		{ .fd = input_fd, .events = POLLIN },
 	};
@@ -141,7 +128,7 @@ enum feed_wake feed_session_wait(struct feed_session *session, uint64_t ns, int 
 		session->ended = true;
 		return feed_error(session->feed, NULL) ? WAKE_STOP : WAKE_ENDED;
 	}
-	if (fds[0].revents || fds[2].revents & (POLLHUP | POLLERR) || (!ready && left <= ns))
+	if (stop_requested || fds[2].revents & (POLLHUP | POLLERR) || (!ready && left <= ns))
 		return WAKE_STOP;
 	return ready ? WAKE_INPUT : WAKE_TIMEOUT;
 }
@@ -154,7 +141,6 @@ int feed_session_close(struct feed_session *session, int status)
 		if (feed_error(session->feed, &why))
 			status = command_fail(status_of_failure(session), "%s", why.text);
 		feed_close(session->feed);
-		close(session->signal_fd);
 	}
 	tracer_close(session->opts.tracer);
 	filter_free(&session->filter);

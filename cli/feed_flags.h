@@ -16,7 +16,6 @@ struct feed_session {
 	uint64_t duration;
 	uint64_t deadline;
 	struct feed *feed;
-	int signal_fd;
 	bool ended; /* no more events will come */
 };
 

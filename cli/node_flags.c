@@ -7,7 +7,6 @@
 #include "util/text.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +25,6 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
-atomic_bool stop_requested;
 static struct lnd_node *_Atomic sleeper;
 
 static void list_tunables(void)
@@ -191,34 +189,22 @@ int station_failure(int err, const struct lnd_error *why)
 	return command_fail(err == -EINVAL ? STATUS_USAGE : STATUS_UNABLE, "%s", why->text);
 }
 
-static void request_stop(int signal)
+void print_node_event(void *printer, const struct lnd_event *ev)
+{
+	if (event_print(printer, ev) || fflush(((struct event_printer *)printer)->out))
+		stop_request();
+}
+
+static void wake_sleeper(void)
 {
 	struct lnd_node *node = sleeper;
 
-	(void)signal;
-	stop_requested = true;
 	if (node)
 		lnd_node_wake(node);
 }
 
-void print_node_event(void *printer, const struct lnd_event *ev)
+void wake_on_stop(struct lnd_node *node)
 {
-	if (event_print(printer, ev) || fflush(((struct event_printer *)printer)->out))
-		request_stop(SIGPIPE);
-}
-
-void stop_on_signals(struct lnd_node *node)
-{
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
-	const struct sigaction action = { .sa_handler = request_stop,
-					  .sa_flags = SA_RESETHAND | SA_RESTART };
-	struct sigaction before;
-
 	sleeper = node;
-	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		sigaction(signals[i], &action, &before);
-		/* As under nohup. */
-		if (signals[i] == SIGHUP && before.sa_handler == SIG_IGN)
-			sigaction(SIGHUP, &before, NULL);
-	}
+	stop_wakes(wake_sleeper);
 }

@@ -5,9 +5,9 @@
 
 #include "report/events/print.h"
 #include "service/station.h"
+#include "util/stop.h"
 
 #include <argp.h>
-#include <stdatomic.h>
 
 #define MAX_SETTINGS 64
 
@@ -35,11 +35,7 @@ int station_failure(int err, const struct lnd_error *why);
 /* An lnd_event_fn whose context is a struct event_printer. It stops the command if output fails. */
 void print_node_event(void *printer, const struct lnd_event *ev);
 
-/* Set by the first SIGINT, SIGTERM or SIGHUP. The same one again ends the process. */
-extern atomic_bool stop_requested;
-
-/* Catch those, and wake @node, which may be NULL, when one comes. Call it again before freeing
- * @node. */
-void stop_on_signals(struct lnd_node *node);
+/* A stop request wakes @node. Call it with NULL before freeing that. */
+void wake_on_stop(struct lnd_node *node);
 
 #endif

@@ -241,13 +241,14 @@ static int run(int argc, char **argv)
 	if (err)
 		return station_failure(err, &why);
 
-	stop_on_signals(ping.station.node);
+	command_catch_signals();
+	wake_on_stop(ping.station.node);
 	while (ping.sent < ping.count && !stop_requested) {
 		ping_once(&ping);
 		if (ping.sent < ping.count)
 			await_next_turn(&ping);
 	}
-	stop_on_signals(NULL);
+	wake_on_stop(NULL);
 	ping.closing = true;
 	station_close(&ping.station);
 	if (ping.count > 1 && !ping.node.json)

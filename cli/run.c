@@ -8,10 +8,12 @@
 #include "util/json.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "util/stop.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <signal.h>
 
 enum {
 	OPT_ON = 0x100,
@@ -40,8 +42,6 @@ struct session {
 	struct recorder *recorder;
 	FILE *junit_file;
 };
-
-static volatile sig_atomic_t interrupted;
 
 static const struct argp_option options[] = {
 	{ "on", OPT_ON, "TRANSPORT", 0, "sim (the default), verbs or ofi", 0 },
@@ -211,7 +211,7 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 		command_flush();
 	/* Files are still worth finishing when nothing can be shown. */
 	if (ferror(stdout) && !s->output && !s->junit)
-		interrupted = 1;
+		stop_request();
 }
 
 static void print_outcome(struct session *s, const struct drill_report *report, const char *kept)
@@ -254,38 +254,19 @@ static int run_one(struct session *s, struct drill_report *report)
 	return err;
 }
 
-static void on_signal(int number)
-{
-	(void)number;
-	interrupted = 1;
-}
-
-/* The same signal again ends it at once, should the output be stuck. */
-static void catch_signals(const struct session *s)
-{
-	struct sigaction action = { .sa_handler = on_signal,
-				    .sa_flags = SA_RESETHAND | SA_RESTART };
-
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	/* Under nohup it stays ignored. */
-	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
-		sigaction(SIGHUP, &action, NULL);
-	if (s->output || s->junit) {
-		signal(SIGPIPE, SIG_IGN);
-		signal(SIGXFSZ, SIG_IGN);
-	}
-}
-
 static int run_all(struct session *s)
 {
 	struct report_totals totals;
 
-	catch_signals(s);
-	s->opts.stop = &interrupted;
+	command_catch_signals();
+	if (s->output || s->junit) {
+		signal(SIGPIPE, SIG_IGN);
+		signal(SIGXFSZ, SIG_IGN);
+	}
+	s->opts.stop = &stop_requested;
 	s->opts.event = on_event;
 	s->opts.ctx = s;
-	for (struct drill_report *r = s->reports; r < s->reports + s->count && !interrupted; r++)
+	for (struct drill_report *r = s->reports; r < s->reports + s->count && !stop_requested; r++)
 		if (run_one(s, r) == -EINVAL)
 			return command_fail(STATUS_USAGE, "%s", r->why.text);
 	if (s->count > 1)

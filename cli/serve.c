@@ -158,7 +158,7 @@ static void run_until_stopped(struct lnd_node *node, uint64_t duration)
 	uint64_t started = lnd_node_now(node);
 	uint64_t passed = 0;
 
-	stop_on_signals(node);
+	wake_on_stop(node);
 	while (!stop_requested && passed < duration) {
 		if (duration == LND_NEVER) {
 			lnd_node_wait(node, LND_NEVER);
@@ -167,7 +167,7 @@ static void run_until_stopped(struct lnd_node *node, uint64_t duration)
 			passed = lnd_node_now(node) - started;
 		}
 	}
-	stop_on_signals(NULL);
+	wake_on_stop(NULL);
 }
 
 static int run(int argc, char **argv)
@@ -188,7 +188,7 @@ static int run(int argc, char **argv)
 	serve.node.plan.on_event = serve.quiet ? NULL : print_node_event;
 	serve.node.plan.event_ctx = &serve.printer;
 
-	stop_on_signals(NULL);
+	command_catch_signals();
 	err = station_listen(&serve.node.plan, &serve.station, &why);
 	if (!err)
 		err = target_new(serve.station.node, &serve.target, &why);

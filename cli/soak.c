@@ -265,6 +265,7 @@ static int run(int argc, char **argv)
 		return STATUS_USAGE;
 	if (!opts->seeds)
 		opts->seeds = opts->time_limit ? MOST_SEED : request.has_seed ? 1 : DEFAULT_SEEDS;
+	command_catch_signals();
 	err = soak_run(opts, &totals, &why);
 	clear_progress(&request);
 	show_summary(&request, &totals);

@@ -6,6 +6,7 @@
 #include "report/events/recorder.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "util/stop.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,7 +14,6 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define MOST_HOOKS    32
@@ -38,8 +38,6 @@ struct watch {
 	uint64_t events;
 	uint64_t counts[FILTER_MAX_KINDS];
 };
-
-static int signal_fd; /* readable once a signal has asked for the end */
 
 static const struct argp_option options[] = {
 	{ "json", JSON, NULL, 0, "Print one JSON object for each event", 0 },
@@ -233,7 +231,7 @@ static int follow(struct watch *watch, uint64_t deadline)
 	enum { TRACER, SIGNALS, OUTPUT };
 	/* Asked for nothing, the output still tells when its reader has gone. */
 	struct pollfd fds[] = { [TRACER] = { .fd = tracer_fd(watch->tracer), .events = POLLIN },
-				[SIGNALS] = { .fd = signal_fd, .events = POLLIN },
+				[SIGNALS] = { .fd = stop_fd(), .events = POLLIN },
 				[OUTPUT] = { .fd = -1 } };
 	int err = flush(watch);
 
@@ -272,33 +270,6 @@ static void summarize(const struct watch *watch, uint64_t elapsed)
 		command_warn("to lose none, raise --buffer, or filter with --event or --device");
 }
 
-static void note_signal(int number)
-{
-	int saved = errno;
-
-	eventfd_write(signal_fd, number);
-	errno = saved;
-}
-
-/* The same signal again ends it at once, should the output be stuck. */
-static int catch_signals(void)
-{
-	const struct sigaction once = { .sa_handler = note_signal,
-					.sa_flags = SA_RESTART | SA_RESETHAND };
-
-	signal_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (signal_fd < 0)
-		return -errno;
-	sigaction(SIGINT, &once, NULL);
-	sigaction(SIGTERM, &once, NULL);
-	/* Under nohup it stays ignored. */
-	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
-		sigaction(SIGHUP, &once, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	return 0;
-}
-
 static int run_traced(struct watch *watch)
 {
 	uint64_t started = clock_ns(CLOCK_MONOTONIC);
@@ -307,8 +278,9 @@ static int run_traced(struct watch *watch)
 	int closed;
 	int err;
 
-	if (catch_signals())
-		return command_fail(STATUS_UNABLE, "cannot catch signals: %s", strerror(errno));
+	command_catch_signals();
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	announce(watch);
 	err = follow(watch, endless ? LND_NEVER : started + watch->duration);
 	elapsed = clock_ns(CLOCK_MONOTONIC) - started;

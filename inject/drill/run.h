@@ -8,7 +8,7 @@
 
 #include "inject/drill/drill.h"
 
-#include <signal.h>
+#include <stdatomic.h>
 
 #define DRILL_MAX_REAL_NODES 256 /* in this process, off the simulator */
 
@@ -25,7 +25,7 @@ struct drill_run_opts {
 	lnd_event_fn event; /* gets every event, in order of time */
 	void *ctx;
 	bool stats;			   /* ni-stats and conn-stats too */
-	const volatile sig_atomic_t *stop; /* nonzero ends the run; may be NULL */
+	const atomic_bool *stop; /* true ends the run; may be NULL */
 	const char *provider;		   /* on ofi; may be NULL */
 
 	/* On verbs. */

@@ -2,6 +2,7 @@
 #include "inject/soak/soak.h"
 
 #include "util/units.h"
+#include "util/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -88,14 +89,6 @@ static int start_worker(struct soak *soak, struct worker *worker, struct lnd_err
 	return 0;
 }
 
-static bool is_interrupted(void)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
-}
-
 static int fails_alike(const struct plan *plan, void *ctx)
 {
 	struct soak *soak = ctx;
@@ -103,7 +96,7 @@ static int fails_alike(const struct plan *plan, void *ctx)
 	int status;
 	pid_t pid;
 
-	if (is_interrupted() || clock_ns(CLOCK_MONOTONIC) > soak->shrink_ends)
+	if (stop_requested || clock_ns(CLOCK_MONOTONIC) > soak->shrink_ends)
 		return -1;
 	*child = (struct worker){ 0 };
 	pid = trial_fork();
@@ -173,11 +166,9 @@ static int supervise(struct soak *soak, const sigset_t *signals, struct lnd_erro
 	for (unsigned int i = 0; i < opts->jobs && !err; i++)
 		err = start_worker(soak, &board->workers[i], why);
 	while (soak->running) {
-		int signal = sigtimedwait(signals, NULL, &(struct timespec){ .tv_nsec = TICK });
-
+		sigtimedwait(signals, NULL, &(struct timespec){ .tv_nsec = TICK });
 		count(soak);
-		soak->totals->interrupted |= signal == SIGINT || signal == SIGTERM;
-		if (err || soak->totals->interrupted ||
+		if (err || stop_requested ||
 		    (opts->time_limit && soak->totals->elapsed >= opts->time_limit))
 			board->stop = true;
 		for (unsigned int i = 0; i < opts->jobs; i++) {
@@ -206,13 +197,9 @@ int soak_run(const struct soak_opts *opts, struct soak_totals *totals, struct ln
 	signal(SIGCHLD, SIG_DFL); /* if it was inherited as ignored, no child could be waited for */
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, &before);
 	err = supervise(&soak, &signals, why);
-	totals->interrupted |= is_interrupted();
-	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
-		;
+	totals->interrupted = stop_requested;
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	munmap(soak.board, sizeof(*soak.board));
 	return err;

@@ -25,7 +25,7 @@ struct soak_opts {
 	void *ctx;
 };
 
-/* SIGINT and SIGTERM end it early. Returns 0, or an error if workers cannot be started. */
+/* A stop request ends it early. Returns 0, or an error if workers cannot be started. */
 int soak_run(const struct soak_opts *opts, struct soak_totals *totals, struct lnd_error *why);
 
 #endif

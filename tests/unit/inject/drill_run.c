@@ -277,12 +277,12 @@ static void puts_from_many_peers_share_a_match(void **state)
 static void stop_at_fault(void *ctx, const struct lnd_event *ev)
 {
 	if (ev->kind == LND_EV_FAULT_START)
-		*(sig_atomic_t *)ctx = 1;
+		*(atomic_bool *)ctx = true;
 }
 
 static void a_stopped_run_gets_no_verdict(void **state)
 {
-	sig_atomic_t stop = 0;
+	atomic_bool stop = false;
 	struct drill_run_opts opts = { .event = stop_at_fault, .ctx = &stop, .stop = &stop };
 	struct outcome out;
 
