@@ -5,68 +5,42 @@
 #include "util/yaml_text.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <yaml.h>
 
-#define BLOCK_SIZE  (16U << 10)
-#define MAX_ANCHORS 1000
-
-/* A file's tree lives in a chain of these, and is freed at once. */
-struct yaml_block {
-	struct yaml_block *next;
-	size_t used, size;
-	char data[];
-};
-
-struct anchor {
-	struct anchor *next;
-	const char *name;
-	const struct yaml *value;
-	size_t values;	     /* in its tree, with aliases spelt out */
-	unsigned int height; /* of its tree */
-};
+#define MAX_ANCHORS   1000
+#define MAX_DOCUMENTS 10000
+#define MAX_NODES     4000000
 
 struct loader {
 	yaml_parser_t parser;
-	yaml_event_t event;
 	const struct yaml_text *text;
 	const struct yaml_options *options;
 	struct yaml_file file;
 	const char *name;
-	struct anchor *anchors;
-	size_t anchor_count, values, aliased;
-	unsigned int deepest;
+	size_t nodes, documents; /* in the text */
+	size_t viewed, aliased;
+	yaml_document_t *document;
+	int newest; /* Nodes are numbered as they are written, so an alias leads to a lower one. */
 	struct lnd_error *why;
 };
 
-static void *allocate(struct loader *l, size_t size)
+static int no_memory(const struct loader *l)
 {
-	struct yaml_block *block = l->file.blocks;
-
-	size = (size + 7) & ~(size_t)7;
-	if (!block || block->size - block->used < size) {
-		size_t room = size > BLOCK_SIZE / 4 ? size : BLOCK_SIZE;
-
-		block = calloc(1, sizeof(*block) + room);
-		if (!block) {
-			lnd_fail(l->why, -ENOMEM, "out of memory reading %s", l->name);
-			return NULL;
-		}
-		block->size = room;
-		block->next = l->file.blocks;
-		l->file.blocks = block;
-	}
-	block->used += size;
-	return block->data + block->used - size;
+	return lnd_fail(l->why, -ENOMEM, "out of memory reading %s", l->name);
 }
 
-static const char *keep(struct loader *l, const void *text)
+static struct yaml place(const struct loader *l, yaml_mark_t mark)
 {
-	size_t size = strlen(text) + 1;
-	char *copy = allocate(l, size);
+	return (struct yaml){ .file = l->name, .line = mark.line + 1, .text = "" };
+}
 
-	return copy ? memcpy(copy, text, size) : NULL;
+static int over_limit(const struct loader *l, yaml_mark_t mark, const char *excess, int limit,
+		      const char *unit)
+{
+	struct yaml at = place(l, mark);
+
+	return yaml_fail(&at, l->why, "%s than the limit of %d %s", excess, limit, unit);
 }
 
 /* libyaml says what its scanner met; people need to hear what they probably did. */
@@ -82,6 +56,8 @@ static const char *hint_for(const char *problem)
 		{ "did not find expected ','", "a comma or a closing bracket is missing" },
 		{ "unexpected end of stream", "a quote is not closed" },
 		{ "cannot start any token", "put the value in quotes" },
+		{ "undefined alias", "put the value in quotes if it is text" },
+		{ "second occurrence", "give each anchor a name of its own" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(hints); i++)
@@ -90,27 +66,70 @@ static const char *hint_for(const char *problem)
 	return "this is not valid YAML";
 }
 
-static int advance(struct loader *l)
+static bool is_indented_with_tab(const char *text, size_t lines_before)
+{
+	while (*text && lines_before)
+		lines_before -= *text++ == '\n';
+	return text[strspn(text, " -")] == '\t';
+}
+
+static int explain_problem(const struct loader *l)
 {
 	const yaml_parser_t *parser = &l->parser;
-	struct yaml at = { .file = l->name, .line = 1 };
+	struct yaml at = place(l, parser->problem_mark);
 
-	yaml_event_delete(&l->event);
-	if (yaml_parser_parse(&l->parser, &l->event))
-		return 0;
 	if (!parser->problem)
-		return lnd_fail(l->why, -ENOMEM, "out of memory reading %s", l->name);
+		return no_memory(l);
 	if (parser->error == YAML_READER_ERROR) {
 		for (size_t i = 0; i < parser->problem_offset && i < l->text->len; i++)
 			at.line += l->text->data[i] == '\n';
+	} else if (is_indented_with_tab(l->text->data, parser->problem_mark.line)) {
+		return yaml_fail(&at, l->why,
+				 "indented with a tab, which YAML forbids; indent with spaces");
 	} else if (parser->context && !strstr(parser->context, "block") &&
 		   !strstr(parser->context, "next token")) {
 		/* What was left open is noticed only further down. */
-		at.line += parser->context_mark.line;
-	} else {
-		at.line += parser->problem_mark.line;
+		at = place(l, parser->context_mark);
 	}
 	return yaml_fail(&at, l->why, "%s; %s", parser->problem, hint_for(parser->problem));
+}
+
+static bool has_anchor(const yaml_event_t *event)
+{
+	return (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
+	       (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor) ||
+	       (event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor);
+}
+
+/* libyaml's loader has no limits, and takes time by the square of depth and of anchors. */
+static int measure(struct loader *l)
+{
+	int depth = 0, anchors = 0;
+	yaml_event_t event;
+
+	while (yaml_parser_parse(&l->parser, &event)) {
+		yaml_event_type_t type = event.type;
+		yaml_mark_t mark = event.start_mark;
+		bool opens = type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+
+		anchors += has_anchor(&event);
+		yaml_event_delete(&event);
+		depth +=
+			opens - (type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT);
+		l->nodes += opens || type == YAML_SCALAR_EVENT;
+		l->documents += type == YAML_DOCUMENT_START_EVENT;
+		if (depth > YAML_MAX_DEPTH)
+			return over_limit(l, mark, "nested deeper", YAML_MAX_DEPTH, "levels");
+		if (anchors > MAX_ANCHORS)
+			return over_limit(l, mark, "more", MAX_ANCHORS, "anchors");
+		if (l->nodes > MAX_NODES)
+			return over_limit(l, mark, "more", MAX_NODES, "keys and values");
+		if (l->documents > MAX_DOCUMENTS)
+			return over_limit(l, mark, "more", MAX_DOCUMENTS, "documents");
+		if (type == YAML_STREAM_END_EVENT)
+			return 0;
+	}
+	return explain_problem(l);
 }
 
 static int by_key(const void *left, const void *right)
@@ -122,203 +141,141 @@ static int by_key(const void *left, const void *right)
 	return order ? order : (int)(a->line - b->line);
 }
 
-static int refuse_duplicates(struct loader *l, const struct yaml *map)
+static int refuse_duplicates(const struct loader *l, const struct yaml *map)
 {
-	const struct yaml **sorted = allocate(l, map->count * sizeof(*sorted));
+	const struct yaml **sorted = calloc(map->count + 1, sizeof(*sorted));
 	size_t count = 0;
+	int err = 0;
 
 	if (!sorted)
-		return -ENOMEM;
+		return no_memory(l);
 	for (const struct yaml *child = map->first; child; child = child->next)
 		sorted[count++] = child;
 	qsort(sorted, count, sizeof(*sorted), by_key);
-	for (size_t i = 1; i < count; i++)
+	for (size_t i = 1; !err && i < count; i++)
 		if (!strcmp(sorted[i]->key, sorted[i - 1]->key))
-			return yaml_fail(sorted[i], l->why,
-					 "'%.64s' is given twice, here and on line %u; keep one",
-					 sorted[i]->key, sorted[i - 1]->line);
-	return 0;
+			err = yaml_fail(sorted[i], l->why,
+					"'%.64s' is given twice, here and on line %u; keep one",
+					sorted[i]->key, sorted[i - 1]->line);
+	free(sorted);
+	return err;
 }
 
-/* "<<: *defaults" adds at @tail the keys that @map does not set itself. */
-static int merge(struct loader *l, struct yaml *map, struct yaml **tail, const struct yaml *from)
+static void append(struct yaml *parent, struct yaml ***tail, struct yaml *child)
+{
+	**tail = child;
+	*tail = &child->next;
+	child->next = NULL;
+	parent->count++;
+}
+
+/* "<<: *defaults", which libyaml leaves to us, adds the keys that @map does not set itself. */
+static int merge(const struct loader *l, struct yaml *map, struct yaml **tail, struct yaml *from)
 {
 	if (from->kind != YAML_MAP)
 		return yaml_fail(from, l->why, "'<<' takes one map, as in '<<: *defaults'");
 	if ((uint64_t)map->count * from->count > YAML_MAX_ALIASED)
 		return yaml_fail(from, l->why, "these maps are too large to merge; write them out");
-	for (const struct yaml *child = from->first; child; child = child->next) {
-		if (yaml_get(map, child->key))
-			continue;
-		*tail = allocate(l, sizeof(**tail));
-		if (!*tail)
-			return -ENOMEM;
-		**tail = *child;
-		tail = &(*tail)->next;
-		*tail = NULL;
-		map->count++;
+	for (struct yaml *child = from->first, *next; child; child = next) {
+		next = child->next;
+		if (!yaml_get(map, child->key))
+			append(map, &tail, child);
 	}
 	return 0;
 }
 
-static int read_value(struct loader *l, unsigned int depth, struct yaml *value);
+static int view(struct loader *l, int key_id, int id, int depth, struct yaml **out);
 
-static int read_key(struct loader *l, struct yaml *value)
+static int view_list(struct loader *l, const yaml_node_t *node, int depth, struct yaml *list)
 {
-	value->file = l->name;
-	value->line = l->event.start_mark.line + 1;
-	if (l->event.type != YAML_SCALAR_EVENT)
-		return yaml_fail(value, l->why, "a key must be plain text");
-	value->key = keep(l, l->event.data.scalar.value);
-	return value->key ? advance(l) : -ENOMEM;
-}
+	struct yaml **tail = &list->first, *child;
 
-static int read_children(struct loader *l, unsigned int depth, struct yaml *parent)
-{
-	struct yaml **tail = &parent->first;
-	const struct yaml *merged = NULL;
-	int err;
+	list->kind = YAML_LIST;
+	for (const yaml_node_item_t *item = node->data.sequence.items.start;
+	     item < node->data.sequence.items.top; item++) {
+		int err = view(l, 0, *item, depth + 1, &child);
 
-	while (!(err = advance(l)) && l->event.type != YAML_SEQUENCE_END_EVENT &&
-	       l->event.type != YAML_MAPPING_END_EVENT) {
-		struct yaml *child = allocate(l, sizeof(*child));
-
-		if (!child)
-			return -ENOMEM;
-		if (parent->kind == YAML_MAP)
-			err = read_key(l, child);
-		if (!err)
-			err = read_value(l, depth + 1, child);
 		if (err)
 			return err;
-		if (!merged && child->key && !strcmp(child->key, "<<")) {
-			merged = child;
-			continue;
-		}
-		*tail = child;
-		tail = &child->next;
-		parent->count++;
+		append(list, &tail, child);
 	}
-	if (!err && parent->kind == YAML_MAP && !l->options->allow_duplicates)
-		err = refuse_duplicates(l, parent);
-	return err || !merged ? err : merge(l, parent, tail, merged);
+	return 0;
 }
 
-static int reach_depth(struct loader *l, unsigned int depth, const struct yaml *value)
+static int view_map(struct loader *l, const yaml_node_t *node, int depth, struct yaml *map)
 {
-	if (depth > l->deepest)
-		l->deepest = depth;
-	if (depth <= YAML_MAX_DEPTH)
-		return 0;
-	return yaml_fail(value, l->why, "nested deeper than the limit of %d levels",
-			 YAML_MAX_DEPTH);
+	struct yaml **tail = &map->first, *child, *merged = NULL;
+	int err;
+
+	map->kind = YAML_MAP;
+	for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+	     pair < node->data.mapping.pairs.top; pair++) {
+		err = view(l, pair->key, pair->value, depth + 1, &child);
+		if (err)
+			return err;
+		if (!merged && !strcmp(child->key, "<<"))
+			merged = child;
+		else
+			append(map, &tail, child);
+	}
+	err = l->options->allow_duplicates ? 0 : refuse_duplicates(l, map);
+	return err || !merged ? err : merge(l, map, tail, merged);
 }
 
-static int read_alias(struct loader *l, unsigned int depth, struct yaml *value)
+static int view_scalar(const struct loader *l, const yaml_node_t *node, struct yaml *value)
 {
-	const char *name = (const char *)l->event.data.alias.anchor;
-	const struct anchor *anchor = l->anchors;
+	const char *text = (const char *)node->data.scalar.value;
 
-	while (anchor && strcmp(anchor->name, name) != 0)
-		anchor = anchor->next;
-	if (!anchor)
-		return yaml_fail(
-			value, l->why,
-			"'*%.64s' names no anchor before it; put it in quotes if it is text", name);
-	l->values += anchor->values;
-	l->aliased += anchor->values;
-	if (l->aliased > YAML_MAX_ALIASED)
-		return yaml_fail(value, l->why,
-				 "aliases stand for more than the limit of %d values",
-				 YAML_MAX_ALIASED);
-	value->kind = anchor->value->kind;
-	value->text = anchor->value->text;
-	value->count = anchor->value->count;
-	value->first = anchor->value->first;
-	return reach_depth(l, depth + anchor->height, value);
-}
-
-static int read_scalar(struct loader *l, struct yaml *value)
-{
-	const char *text = (const char *)l->event.data.scalar.value;
-
-	if (strlen(text) != l->event.data.scalar.length)
+	if (strlen(text) != node->data.scalar.length)
 		return yaml_fail(value, l->why, "a value cannot hold a NUL character");
-	if (l->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+	if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
 	    (!*text || !strcmp(text, "~") || !strcasecmp(text, "null")))
 		return 0;
 	value->kind = YAML_SCALAR;
-	value->text = keep(l, text);
-	return value->text ? 0 : -ENOMEM;
+	value->text = text;
+	return 0;
 }
 
-static int read_content(struct loader *l, unsigned int depth, struct yaml *value)
+/* Node @id of the document, under the key @key_id unless that is 0. */
+static int view(struct loader *l, int key_id, int id, int depth, struct yaml **out)
 {
-	if (l->event.type == YAML_SCALAR_EVENT)
-		return read_scalar(l, value);
-	value->kind = l->event.type == YAML_MAPPING_START_EVENT ? YAML_MAP : YAML_LIST;
-	return read_children(l, depth, value);
+	const yaml_node_t *key = yaml_document_get_node(l->document, key_id);
+	const yaml_node_t *node = yaml_document_get_node(l->document, id);
+	struct yaml *value = *out = &l->file.views[l->viewed++];
+	yaml_mark_t reached;
+
+	if (key_id > l->newest)
+		l->newest = key_id;
+	if (id > l->newest)
+		l->newest = id;
+	else
+		l->aliased++;
+	reached = yaml_document_get_node(l->document, l->newest)->start_mark;
+	if (l->aliased > YAML_MAX_ALIASED)
+		return over_limit(l, reached, "aliases stand for more", YAML_MAX_ALIASED, "values");
+	if (depth > YAML_MAX_DEPTH)
+		return over_limit(l, reached, "aliases nest deeper", YAML_MAX_DEPTH, "levels");
+	*value = place(l, (key ?: node)->start_mark);
+	if (key && key->type != YAML_SCALAR_NODE)
+		return yaml_fail(value, l->why, "a key must be plain text");
+	value->key = key ? (const char *)key->data.scalar.value : NULL;
+	if (node->type == YAML_SCALAR_NODE)
+		return view_scalar(l, node, value);
+	return (node->type == YAML_MAPPING_NODE ? view_map : view_list)(l, node, depth, value);
 }
 
-/* The anchor counts only once its value is complete, so no value can hold itself. */
-static int read_anchored(struct loader *l, unsigned int depth, const yaml_char_t *name,
-			 struct yaml *value)
+/* Add the next document to @root, whose children end at @tail. */
+static int load_document(struct loader *l, struct yaml *root, struct yaml ***tail)
 {
-	struct anchor *anchor = allocate(l, sizeof(*anchor));
-	unsigned int deepest = l->deepest;
-	size_t values = l->values;
+	struct yaml *value;
 	int err;
 
-	if (++l->anchor_count > MAX_ANCHORS)
-		return yaml_fail(value, l->why, "more than the limit of %d anchors", MAX_ANCHORS);
-	if (anchor)
-		anchor->name = keep(l, name);
-	if (!anchor || !anchor->name)
-		return -ENOMEM;
-	l->deepest = depth;
-	err = read_content(l, depth, value);
-	anchor->value = value;
-	anchor->values = l->values - values + 1;
-	anchor->height = l->deepest - depth;
-	anchor->next = l->anchors;
-	l->anchors = anchor;
-	if (deepest > l->deepest)
-		l->deepest = deepest;
-	return err;
-}
-
-/* Read the value that starts with the current event. */
-static int read_value(struct loader *l, unsigned int depth, struct yaml *value)
-{
-	const yaml_char_t *anchor;
-
-	value->file = l->name;
-	value->text = "";
-	if (!value->key)
-		value->line = l->event.start_mark.line + 1;
-	l->values++;
-	if (reach_depth(l, depth, value))
-		return -EINVAL;
-	if (l->event.type == YAML_ALIAS_EVENT)
-		return read_alias(l, depth, value);
-	if (l->event.type == YAML_SCALAR_EVENT)
-		anchor = l->event.data.scalar.anchor;
-	else if (l->event.type == YAML_MAPPING_START_EVENT)
-		anchor = l->event.data.mapping_start.anchor;
-	else
-		anchor = l->event.data.sequence_start.anchor;
-	return anchor ? read_anchored(l, depth, anchor, value) : read_content(l, depth, value);
-}
-
-/* Add a document to @root, whose children end at @tail. */
-static int read_document(struct loader *l, struct yaml *root, struct yaml ***tail)
-{
-	struct yaml *value = allocate(l, sizeof(*value));
-	int err = value ? advance(l) : -ENOMEM;
-
-	l->anchors = NULL;
-	if (!err)
-		err = read_value(l, 0, value);
+	l->document = &l->file.documents[l->file.document_count];
+	if (!yaml_parser_load(&l->parser, l->document))
+		return explain_problem(l);
+	l->file.document_count++;
+	l->newest = 0;
+	err = view(l, 0, 1, 0, &value);
 	if (err || value->kind == YAML_EMPTY)
 		return err;
 	if (root->kind == YAML_EMPTY) {
@@ -336,105 +293,37 @@ static int read_document(struct loader *l, struct yaml *root, struct yaml ***tai
 	return 0;
 }
 
-static int read_stream(struct loader *l)
+static int load(struct loader *l)
 {
-	struct yaml *root = allocate(l, sizeof(*root));
-	const char *name = keep(l, l->name);
-	struct yaml **tail;
-	int err;
+	struct yaml_file *file = &l->file;
+	struct yaml *root, **tail;
+	int err = 0;
 
-	if (!root || !name)
-		return -ENOMEM;
-	l->name = name;
-	*root = (struct yaml){ .file = name, .line = 1, .text = "" };
-	l->file.root = root;
+	file->name = strdup(l->name);
+	file->documents = calloc(l->documents + 1, sizeof(*file->documents));
+	/* With the root, and the alias that breaks the limit. */
+	file->views = reallocarray(NULL, l->nodes + YAML_MAX_ALIASED + 2, sizeof(*file->views));
+	if (!file->name || !file->documents || !file->views)
+		return no_memory(l);
+	l->name = file->name;
+	file->root = root = &file->views[l->viewed++];
+	*root = place(l, (yaml_mark_t){ 0 });
 	tail = &root->first;
-	while (!(err = advance(l)) && l->event.type != YAML_STREAM_END_EVENT)
-		if (l->event.type == YAML_DOCUMENT_START_EVENT) {
-			err = read_document(l, root, &tail);
-			if (err)
-				break;
-		}
+	while (!err && file->document_count < l->documents)
+		err = load_document(l, root, &tail);
 	return err;
 }
 
-static int parse(const char *name, const struct yaml_text *text, const struct yaml_options *options,
-		 struct yaml_file *out, struct lnd_error *why)
+static int parse(struct loader *l, int (*pass)(struct loader *l))
 {
-	struct loader l = { .name = name, .text = text, .options = options, .why = why };
 	int err;
 
-	if (!yaml_parser_initialize(&l.parser))
-		return lnd_fail(why, -ENOMEM, "out of memory reading %s", name);
-	yaml_parser_set_input_string(&l.parser, (const unsigned char *)text->data, text->len);
-	l.file.title_lines = text->title_lines;
-	err = read_stream(&l);
-	yaml_event_delete(&l.event);
-	yaml_parser_delete(&l.parser);
-	if (err)
-		yaml_free(&l.file);
-	else
-		*out = l.file;
+	if (!yaml_parser_initialize(&l->parser))
+		return no_memory(l);
+	yaml_parser_set_input_string(&l->parser, (const yaml_char_t *)l->text->data, l->text->len);
+	err = pass(l);
+	yaml_parser_delete(&l->parser);
 	return err;
-}
-
-/* Of two trees read from one text: whether each value has the same parent in both. */
-static bool same_shape(const struct yaml *a, const struct yaml *b)
-{
-	for (; a && b; a = a->next, b = b->next)
-		if (a->kind != b->kind || a->line != b->line || !same_shape(a->first, b->first))
-			return false;
-	return !a && !b;
-}
-
-/*
- * YAML forbids tabs because their width is unknown. Try the usual ones, and demand one meaning from
- * those at which the indentation is most regular.
- */
-static int parse_tabbed(const char *name, const struct yaml_text *text,
-			const struct yaml_options *options, struct yaml_file *out,
-			struct lnd_error *why)
-{
-	static const unsigned int widths[] = { 8, 4, 2, 6 };
-	const struct yaml at = { .file = name, .line = text->first_tab };
-	struct yaml_file found = { 0 };
-	struct lnd_error problem = { "out of memory" };
-	int fewest = INT_MAX;
-	bool agree = true;
-
-	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
-		struct yaml_file file = { 0 };
-		struct yaml_text spaced;
-		int steps;
-
-		if ((i && widths[i] <= text->after_tab) ||
-		    yaml_text_expand(text, widths[i], &spaced))
-			continue;
-		steps = yaml_text_steps(&spaced);
-		if (steps <= fewest)
-			parse(name, &spaced, options, &file, i ? NULL : &problem);
-		free(spaced.data);
-		if (file.root && found.root && steps == fewest) {
-			agree = agree && same_shape(file.root, found.root);
-			yaml_free(&file);
-		} else if (file.root) {
-			yaml_free(&found);
-			found = file;
-			fewest = steps;
-			agree = true;
-		}
-	}
-	if (!found.root)
-		return lnd_fail(why, -EINVAL, "%s (line %u is indented with a tab; use spaces)",
-				problem.text, at.line);
-	if (agree) {
-		*out = found;
-		return 0;
-	}
-	yaml_free(&found);
-	return yaml_fail(
-		&at, why,
-		"indented with a tab, and the file's meaning depends on a tab's width; indent with spaces");
 }
 
 int yaml_read(struct input *in, const struct yaml_options *options, struct yaml_file *out,
@@ -442,15 +331,19 @@ int yaml_read(struct input *in, const struct yaml_options *options, struct yaml_
 {
 	static const struct yaml_options defaults;
 	struct yaml_text text;
-	int err;
+	struct loader l = {
+		.name = input_name(in), .text = &text, .options = options ?: &defaults, .why = why
+	};
+	int err = yaml_text_read(in, l.options, &text, why);
 
-	if (!options)
-		options = &defaults;
-	err = yaml_text_read(in, options, &text, why);
 	if (err)
 		return err;
-	err = (text.first_tab ? parse_tabbed : parse)(input_name(in), &text, options, out, why);
+	err = parse(&l, measure) ?: parse(&l, load);
 	free(text.data);
+	if (err)
+		yaml_free(&l.file);
+	else
+		*out = l.file;
 	return err;
 }
 
@@ -481,13 +374,12 @@ int yaml_load_memory(const char *name, const void *data, size_t size,
 
 void yaml_free(struct yaml_file *file)
 {
-	while (file->blocks) {
-		struct yaml_block *next = file->blocks->next;
-
-		free(file->blocks);
-		file->blocks = next;
-	}
-	file->root = NULL;
+	for (size_t i = 0; i < file->document_count; i++)
+		yaml_document_delete(&file->documents[i]);
+	free(file->documents);
+	free(file->views);
+	free(file->name);
+	*file = (struct yaml_file){ 0 };
 }
 
 const struct yaml *yaml_first(const struct yaml *parent)

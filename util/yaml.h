@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
- * YAML as a tree with line numbers. Besides what util/input undoes, it forgives prompts, fences, a
- * title on top, typographic quotes and spaces, a prefix on every line, and tabs in indentation
- * where their width can be told. Errors read "FILE:LINE: cause".
+ * libyaml's documents, within limits. Besides what util/input undoes, it forgives prompts, fences,
+ * a title on top, typographic quotes and spaces, and a prefix on every line. Errors read
+ * "FILE:LINE: cause".
  */
 #ifndef UTIL_YAML_H
 #define UTIL_YAML_H
@@ -15,6 +15,7 @@
 
 enum yaml_kind { YAML_EMPTY, YAML_SCALAR, YAML_LIST, YAML_MAP };
 
+/* A node of a document as seen from its parent, which an alias makes one of several. */
 struct yaml {
 	enum yaml_kind kind;
 	uint32_t line;		   /* of its key, if it has one */
@@ -34,8 +35,10 @@ struct yaml_options {
 
 struct yaml_file {
 	const struct yaml *root; /* YAML_EMPTY if there are only comments */
-	uint32_t title_lines;	 /* lines on top that were passed over */
-	struct yaml_block *blocks;
+	char *name;
+	struct yaml_document_s *documents; /* they own all keys and texts */
+	size_t document_count;
+	struct yaml *views;
 };
 
 /* @options may be NULL. These return 0 or a negative errno; a failure leaves nothing to free. */

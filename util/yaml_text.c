@@ -111,7 +111,7 @@ static bool starts_yaml(const char *line, const char *const *keys)
 static void blank_title(struct yaml_text *text, const char *const *keys)
 {
 	const char *line = text->data;
-	uint32_t titles = 0;
+	bool titled = false;
 
 	for (; *line; line = next_line(line)) {
 		const char *start = line + strspn(line, " \t");
@@ -120,39 +120,13 @@ static void blank_title(struct yaml_text *text, const char *const *keys)
 			continue;
 		if (starts_yaml(start, keys))
 			break;
-		titles++;
+		titled = true;
 	}
-	if (!*line || !titles)
+	if (!*line || !titled)
 		return;
-	text->title_lines = titles;
 	for (char *at = text->data; at < line; at++)
 		if (*at != '\n')
 			*at = ' ';
-}
-
-/* A list's dashes count as indentation. */
-static size_t indentation(const char *line)
-{
-	size_t len = 0;
-
-	while (line[len] == ' ' || line[len] == '\t' ||
-	       (line[len] == '-' && strchr(" \t", line[len + 1])))
-		len++;
-	return len;
-}
-
-static void find_tabs(struct yaml_text *text)
-{
-	uint32_t number = 1;
-
-	for (const char *line = text->data; *line; line = next_line(line), number++) {
-		const char *tab = memrchr(line, '\t', indentation(line));
-
-		if (tab && !text->first_tab)
-			text->first_tab = number;
-		if (tab && strspn(tab + 1, " ") > text->after_tab)
-			text->after_tab = strspn(tab + 1, " ");
-	}
 }
 
 int yaml_text_read(struct input *in, const struct yaml_options *options, struct yaml_text *out,
@@ -176,49 +150,6 @@ int yaml_text_read(struct input *in, const struct yaml_options *options, struct 
 	if (prefix)
 		drop_prefix(&text, prefix);
 	blank_title(&text, options->keys);
-	find_tabs(&text);
 	*out = text;
 	return 0;
-}
-
-int yaml_text_expand(const struct yaml_text *text, unsigned int width, struct yaml_text *out)
-{
-	FILE *to;
-
-	*out = *text;
-	to = open_memstream(&out->data, &out->len);
-	if (!to)
-		return -ENOMEM;
-	for (const char *line = text->data; *line; line = next_line(line)) {
-		const char *rest = line + indentation(line);
-		unsigned int column = 0;
-
-		for (const char *at = line; at < rest; at++) {
-			do
-				fputc_unlocked(*at == '\t' ? ' ' : *at, to);
-			while (++column % width && *at == '\t');
-		}
-		fwrite(rest, 1, next_line(rest) - rest, to);
-	}
-	if (!fclose(to))
-		return 0;
-	free(out->data);
-	return -ENOMEM;
-}
-
-int yaml_text_steps(const struct yaml_text *text)
-{
-	uint64_t steps = 0;
-	size_t before = 0;
-
-	for (const char *line = text->data; *line; line = next_line(line)) {
-		size_t len = indentation(line);
-
-		if (line[len] == '\n' || line[len] == '#')
-			continue;
-		if (len > before)
-			steps |= 1ULL << (len - before) % 64;
-		before = len;
-	}
-	return __builtin_popcountll(steps);
 }

@@ -36,12 +36,12 @@ for file in "$data/queue-depth.node-a.export.yaml" clean.conf; do
 	same "$file" iconv -t UTF-16
 	same "$file" sed G
 	same "$file" head -c -1
-	same "$file" unexpand -a
-	same "$file" unexpand -t 4
-	same "$file" unexpand -t 2
 	same "$file" sed '1i Settings of the client, 5 January\n[root@a ~]# cat settings'
 	same "$file" sed -E 's/(: |=)([^ "]+)$/\1"\2"/; s/true/TRUE/'
 done
+unexpand -a "$data/queue-depth.node-a.export.yaml" >tabbed.yaml
+expect 2 "$lndtrace" check tabbed.yaml
+has err 'tabbed.yaml:4: indented with a tab.*indent with spaces'
 same clean.conf sed 's/ /\t/g'
 same clean.conf sed 's/ / \\\n    /g'
 

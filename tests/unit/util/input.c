@@ -128,7 +128,7 @@ static void pasted_yaml_gives_the_clean_tree(void **state)
 {
 	static const char *const files[] = {
 		"name: x\nsteps:\n  - at: 1\n",
-		"name:\tx  \n\nsteps:\n\t-\tat: 1",
+		"name:\tx  \n\nsteps:\n  - at:\t1",
 		"[root@oss1 ~]# cat f\nname: x\nsteps:\n  - at: 1\n[root@oss1 ~]# ",
 		"admin@oss1:~$ cat f\nname: 'x'\nsteps: [{at: \"1\"}]\n",
 		"My drill: the second try\n=======\n```yaml\nname: x\nsteps:\n- at: 1\n```\n",
@@ -153,7 +153,9 @@ static void bad_yaml_is_refused_with_its_line(void **state)
 		{ "\nname: \"x\nsteps: 1\n", "f:2: found unexpected end of stream; a quote" },
 		{ "a:\n    b:\n\tc: 1\n", "f:3: indented with a tab" },
 		{ "name: x\n---\nname: y\n", "f:3: a second YAML document" },
-		{ "name: &a [*a]\n", "f:1: '*a' names no anchor" },
+		{ "a:\n  - b: 1\n\t- c: 1\n", "f:3: indented with a tab" },
+		{ "name: &a [*a]\n", "f:1: aliases nest deeper than the limit" },
+		{ "\nname: *a\n", "f:2: found undefined alias; put the value in quotes" },
 		{ "a: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", "limit of 32 levels" },
 		{ "a: &a [1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1]\n"
 		  "b: &b [*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a,*a]\n"
