@@ -9,6 +9,7 @@
 
 #include "model/echo.h"
 #include "model/faults.h"
+#include "model/known.h"
 #include "model/nid.h"
 #include "util/table.h"
 
@@ -42,11 +43,6 @@ extern const uint64_t handshake_bounds[HISTOGRAM_BOUNDS + 1];
 extern const uint64_t recovery_bounds[HISTOGRAM_BOUNDS + 1];
 extern const uint64_t latency_bounds[HISTOGRAM_BOUNDS + 1];
 extern const uint64_t size_bounds[HISTOGRAM_BOUNDS + 1];
-
-struct reading {
-	bool known;
-	int64_t value;
-};
 
 struct histogram {
 	uint64_t counts[HISTOGRAM_BOUNDS + 1]; /* not cumulative; the last used is the overflow */
@@ -191,11 +187,6 @@ bool ni_is_injected(const struct model *model, const struct host *host, const st
 
 void histogram_add(struct histogram *histogram, const uint64_t *bounds, uint64_t value,
 		   uint64_t count);
-
-static inline struct reading reading_of(int64_t value)
-{
-	return (struct reading){ true, value };
-}
 
 static inline uint64_t connections_of(const uint64_t seen[WITNESSES])
 {

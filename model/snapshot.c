@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+#include "model/snapshot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	rdma_ports_free(&snapshot->ports);
+	free(snapshot->nis);
+	free(snapshot->peer_nis);
+	free(snapshot->routes);
+	*snapshot = (struct snapshot){ 0 };
+}
+
+const struct ni_state *snapshot_ni(const struct snapshot *snapshot, lnd_nid_t nid)
+{
+	for (size_t i = 0; i < snapshot->ni_count; i++)
+		if (snapshot->nis[i].nid == nid)
+			return &snapshot->nis[i];
+	return NULL;
+}
+
+/* An array is full when its count is 0 or a power of two. */
+static void *with_room(void *array, size_t count, size_t size)
+{
+	char *roomy = count & (count - 1) ? array : reallocarray(array, 2 * count + 1, size);
+
+	if (roomy)
+		memset(roomy + count * size, 0, size);
+	return roomy;
+}
+
+#define APPEND(array, count)                                                   \
+	({                                                                     \
+		void *roomy = with_room(array, count, sizeof(*(array)));       \
+		roomy ? &((array) = roomy)[(count)++] : NULL;                  \
+	})
+
+struct ni_state *snapshot_add_ni(struct snapshot *snapshot)
+{
+	return APPEND(snapshot->nis, snapshot->ni_count);
+}
+
+struct peer_ni_state *snapshot_add_peer_ni(struct snapshot *snapshot)
+{
+	return APPEND(snapshot->peer_nis, snapshot->peer_ni_count);
+}
+
+struct route_state *snapshot_add_route(struct snapshot *snapshot)
+{
+	return APPEND(snapshot->routes, snapshot->route_count);
+}
+
+lnd_nid_t snapshot_read_nid(struct snapshot *snapshot, const char *text, uint32_t line)
+{
+	lnd_nid_t nid;
+
+	if (!nid_parse(text, &nid, snapshot->unread ? NULL : &snapshot->first_unread))
+		return nid == LND_NID_LO ? 0 : nid;
+	if (!snapshot->unread++)
+		snapshot->first_unread_line = line;
+	return 0;
+}
+
+void snapshot_join_ports(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->ni_count; i++) {
+		struct ni_state *ni = &snapshot->nis[i];
+
+		/* A bond's address is on several ports, and one is enough. */
+		for (size_t p = 0; nid_is_o2ib(ni->nid) && p < snapshot->ports.count; p++) {
+			const struct rdma_port *port = &snapshot->ports.ports[p];
+
+			if (ni->port_up != TRI_YES && rdma_port_has_addr(port, nid_ipv4(ni->nid)))
+				ni->port_up = tri_of(port->active);
+		}
+	}
+}
+
+enum tri ni_is_usable(const struct ni_state *ni)
+{
+	if (ni->status == TRI_NO || ni->fatal == TRI_YES || ni->port_up == TRI_NO)
+		return TRI_NO;
+	/* Before 2.15 the status ignores a dead link, so it is no evidence alone. */
+	if (ni->fatal == TRI_UNKNOWN && ni->port_up == TRI_UNKNOWN)
+		return TRI_UNKNOWN;
+	return ni->status;
+}
+
+enum ni_trouble ni_why_down(const struct ni_state *ni)
+{
+	if (ni->fatal == TRI_YES || ni->port_up == TRI_NO)
+		return NI_TROUBLE_LINK;
+	if (ni->status != TRI_NO || ni->fatal == TRI_UNKNOWN || !ni->health.known)
+		return NI_TROUBLE_UNKNOWN;
+	if (ni->health.value < FULL_HEALTH)
+		return NI_TROUBLE_HEALTH;
+	return ni->on_router == TRI_YES ? NI_TROUBLE_SILENCE : NI_TROUBLE_STUCK;
+}
