@@ -16,7 +16,12 @@ cat >"$tmp/bin/launcher" <<-'END'
 	echo "$node $*" >>"${0%/*}/calls"
 	case $node in
 	good*) echo 'ok     192.0.2.1@o2ib: went down' ;;
-	stuck) echo 'FAILED 192.0.2.1@o2ib: went down' && exit 1 ;;
+	stuck) echo 'FAILED 192.0.2.1@o2ib: went down after 1 ms, and is still down 10 s after the undo' && exit 1 ;;
+	early) echo 'FAILED 192.0.2.1@o2ib: went down after 1 ms, and came back 2 s before the undo' && exit 1 ;;
+	deaf) echo 'FAILED 192.0.2.1@o2ib: was never seen down. LNet did not react, or' && exit 1 ;;
+	dead) echo 'FAILED 192.0.2.1@o2ib: was down before the fault, and is still down' && exit 1 ;;
+	unsure) echo 'not known 192.0.2.1@o2ib: was never seen down, and nothing measured' && exit 1 ;;
+	mute) exit 1 ;;
 	last-rail) exit 2 ;;
 	unreachable) exit 255 ;;
 	esac
@@ -45,6 +50,13 @@ for via in clush pdsh srun; do
 	roll 1 --via $via --yes mlx5_0/1 good1 stuck good2 good3
 	visited 'good1 stuck'
 	has "$tmp/err" 'stuck did not recover. Not touched: good2 good3'
+done
+
+for fate in 'early .*come back before the undo' 'deaf .*never seen down' 'dead .*down before the fault' \
+	'unsure .*recovery is not known' 'mute failed without a verdict'; do
+	roll 1 --yes mlx5_0/1 "${fate%% *}" good1
+	has "$tmp/err" "$fate.*Not touched: good1"
+	lacks "$tmp/err" 'did not recover'
 done
 
 roll 2 --yes mlx5_0/1 last-rail good1
