@@ -7,8 +7,8 @@
 #ifndef BPF_DEVICE_HOOKS_H
 #define BPF_DEVICE_HOOKS_H
 
+#include "bpf/inject_mark.h"
 #include "bpf/ring.h"
-#include "inject/kmod/lndtrace_inject.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);

@@ -6,6 +6,7 @@
 #ifndef LNDTRACE_FAKE_EVENT_H
 #define LNDTRACE_FAKE_EVENT_H
 
+#include "inject_mark.h"
 #include "lndtrace_inject.h"
 
 #include <rdma/ib_verbs.h>

@@ -5,6 +5,7 @@
  *
  *   echo DEVICE PORT CODE COUNT [MARKED] >/sys/module/lndtrace_fire/parameters/fire
  */
+#include "inject_mark.h"
 #include "lndtrace_inject.h"
 
 #include <linux/module.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* The interface of the lndtrace_inject module, for it, lndtrace and the BPF programs. */
+/* The interface of the lndtrace_inject module, for it and lndtrace. */
 #ifndef LNDTRACE_INJECT_H
 #define LNDTRACE_INJECT_H
 
@@ -8,31 +8,11 @@
 
 #ifdef __KERNEL__
 #include <linux/string.h>
-#elif !defined(__bpf__)
+#else
 #include <string.h>
 #endif
 
 #define LNDTRACE_INJECT_NAME "lndtrace_inject"
-
-/*
- * The element of a struct ib_event is as wide as a pointer, and a port's number fills only its
- * first 32 bits. In an event that is faked through ib_dispatch_event(), the next 32 hold this.
- */
-#define LNDTRACE_INJECT_MARK 0x6c6e6421U
-
-/*
- * The module calls handlers itself, which no hook sees. So it first dispatches a GID change on
- * port 0, with this for an element. The RDMA core passes no driver's GID change on, and the hook
- * on ib_dispatch_event() is in place even before the module is loaded.
- */
-struct lndtrace_notice {
-	__u32 no_port;
-	__u16 port;
-	__u8 code;
-	__u8 mark;
-};
-
-#define LNDTRACE_NOTICE_MARK 0x6c
 
 #define LNDTRACE_INJECT_MAX_MS	      600000U
 #define LNDTRACE_INJECT_MIN_PERIOD_MS 10U
@@ -75,7 +55,6 @@ struct lndtrace_handlers {
 	char owners[LNDTRACE_MAX_OWNERS][LNDTRACE_OWNER_CHARS];
 };
 
-#ifndef __bpf__
 /*
  * Whether a faked event is kept from @owner, in whose hands it would have real effects. IPoIB drops
  * its carrier, paths and multicast groups. The core forgets the subnet manager's address and those
@@ -91,7 +70,6 @@ static inline int lndtrace_spares(const char *owner, __u64 flags)
 		!strcmp(owner, "ib_core") || !strcmp(owner, "ib_sa_event") ||
 		!strcmp(owner, "mcast_event_handler"));
 }
-#endif
 
 /* EINVAL, ENODEV, ENXIO (no such port), ENETDOWN (port-active, but it is not) or ENOSPC. */
 #define LNDTRACE_INJECT_START _IOWR(0xb9, 0x40, struct lndtrace_fault)
