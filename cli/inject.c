@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "cli/inject.h"
-
 #include "cli/command.h"
+#include "inject/host/console.h"
 #include "inject/host/launch.h"
+#include "inject/host/print.h"
 #include "inject/host/watchdog.h"
 #include "report/events/print.h"
 #include "util/text.h"
@@ -55,11 +55,12 @@ static const struct argp_option options[] = {
 };
 
 struct arguments {
-	struct inject_request request;
+	struct course course;
 	const char *target;
 	char **program;
 	uint64_t after_ns;
 	int job; /* KEY_LIST, KEY_CLEAR, KEY_WATCHDOG or 0 */
+	bool json;
 	bool has_duration;
 	bool has_after;
 	bool has_host_flag;
@@ -99,7 +100,7 @@ static double option_percent(const char *text)
 
 static void check_way(const struct arguments *args)
 {
-	enum lnd_fault_kind kind = args->request.fault.kind;
+	enum lnd_fault_kind kind = args->course.fault.kind;
 	unsigned int ways = host_fault_ways(kind);
 
 	if (!args->program) {
@@ -123,7 +124,7 @@ static void check_way(const struct arguments *args)
 
 static void check_arguments(const struct arguments *args)
 {
-	const struct host_fault *fault = &args->request.fault;
+	const struct host_fault *fault = &args->course.fault;
 
 	if (args->job &&
 	    (fault->kind || args->program || args->has_duration || args->has_host_flag))
@@ -148,17 +149,17 @@ static error_t parse_host_flag(int key, const char *value, struct arguments *arg
 {
 	switch (key) {
 	case 'n':
-		args->request.dry_run = true;
+		args->course.dry_run = true;
 		break;
 	case KEY_REACH_IPOIB:
-		args->request.fault.reach_ipoib = true;
+		args->course.fault.reach_ipoib = true;
 		break;
 	case KEY_VERIFY:
-		args->request.verifying = VERIFY_ALWAYS;
+		args->course.verifying = VERIFY_ALWAYS;
 		break;
 	case KEY_RECOVER:
-		args->request.recover_ns = option_duration("--recover-within", value);
-		if (args->request.recover_ns > 3600 * LND_SEC)
+		args->course.recover_ns = option_duration("--recover-within", value);
+		if (args->course.recover_ns > 3600 * LND_SEC)
 			REFUSE("--recover-within is at most 60m");
 		break;
 	default:
@@ -171,36 +172,36 @@ static error_t parse_host_flag(int key, const char *value, struct arguments *arg
 static error_t parse(int key, char *value, struct argp_state *state)
 {
 	struct arguments *args = state->input;
-	struct inject_request *request = &args->request;
+	struct course *course = &args->course;
 
 	switch (key) {
 	case KEY_FOR:
-		request->fault.duration_ns = option_duration("--for", value);
+		course->fault.duration_ns = option_duration("--for", value);
 		args->has_duration = true;
 		return 0;
 	case KEY_EVERY:
-		request->fault.period_ns = option_duration("--every", value);
-		if (!request->fault.period_ns)
+		course->fault.period_ns = option_duration("--every", value);
+		if (!course->fault.period_ns)
 			REFUSE("--every is at least 10ms");
 		return 0;
 	case KEY_LOSS:
-		request->fault.loss = option_percent(value);
+		course->fault.loss = option_percent(value);
 		return 0;
 	case KEY_AFTER:
 		args->after_ns = option_duration("--after", value);
 		args->has_after = true;
 		return 0;
 	case 'y':
-		request->yes = true;
+		course->yes = true;
 		return 0;
 	case KEY_FORCE:
-		request->force = true;
+		course->force = true;
 		return 0;
 	case KEY_NO_VERIFY:
-		request->verifying = VERIFY_NEVER;
+		course->verifying = VERIFY_NEVER;
 		return 0;
 	case KEY_JSON:
-		request->json = true;
+		args->json = true;
 		return 0;
 	case KEY_LIST:
 	case KEY_CLEAR:
@@ -212,10 +213,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	case ARGP_KEY_ARG:
 		if (args->target)
 			REFUSE("'%s' is one argument too many; a program goes after '--'", value);
-		if (request->fault.kind)
+		if (course->fault.kind)
 			args->target = value;
 		else
-			request->fault.kind = fault_named(value);
+			course->fault.kind = fault_named(value);
 		return 0;
 	default:
 		return parse_host_flag(key, value, args);
@@ -240,9 +241,10 @@ static const struct argp argp = {
 	       "  lndtrace inject port-err mlx5_0/1 --for 5s",
 };
 
-int inject_fail(int err, const struct lnd_error *why)
+static int inject_fail(int err, const struct lnd_error *why)
 {
-	bool is_usage = err == -EINVAL || err == -ENOENT || err == -EBUSY;
+	bool is_usage = err == -EINVAL || err == -ENOENT || err == -EBUSY || err == -ECANCELED ||
+			err == COURSE_NEEDS_CONSENT;
 
 	return command_fail(is_usage ? STATUS_USAGE : STATUS_UNABLE, "%s", why->text);
 }
@@ -256,10 +258,10 @@ static void print_event(void *printer, const struct lnd_event *ev)
 static int inject_program(struct arguments *args)
 {
 	struct event_printer printer = { .out = stderr,
-					 .json = args->request.json,
+					 .json = args->json,
 					 .color = text_is_fancy(stderr) };
 	struct launch launch = { args->program, args->after_ns, print_event, &printer, 0, false };
-	struct host_fault *fault = &args->request.fault;
+	struct host_fault *fault = &args->course.fault;
 	struct lnd_error why;
 	int err = launch_run(&launch, fault, &why);
 	int status;
@@ -282,9 +284,32 @@ static int inject_program(struct arguments *args)
 	return status ? status : STATUS_PROBLEM;
 }
 
+static int inject_list(bool clear, bool json)
+{
+	struct host_fault *faults = NULL;
+	struct lnd_error why;
+	int count = host_fault_check_rights(&why) ?: host_faults_list(&faults, &why);
+	int status = STATUS_OK;
+
+	if (count < 0)
+		return inject_fail(count, &why);
+	if (!count && !json)
+		puts("No fault is active.");
+	for (int i = 0; i < count; i++) {
+		int err = clear ? host_fault_clear(&faults[i], &why) : 0;
+
+		if (err)
+			status = inject_fail(err, &why);
+		else
+			inject_print_active(&faults[i], clear, json);
+	}
+	free(faults);
+	return status;
+}
+
 static int run(int argc, char **argv)
 {
-	struct arguments args = { .request.recover_ns = 10 * LND_SEC, .after_ns = LND_SEC };
+	struct arguments args = { .course.recover_ns = 10 * LND_SEC, .after_ns = LND_SEC };
 	struct lnd_error why;
 	int own = 1, err;
 
@@ -297,13 +322,18 @@ static int run(int argc, char **argv)
 	if (args.job == KEY_WATCHDOG)
 		return watchdog_main(&why) ? inject_fail(-EINVAL, &why) : STATUS_OK;
 	if (args.job)
-		return inject_list(args.job == KEY_CLEAR, args.request.json);
+		return inject_list(args.job == KEY_CLEAR, args.json);
 	if (args.after_ns > 86400 * LND_SEC)
 		return command_fail(STATUS_USAGE, "--after is at most a day");
-	err = host_fault_aim(&args.request.fault, args.target, &why);
+	err = host_fault_aim(&args.course.fault, args.target, &why);
 	if (err)
 		return inject_fail(err, &why);
-	return args.program ? inject_program(&args) : inject_host_wide(&args.request);
+	if (args.program)
+		return inject_program(&args);
+	err = console_inject(&args.course, args.json, &why);
+	if (err < 0)
+		return inject_fail(err, &why);
+	return err ? STATUS_PROBLEM : STATUS_OK;
 }
 
 COMMAND(inject, "inject one fault, which undoes itself", &argp, run);

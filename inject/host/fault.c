@@ -67,11 +67,7 @@ int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why)
 
 int host_fault_start(struct host_fault *fault, struct lnd_error *why)
 {
-	int err = host_fault_prepare(fault, why);
-
 	fault->phase = HOST_FAULT_OVER;
-	if (err)
-		return err;
 	return is_real(fault) ? watchdog_start(fault, why) : module_start(fault, why);
 }
 
@@ -99,19 +95,29 @@ int host_fault_poll(struct host_fault *fault, struct lnd_error *why)
 	return found < 0 ? found : 0;
 }
 
-int host_fault_end(struct host_fault *fault, struct lnd_error *why)
+int host_fault_end(struct host_fault *fault, uint64_t asked_ns, struct lnd_error *why)
 {
 	int err;
 
-	if (!fault->id || fault->phase == HOST_FAULT_OVER)
+	if (fault->phase == HOST_FAULT_OVER)
 		return 0;
 	if (is_real(fault))
-		return watchdog_end(fault, why);
+		return watchdog_end(fault, asked_ns, why);
 	err = host_fault_poll(fault, why);
 	if (err || fault->phase == HOST_FAULT_OVER)
 		return err;
 	err = module_end(fault->id, why);
 	mark_over(fault);
+	return err;
+}
+
+int host_fault_clear(struct host_fault *fault, struct lnd_error *why)
+{
+	uint64_t asked_ns = clock_ns(CLOCK_MONOTONIC);
+	int err;
+
+	while (!(err = host_fault_end(fault, asked_ns, why)) && fault->phase != HOST_FAULT_OVER)
+		usleep(10000);
 	return err;
 }
 

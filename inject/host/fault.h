@@ -65,8 +65,8 @@ int host_fault_check(const struct host_fault *fault, struct lnd_error *why);
 int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why);
 
 /*
- * Start @fault without waiting. It refuses what is never safe; whether to hit others is for the
- * caller to decide first, with impact.h. A faked fault is active on return, or over if it is one
+ * Start @fault without waiting. Only course.h may, once its guards have passed the fault and loaded
+ * the module. A faked fault is active on return, or over if it is one
  * event. A real one is pending until its watchdog, which is this program run again as
  * "inject --watchdog", has applied it. A removal stays pending until the caller closes the device.
  */
@@ -75,13 +75,19 @@ int host_fault_start(struct host_fault *fault, struct lnd_error *why);
 /* Bring @fault's phase and times up to date, without waiting. After an error it is over. */
 int host_fault_poll(struct host_fault *fault, struct lnd_error *why);
 
-/* Undo @fault now, whoever started it, and wait for that. Harmless if it is over. */
-int host_fault_end(struct host_fault *fault, struct lnd_error *why);
+/*
+ * Have @fault undone, whoever started it, without waiting: call it until the fault is over. It
+ * gives up 30 s after @asked_ns, the time of the first call.
+ */
+int host_fault_end(struct host_fault *fault, uint64_t asked_ns, struct lnd_error *why);
+
+/* The same, and wait for it. */
+int host_fault_clear(struct host_fault *fault, struct lnd_error *why);
 
 /* Every active fault on the host. Returns how many, in an array to free(), or -errno. */
 int host_faults_list(struct host_fault **faults, struct lnd_error *why);
 
-/* Whether a listed fault has lost its watchdog, and so waits for host_fault_end(). */
+/* Whether a listed fault has lost its watchdog, and so waits for host_fault_clear(). */
 bool host_fault_is_orphan(const struct host_fault *fault);
 
 /* Whether it really takes the carrier from the interfaces of its ports. */

@@ -3,6 +3,7 @@
 
 #include "inject/host/nldev.h"
 #include "inject/host/process.h"
+#include "loader/system/sysfs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -39,26 +40,13 @@ static int add(void *ctx, pid_t pid, const char *module)
 	if (module)
 		snprintf(holder.name, sizeof(holder.name), "%s", module);
 	else
-		process_name(pid, holder.name, sizeof(holder.name));
+		sysfs_read(holder.name, sizeof(holder.name), "/proc/%d/comm", pid);
 	more = reallocarray(holders->at, holders->count + 1, sizeof(holder));
 	if (!more)
 		return -ENOMEM;
 	holders->at = more;
 	more[holders->count++] = holder;
 	return 0;
-}
-
-static bool stands_for(const char *ibdev_path, const char *device)
-{
-	FILE *in = fopen(ibdev_path, "re");
-	char name[64];
-	bool same;
-
-	if (!in)
-		return false;
-	same = fscanf(in, "%63s", name) == 1 && !strcmp(name, device);
-	fclose(in);
-	return same;
 }
 
 static bool find_verbs_node(const char *device, char *node, size_t size)
@@ -71,8 +59,10 @@ static bool find_verbs_node(const char *device, char *node, size_t size)
 		return false;
 	for (size_t i = 0; i < all.gl_pathc && !found; i++) {
 		const char *name = all.gl_pathv[i] + strlen(class);
+		char owner[64];
 
-		found = stands_for(all.gl_pathv[i], device);
+		found = !sysfs_read(owner, sizeof(owner), "%s", all.gl_pathv[i]) &&
+			!strcmp(owner, device);
 		snprintf(node, size, "/dev/infiniband/%.*s", (int)strcspn(name, "/"), name);
 	}
 	globfree(&all);

@@ -163,11 +163,11 @@ int impact_check(const struct host_fault *fault, const struct impact *impact, st
 int impact_lock(struct lnd_error *why)
 {
 	int fd = run_folder_open("inject.lock", O_RDWR | O_CREAT, why);
+	int err = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) ? errno : 0;
 
-	if (fd >= 0 && flock(fd, LOCK_EX)) {
-		lnd_fail(why, -EIO, "cannot take the injectors' lock: %s", strerror(errno));
-		close(fd);
-		return -EIO;
-	}
-	return fd;
+	if (!err)
+		return fd;
+	close(fd);
+	return lnd_fail(why, err == EAGAIN ? -EAGAIN : -EIO, "cannot take the injectors' lock: %s",
+			strerror(err));
 }

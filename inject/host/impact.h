@@ -51,7 +51,8 @@ int impact_check(const struct host_fault *fault, const struct impact *impact,
 
 /*
  * Take the host's lock, so that two injectors cannot each leave the last rail to the other. Hold it
- * from impact_read() until the fault has started. Returns a descriptor to close, or -errno.
+ * from impact_read() until the fault has started. Returns a descriptor to close, -EAGAIN if
+ * another has it, or -errno.
  */
 int impact_lock(struct lnd_error *why);
 

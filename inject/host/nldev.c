@@ -2,12 +2,11 @@
 #include "inject/host/nldev.h"
 
 #include "inject/host/netlink.h"
+#include "loader/system/sysfs.h"
 
 #include <errno.h>
 #include <rdma/rdma_netlink.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static void begin(union netlink_request *request, uint16_t command, uint16_t flags)
 {
@@ -50,11 +49,8 @@ static int begin_about(union netlink_request *request, uint16_t command, uint16_
 
 bool nldev_is_rxe(const char *device)
 {
-	char path[128];
-
 	/* No other driver has this attribute. */
-	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/parent", device);
-	return !access(path, F_OK);
+	return sysfs_exists("/sys/class/infiniband/%s/parent", device);
 }
 
 int nldev_add_rxe(const char *device, const char *netdev)

@@ -35,15 +35,6 @@ pid_t process_parent(pid_t pid)
 	return parent;
 }
 
-void process_name(pid_t pid, char *name, size_t size)
-{
-	char *text = find_record(pid, "comm", '\n', "");
-
-	snprintf(name, size, "%s", text ? text : "");
-	name[strcspn(name, "\n")] = '\0';
-	free(text);
-}
-
 char *process_variable(pid_t pid, const char *variable)
 {
 	char key[64];

@@ -9,9 +9,6 @@
 /* 0 if it has none, or is gone. */
 pid_t process_parent(pid_t pid);
 
-/* "" if it is gone. */
-void process_name(pid_t pid, char *name, size_t size);
-
 /* The value that @variable had when @pid started, to free(); or NULL. */
 char *process_variable(pid_t pid, const char *variable);
 

@@ -56,18 +56,22 @@ static bool read_fault(int fd, struct host_fault *fault)
 	       host_kind_of(fault->kind)->real;
 }
 
+static bool peek(const char *device, struct host_fault *fault)
+{
+	int fd = open_record(device, O_RDONLY, NULL);
+	bool found = fd >= 0 && read_fault(fd, fault);
+
+	if (fd >= 0)
+		close(fd);
+	return found;
+}
+
 int real_check(const struct host_fault *fault, struct lnd_error *why)
 {
-	int fd = open_record(fault->device, O_RDONLY, NULL);
 	struct host_fault active;
 
-	if (fd >= 0) {
-		bool taken = read_fault(fd, &active);
-
-		close(fd);
-		if (taken)
-			return refuse_second(fault->device, why);
-	}
+	if (peek(fault->device, &active))
+		return refuse_second(fault->device, why);
 	if (!fault->netdev[0])
 		return lnd_fail(why, -EOPNOTSUPP,
 				"%s has no network interface; port-err works without one",
@@ -75,7 +79,8 @@ int real_check(const struct host_fault *fault, struct lnd_error *why)
 	return host_kind_of(fault->kind)->real->check(fault, why);
 }
 
-int real_record_lock(const char *device, struct lnd_error *why)
+/* Returns the record, which may be empty, or -EBUSY if a watchdog has it. */
+static int lock_record(const char *device, struct lnd_error *why)
 {
 	struct flock lock = { .l_type = F_WRLCK };
 	int fd = open_record(device, O_RDWR | O_CREAT, why);
@@ -86,12 +91,23 @@ int real_record_lock(const char *device, struct lnd_error *why)
 	return refuse_second(device, why);
 }
 
+int real_record_claim(const char *device, struct lnd_error *why)
+{
+	int fd = lock_record(device, why);
+	struct host_fault stale;
+
+	if (fd < 0 || !read_fault(fd, &stale))
+		return fd;
+	close(fd);
+	return refuse_second(device, why);
+}
+
 static size_t size_of(const struct real_record *record)
 {
 	return offsetof(struct real_record, routes.messages) + record->routes.len;
 }
 
-bool real_record_read(int fd, struct real_record *record)
+static bool read_record(int fd, struct real_record *record)
 {
 	return read_fault(fd, &record->fault) &&
 	       pread(fd, record, sizeof(*record), 0) == (ssize_t)size_of(record);
@@ -121,6 +137,23 @@ int real_undo(int fd, struct real_record *record, const char *cause, struct lnd_
 	return 0;
 }
 
+int real_undo_orphan(const char *device, struct lnd_error *why)
+{
+	struct real_record *record = calloc(1, sizeof(*record));
+	int fd, err = 0;
+
+	if (!record)
+		return lnd_fail(why, -ENOMEM, "out of memory");
+	fd = lock_record(device, why);
+	if (fd >= 0) {
+		if (read_record(fd, record))
+			err = real_undo(fd, record, "cleared without its watchdog", why);
+		close(fd);
+	}
+	free(record);
+	return fd < 0 && fd != -EBUSY ? fd : err;
+}
+
 pid_t real_watchdog_of(const char *device)
 {
 	struct flock lock = { .l_type = F_WRLCK };
@@ -143,14 +176,8 @@ int real_faults_list(struct host_fault **faults, struct lnd_error *why)
 	if (glob(RUN_FOLDER "/fault.*", 0, NULL, &records))
 		return 0;
 	*faults = calloc(records.gl_pathc, sizeof(**faults));
-	for (size_t i = 0; *faults && i < records.gl_pathc; i++) {
-		int fd = open(records.gl_pathv[i], O_RDONLY | O_CLOEXEC);
-
-		if (fd < 0)
-			continue;
-		count += read_fault(fd, *faults + count);
-		close(fd);
-	}
+	for (size_t i = 0; *faults && i < records.gl_pathc; i++)
+		count += peek(records.gl_pathv[i] + strlen(RUN_FOLDER "/fault."), *faults + count);
 	globfree(&records);
 	return *faults ? count : lnd_fail(why, -ENOMEM, "out of memory");
 }

@@ -33,14 +33,16 @@ int run_folder_open(const char *name, int flags, struct lnd_error *why);
 
 int real_check(const struct host_fault *fault, struct lnd_error *why);
 
-/* Lock @device's record, which may be empty. Returns it, or -EBUSY if a watchdog has it. */
-int real_record_lock(const char *device, struct lnd_error *why);
+/* Lock @device's record, and return it; -EBUSY if the device has a fault, watched or not. */
+int real_record_claim(const char *device, struct lnd_error *why);
 
-bool real_record_read(int fd, struct real_record *record);
 int real_record_write(int fd, const struct real_record *record, struct lnd_error *why);
 
 /* Undo the fault of a locked record, log that, and empty the record if it worked. */
 int real_undo(int fd, struct real_record *record, const char *cause, struct lnd_error *why);
+
+/* Do what a watchdog that was killed can no longer do. */
+int real_undo_orphan(const char *device, struct lnd_error *why);
 
 /* The process that has locked @device's record, or 0. Not for use by that process. */
 pid_t real_watchdog_of(const char *device);

@@ -12,7 +12,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -103,7 +102,7 @@ static void avoid_oom_killer(void)
 
 int watchdog_main(struct lnd_error *why)
 {
-	static struct real_record record, stale;
+	static struct real_record record;
 	struct report report = { 0 };
 	int fd;
 
@@ -113,14 +112,8 @@ int watchdog_main(struct lnd_error *why)
 		return lnd_fail(why, -EINVAL, "--watchdog is only for lndtrace's own use");
 	prctl(PR_SET_NAME, WATCHDOG_NAME);
 	avoid_oom_killer();
-	fd = real_record_lock(record.fault.device, &report.why);
-	if (fd < 0)
-		report.err = fd;
-	else if (real_record_read(fd, &stale))
-		report.err = lnd_fail(&report.why, -EBUSY, "%s still has a real fault to clear",
-				      record.fault.device);
-	else
-		report.err = run_fault(fd, &record, &report);
+	fd = real_record_claim(record.fault.device, &report.why);
+	report.err = fd < 0 ? fd : run_fault(fd, &record, &report);
 	if (fd >= 0)
 		close(fd);
 	send_report(&report, HOST_FAULT_OVER);
@@ -170,24 +163,6 @@ int watchdog_start(struct host_fault *fault, struct lnd_error *why)
 	return 0;
 }
 
-/* Do what a watchdog that was killed can no longer do. */
-static int undo_orphan(const char *device, struct lnd_error *why)
-{
-	struct real_record *record = calloc(1, sizeof(*record));
-	int fd, err = 0;
-
-	if (!record)
-		return lnd_fail(why, -ENOMEM, "out of memory");
-	fd = real_record_lock(device, why);
-	if (fd >= 0) {
-		if (real_record_read(fd, record))
-			err = real_undo(fd, record, "cleared without its watchdog", why);
-		close(fd);
-	}
-	free(record);
-	return fd < 0 && fd != -EBUSY ? fd : err;
-}
-
 static void mark_over(struct host_fault *fault, uint64_t time_ns)
 {
 	if (fault->watchdog) {
@@ -211,7 +186,7 @@ int watchdog_poll(struct host_fault *fault, struct lnd_error *why)
 		return 0;
 	if (len != sizeof(report)) {
 		mark_over(fault, clock_ns(CLOCK_MONOTONIC));
-		err = undo_orphan(fault->device, why);
+		err = real_undo_orphan(fault->device, why);
 		return err ? err :
 			     lnd_fail(why, -EIO, "the watchdog died, so the fault was undone");
 	}
@@ -227,30 +202,21 @@ int watchdog_poll(struct host_fault *fault, struct lnd_error *why)
 	return 0;
 }
 
-int watchdog_end(struct host_fault *fault, struct lnd_error *why)
+int watchdog_end(struct host_fault *fault, uint64_t asked_ns, struct lnd_error *why)
 {
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
 	/* A child's id is ours until we reap it; anyone else's is trusted only with the lock. */
 	pid_t pid = fault->watchdog ? (pid_t)fault->id : real_watchdog_of(fault->device);
-	int err = 0;
 
-	if (pid) {
-		kill(pid, SIGTERM);
-		kill(pid, SIGCONT);
+	if (!pid) {
+		mark_over(fault, clock_ns(CLOCK_MONOTONIC));
+		return real_undo_orphan(fault->device, why);
 	}
-	while (fault->watchdog || (pid && real_watchdog_of(fault->device) == pid)) {
-		if (clock_ns(CLOCK_MONOTONIC) > deadline)
-			return lnd_fail(
-				why, -ETIMEDOUT,
+	if (clock_ns(CLOCK_MONOTONIC) > asked_ns + PATIENCE_NS)
+		return lnd_fail(why, -ETIMEDOUT,
 				"the watchdog, process %d, is still busy with %s; a removal "
 				"cannot be undone until every user has closed the device",
 				pid, fault->device);
-		usleep(10000);
-		if (fault->watchdog)
-			err = watchdog_poll(fault, why);
-	}
-	if (fault->phase == HOST_FAULT_OVER)
-		return err;
-	mark_over(fault, clock_ns(CLOCK_MONOTONIC));
-	return undo_orphan(fault->device, why);
+	kill(pid, SIGTERM);
+	kill(pid, SIGCONT);
+	return fault->watchdog ? watchdog_poll(fault, why) : 0;
 }

@@ -12,7 +12,7 @@
 /* As host_fault_start(), host_fault_poll() and host_fault_end(). */
 int watchdog_start(struct host_fault *fault, struct lnd_error *why);
 int watchdog_poll(struct host_fault *fault, struct lnd_error *why);
-int watchdog_end(struct host_fault *fault, struct lnd_error *why);
+int watchdog_end(struct host_fault *fault, uint64_t asked_ns, struct lnd_error *why);
 
 /* The watchdog itself. Its standard input is the socket to whoever started it. */
 int watchdog_main(struct lnd_error *why);

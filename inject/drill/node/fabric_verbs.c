@@ -2,14 +2,13 @@
 /* Drills on this machine's RDMA devices, with the kernel module's faults and real ones. */
 #include "inject/drill/node/rail_counter.h"
 #include "inject/drill/node/realtime.h"
-#include "inject/host/impact.h"
+#include "inject/host/course.h"
 #include "loader/system/lnet.h"
 #include "loader/system/rdma.h"
 #include "util/units.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define ECHO_NS (500 * LND_MSEC) /* how long after a fault its events may still come */
 
@@ -21,7 +20,7 @@ struct verbs_world {
 
 struct host_strike {
 	struct strike base;
-	struct host_fault fault;
+	struct course course;
 	enum lnd_event_kind told; /* the last of fault-start and fault-end that was reported */
 	uint64_t asked, over;	  /* since the epoch */
 };
@@ -42,55 +41,47 @@ static uint64_t verbs_rail_bytes(struct run *run, lnd_nid_t nid)
 	return rail_counter_read(&world->counters[port], &bytes) ? bytes : RAIL_NOT_KNOWN;
 }
 
-static int aim(const struct drill_step *step, lnd_nid_t nid, struct host_fault *fault,
-	       struct lnd_error *why)
+static int aim(const struct run *run, const struct drill_step *step, lnd_nid_t nid,
+	       struct course *course, struct lnd_error *why)
 {
-	*fault = (struct host_fault){
+	/* The drill's own expectations judge LNet's recovery. */
+	*course = (struct course){ .verifying = VERIFY_NEVER,
+				   .yes = run->opts->hit_others,
+				   .force = run->opts->force };
+	course->fault = (struct host_fault){
 		.kind = step->fault.kind ?: LND_FAULT_BLACKHOLE,
 		.duration_ns = step->shape == LND_SHAPE_ONCE ? 0 : step->fault.duration_ns,
 		.period_ns = step->fault.delay_ns,
 		.loss = step->share,
 	};
-	return host_fault_aim(fault, lnd_nid_str(nid).text, why);
+	return host_fault_aim(&course->fault, lnd_nid_str(nid).text, why);
 }
 
-static int check_consent(struct run *run, const struct drill_step *step,
-			 const struct host_fault *fault)
+static void fail_step(struct run *run, const struct drill_step *step, int err,
+		      const struct lnd_error *why)
 {
-	struct lnd_error why;
-	struct impact impact;
-	int err = impact_read(fault, &impact, &why);
+	bool has_other_way = err == COURSE_NEEDS_CONSENT && step->node->kind == DRILL_NODE_LOCAL;
 
-	if (err)
-		return run_fail(run, -EOPNOTSUPP, "line %u: %s", step->line, why.text);
-	if (impact_hits_anyone(&impact) && !run->opts->hit_others)
-		run_fail(run, -EOPNOTSUPP,
-			 "line %u: %s on %s would hit others who use that device, whom 'lndtrace "
-			 "inject --dry-run' lists; add --yes%s",
-			 step->line, step->name, host_fault_target(fault).text,
-			 step->node->kind == DRILL_NODE_LOCAL ?
-				 ", or give the step 'via: process'" :
-				 "");
-	else if (!run->opts->force && impact_check(fault, &impact, &why))
-		run_fail(run, -EOPNOTSUPP, "line %u: %s", step->line, why.text);
-	impact_free(&impact);
-	return run->error;
+	run_fail(run, -EOPNOTSUPP, "line %u: %s%s", step->line, why->text,
+		 has_other_way ? ", or give the step 'via: process'" : "");
 }
 
 /* Returns 0 if the host can do @step to each of its targets, with consent or a failed run. */
 static int prepare_host(struct run *run, const struct drill_step *step, struct lnd_error *why)
 {
 	size_t rails = step->fault.nid ? 1 : step->node->nid_count;
-	struct host_fault fault;
+	struct course course;
+	int err = 0;
 
-	for (size_t i = 0; i < rails * step->count; i++) {
+	for (size_t i = 0; i < rails * step->count && !err; i++) {
 		lnd_nid_t nid = step->fault.nid ?: step->node->nids[i % rails] + i / rails;
 
-		if (aim(step, nid, &fault, why) || host_fault_prepare(&fault, why))
+		if (aim(run, step, nid, &course, why) || host_fault_prepare(&course.fault, why))
 			return -EOPNOTSUPP;
-		if (check_consent(run, step, &fault))
-			break;
+		err = course_check(&course, why);
 	}
+	if (err)
+		fail_step(run, step, err, why);
 	return 0;
 }
 
@@ -113,11 +104,6 @@ static enum drill_way verbs_choose_way(struct run *run, const struct drill_step 
 	return DRILL_VIA_PROCESS;
 }
 
-static uint64_t to_wall(uint64_t monotonic)
-{
-	return clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - monotonic);
-}
-
 static void tell(struct host_strike *strike, enum lnd_event_kind kind, uint64_t time)
 {
 	if (strike->told == kind || strike->told == LND_EV_FAULT_END)
@@ -126,22 +112,25 @@ static void tell(struct host_strike *strike, enum lnd_event_kind kind, uint64_t 
 	strike_report(&strike->base, kind, time);
 }
 
-/* Tell what has become of @strike, after a call that returned @err. */
-static void follow(struct host_strike *strike, int err, const struct lnd_error *why)
+static void on_course_event(void *ctx, const struct lnd_event *ev)
 {
-	const struct host_fault *fault = &strike->fault;
+	struct host_strike *strike = ctx;
 
-	strike->base.active = !err && fault->phase != HOST_FAULT_OVER;
+	if (ev->kind == LND_EV_FAULT_START || strike->course.fault.duration_ns)
+		tell(strike, ev->kind, ev->time);
+}
+
+/* Note what a call that returned @err did. Returns whether the fault is being applied or undone. */
+static bool follow(struct host_strike *strike, int err, const struct lnd_error *why)
+{
+	const struct course *course = &strike->course;
+
+	strike->base.active = !err && course->stage != COURSE_DONE;
 	strike->over = clock_ns(CLOCK_REALTIME);
-	if (err) {
-		run_fail(strike->base.run, -EOPNOTSUPP, "line %u: %s", strike->base.step->line,
-			 why->text);
-		return;
-	}
-	if (fault->phase != HOST_FAULT_PENDING)
-		tell(strike, LND_EV_FAULT_START, to_wall(fault->start_ns));
-	if (fault->phase == HOST_FAULT_OVER && fault->duration_ns)
-		tell(strike, LND_EV_FAULT_END, to_wall(fault->end_ns));
+	if (err && err != -ECANCELED)
+		fail_step(strike->base.run, strike->base.step, err, why);
+	return strike->base.active &&
+	       (course->stage < COURSE_HOLDING || clock_ns(CLOCK_MONOTONIC) > course->fault.end_ns);
 }
 
 static void verbs_strike(struct strike *base)
@@ -149,22 +138,12 @@ static void verbs_strike(struct strike *base)
 	struct host_strike *strike = (struct host_strike *)base;
 	struct realtime *rt = base->run->world;
 	struct lnd_error why;
-	int lock = impact_lock(&why);
-	int err = lock < 0 ? lock : aim(base->step, base->nid, &strike->fault, &why);
+	int err = aim(base->run, base->step, base->nid, &strike->course, &why);
 
-	/* Other faults may have started since the run was checked. */
-	if (!err && kernel_lnet_is_loaded() &&
-	    check_consent(base->run, base->step, &strike->fault)) {
-		close(lock);
-		return;
-	}
+	strike->course.event = on_course_event;
+	strike->course.ctx = strike;
 	strike->asked = clock_ns(CLOCK_REALTIME);
-	if (!err)
-		err = host_fault_start(&strike->fault, &why);
-	if (lock >= 0)
-		close(lock);
-	follow(strike, err, &why);
-	rt->is_waiting |= base->active && strike->fault.phase == HOST_FAULT_PENDING;
+	rt->is_waiting |= follow(strike, err ?: course_step(&strike->course, &why), &why);
 }
 
 static void verbs_undo(struct strike *base)
@@ -174,7 +153,8 @@ static void verbs_undo(struct strike *base)
 
 	if (strike->told)
 		tell(strike, LND_EV_FAULT_END, clock_ns(CLOCK_REALTIME));
-	follow(strike, host_fault_end(&strike->fault, &why), &why);
+	course_stop(&strike->course);
+	follow(strike, course_finish(&strike->course, &why), &why);
 }
 
 /* The drill waits for a fault that is being applied, or being undone. */
@@ -184,15 +164,10 @@ static bool tend_strikes(struct run *run)
 
 	for (struct strike *base = run->strikes; base; base = base->next) {
 		struct host_strike *strike = (struct host_strike *)base;
-		struct host_fault *fault = &strike->fault;
 		struct lnd_error why;
 
-		if (!base->active)
-			continue;
-		follow(strike, host_fault_poll(fault, &why), &why);
-		waits |= base->active &&
-			 (fault->phase == HOST_FAULT_PENDING ||
-			  clock_ns(CLOCK_MONOTONIC) > fault->start_ns + fault->duration_ns);
+		if (base->active)
+			waits |= follow(strike, course_step(&strike->course, &why), &why);
 	}
 	return waits;
 }

@@ -84,6 +84,13 @@ inject 0 device-fatal rxe1 --for 10ms --force
 inject 0 --clear
 inject 0 device-fatal rxe1 --for 10ms
 
+echo "So it does in a drill, counting the drill's own"
+expect 3 "$lndtrace" run all-rails-down --on verbs --no-kernel --no-strict-timing
+has "$tmp/err" 'last healthy rail.*--force'
+inject 0 --list
+has "$tmp/out" 'No fault is active'
+expect 0 "$lndtrace" run all-rails-down --on verbs --no-kernel --no-strict-timing --force
+
 echo "Without RDMA it says how to get some"
 kill $watcher
 wait $watcher || true

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* What inject prints besides events: who is hit, the verdicts, and the active faults. */
-#include "cli/command.h"
-#include "cli/inject.h"
+#include "inject/host/print.h"
+
 #include "inject/host/module.h"
 #include "model/nid.h"
 #include "util/json.h"
 #include "util/text.h"
 #include "util/units.h"
-
-#include <stdlib.h>
 
 static struct json_object *fault_json(const struct host_fault *fault)
 {
@@ -118,12 +115,12 @@ static void print_impact(const struct host_fault *fault, const struct impact *im
 		     " is loaded.");
 }
 
-void inject_print_impact(const struct inject_request *request, const struct impact *impact)
+void inject_print_impact(const struct host_fault *fault, const struct impact *impact, bool json)
 {
-	if (request->json)
-		json_print_line(stdout, impact_json(&request->fault, impact));
+	if (json)
+		json_print_line(stdout, impact_json(fault, impact));
 	else
-		print_impact(&request->fault, impact);
+		print_impact(fault, impact);
 	fflush(stdout);
 }
 
@@ -230,35 +227,30 @@ static void print_verdict(const struct host_fault *fault, const struct ni_watch 
 	}
 }
 
-bool inject_print_verdicts(const struct inject_request *request, const struct ni_watch *watches,
-			   size_t count, uint64_t held_ns)
+void inject_print_verdicts(const struct course *course, bool json)
 {
-	const struct host_fault *fault = &request->fault;
-	struct json_object *summary, *nis;
-	bool passed = true;
+	const struct host_fault *fault = &course->fault;
+	struct json_object *summary = fault_json(fault), *nis;
 
-	for (size_t i = 0; i < count; i++) {
-		enum ni_verdict verdict = ni_watch_verdict(&watches[i], fault->kind, held_ns);
-
-		passed &= ni_verdict_passes(verdict);
-		if (!request->json)
-			print_verdict(fault, &watches[i], verdict);
-	}
-	if (!request->json)
-		return passed;
-	summary = fault_json(fault);
-	if (count)
-		json_put_flag(summary, "passed", passed);
+	if (course->watch_count)
+		json_put_flag(summary, "passed", course_passed(course));
 	nis = json_put_array(summary, "nis");
-	for (size_t i = 0; i < count; i++)
-		json_object_array_add(
-			nis, verdict_json(fault, &watches[i],
-					  ni_watch_verdict(&watches[i], fault->kind, held_ns)));
-	json_print_line(stdout, summary);
-	return passed;
+	for (size_t i = 0; i < course->watch_count; i++) {
+		const struct ni_watch *watch = &course->watches[i];
+		enum ni_verdict verdict = ni_watch_verdict(watch, fault->kind, course->held_ns);
+
+		if (json)
+			json_object_array_add(nis, verdict_json(fault, watch, verdict));
+		else
+			print_verdict(fault, watch, verdict);
+	}
+	if (json)
+		json_print_line(stdout, summary);
+	else
+		json_object_put(summary);
 }
 
-static void print_active(const struct host_fault *fault, bool cleared, bool json)
+void inject_print_active(const struct host_fault *fault, bool cleared, bool json)
 {
 	uint64_t left_ns = cleared ? 0 : since(clock_ns(CLOCK_MONOTONIC), fault->end_ns);
 	bool is_real = host_fault_ways(fault->kind) & HOST_FOR_REAL;
@@ -283,29 +275,4 @@ static void print_active(const struct host_fault *fault, bool cleared, bool json
 	else
 		printf(": %s of %s left\n", duration_str(left_ns).text,
 		       duration_str(fault->duration_ns).text);
-}
-
-int inject_list(bool clear, bool json)
-{
-	struct host_fault *faults = NULL;
-	struct lnd_error why;
-	int status = STATUS_OK;
-	int err = host_fault_check_rights(&why), count;
-
-	if (err)
-		return inject_fail(err, &why);
-	count = host_faults_list(&faults, &why);
-	if (count < 0)
-		return inject_fail(count, &why);
-	if (!count && !json)
-		puts("No fault is active.");
-	for (int i = 0; i < count; i++) {
-		err = clear ? host_fault_end(&faults[i], &why) : 0;
-		if (err)
-			status = inject_fail(err, &why);
-		else
-			print_active(&faults[i], clear, json);
-	}
-	free(faults);
-	return status;
 }
