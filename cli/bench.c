@@ -16,14 +16,18 @@
 #define MIB	   (1024.0 * 1024)
 #define UNSET	   UINT64_MAX
 
-enum {
-	OPT_TEST = 0x100,
-	OPT_SIZE,
-	OPT_INFLIGHT,
-	OPT_DURATION,
-	OPT_THREADS,
-	OPT_CHECK,
-	OPT_UNREGISTERED
+enum { OPT_TEST = 0x100, OPT_SIZE, OPT_INFLIGHT, OPT_DURATION, OPT_THREADS };
+
+struct bench {
+	struct node_args node;
+	struct nid_list peers;
+	unsigned int chosen; /* a bit for each of tests[] */
+	uint64_t size, inflight, timeout;
+	struct crew_limit limit;
+	bool check, unregistered;
+	struct event_printer printer;
+	pthread_mutex_t printing;
+	struct load_result result;
 };
 
 static const struct argp_option options[] = {
@@ -33,8 +37,9 @@ static const struct argp_option options[] = {
 	{ "duration", OPT_DURATION, "TIME", 0, "How long each test runs; the default is 2s", 0 },
 	{ "count", 'c', "N", 0, "Run this many operations instead", 0 },
 	{ "threads", OPT_THREADS, "N", 0, "Run a node on each; they take the NIDs in turn", 0 },
-	{ "check", OPT_CHECK, NULL, 0, "Check every payload, and that it arrived once", 0 },
-	{ "unregistered", OPT_UNREGISTERED, NULL, 0,
+	{ "check", SETS(struct bench, check), NULL, 0,
+	  "Check every payload, and that it arrived once", 0 },
+	{ "unregistered", SETS(struct bench, unregistered), NULL, 0,
 	  "Register buffers for each transfer, not once as regions", 0 },
 	{ "timeout", 't', "TIME", 0, "For each operation; the default is 15s", 0 },
 	{ 0 },
@@ -49,18 +54,6 @@ static const struct test {
 	{ "rate", LOAD_SEND, SMALL_SIZE, LND_INLINE_MAX, 256 },
 	{ "put", LOAD_PUT, LND_MAX_TRANSFER, LND_MAX_TRANSFER, 8 },
 	{ "get", LOAD_GET, LND_MAX_TRANSFER, LND_MAX_TRANSFER, 8 },
-};
-
-struct bench {
-	struct node_args node;
-	struct nid_list peers;
-	unsigned int chosen; /* a bit for each of tests[] */
-	uint64_t size, inflight, timeout;
-	struct crew_limit limit;
-	bool check, unregistered;
-	struct event_printer printer;
-	pthread_mutex_t printing;
-	struct load_result result;
 };
 
 static unsigned int test_named(const char *name)
@@ -110,17 +103,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		bench->node.plan.transport.threads =
 			option_number("--threads", arg, 1, LND_MAX_NIS);
 		break;
-	case OPT_CHECK:
-		bench->check = true;
-		break;
-	case OPT_UNREGISTERED:
-		bench->unregistered = true;
-		break;
 	case 't':
 		bench->timeout = option_duration("--timeout", arg);
 		break;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 	return 0;
 }

@@ -2,9 +2,9 @@
 #include "cli/command.h"
 
 #include "model/nid.h"
+#include "util/stop.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "util/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -143,6 +143,19 @@ void command_parse(const struct argp *argp, int argc, char **argv, void *input)
 			refuse_mistyped_flag(argp, argv[i] + 2);
 	if (argp_parse(argp, argc, argv, 0, NULL, input))
 		exit(STATUS_USAGE);
+}
+
+error_t option_store(int key, char *arg, struct argp_state *state)
+{
+	int offset = key % KEY_SETS_BOOL;
+
+	if (key - offset == KEY_SETS_BOOL)
+		*((bool *)state->input + offset) = true;
+	else if (key - offset == KEY_SETS_TEXT)
+		*(const char **)((char *)state->input + offset) = arg;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
 }
 
 static void require(int err, const char *flag, const struct lnd_error *why)

@@ -5,6 +5,7 @@
 
 #include <argp.h>
 #include <lnd/base.h>
+#include <stddef.h>
 
 enum status {
 	STATUS_OK,
@@ -46,6 +47,16 @@ void command_guard_output(void);
 
 /* stop_on_signals(), or an exit with STATUS_UNABLE. */
 void command_catch_signals(void);
+
+/*
+ * The key of a long option that only sets a member of its parser's input: a bool to true, or a
+ * string to the argument. It needs no case of its own, if the parser ends in option_store().
+ */
+enum { KEY_SETS_BOOL = 1 << 21, KEY_SETS_TEXT = 1 << 22 };
+#define SETS(type, member) \
+	(offsetof(type, member) + _Generic(((type *)0)->member, bool: KEY_SETS_BOOL, const char *: KEY_SETS_TEXT))
+
+error_t option_store(int key, char *arg, struct argp_state *state);
 
 /* An option's value, or an exit with STATUS_USAGE that names @flag. */
 uint64_t option_duration(const char *flag, const char *text);

@@ -15,7 +15,7 @@
 #define DEFAULT_MAX_PEERS 1000
 #define MOST_PEERS	  131072
 
-enum { KEY_LISTEN = 256, KEY_TEXTFILE, KEY_ONCE, KEY_MAX_PEERS, KEY_JSON };
+enum { KEY_MAX_PEERS = 256 };
 
 struct exporter {
 	struct feed_session session;
@@ -26,16 +26,18 @@ struct exporter {
 };
 
 static const struct argp_option options[] = {
-	{ "listen", KEY_LISTEN, "ADDR:PORT", 0, "Serve /metrics here (" DEFAULT_ADDRESS ")", 0 },
-	{ "textfile", KEY_TEXTFILE, "FILE.prom", 0,
+	{ "listen", SETS(struct exporter, address), "ADDR:PORT", 0,
+	  "Serve /metrics here (" DEFAULT_ADDRESS ")", 0 },
+	{ "textfile", SETS(struct exporter, textfile), "FILE.prom", 0,
 	  "Write for node_exporter's textfile collector instead of serving", 0 },
-	{ "once", KEY_ONCE, NULL, 0,
+	{ "once", SETS(struct exporter, once), NULL, 0,
 	  "Print the metrics instead: when the files end, or after --duration, or else now", 0 },
 	{ "interval", 'i', "TIME", 0,
 	  "How often ports and LNet are read, and the textfile written (10s)", 0 },
 	{ "max-peers", KEY_MAX_PEERS, "N", 0,
 	  "Peers with series of their own; the rest count as 'other' (1000)", 0 },
-	{ "json", KEY_JSON, NULL, 0, "Print the address served as JSON; useful with port 0", 0 },
+	{ "json", SETS(struct exporter, json), NULL, 0,
+	  "Print the address served as JSON; useful with port 0", 0 },
 	{ 0 },
 };
 
@@ -48,26 +50,14 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = session;
 		return 0;
-	case KEY_LISTEN:
-		exporter->address = arg;
-		return 0;
-	case KEY_TEXTFILE:
-		exporter->textfile = arg;
-		return 0;
-	case KEY_ONCE:
-		exporter->once = true;
-		return 0;
 	case 'i':
 		session->interval = option_interval(arg);
 		return 0;
 	case KEY_MAX_PEERS:
 		session->opts.max_peers = option_number("--max-peers", arg, 0, MOST_PEERS);
 		return 0;
-	case KEY_JSON:
-		exporter->json = true;
-		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 }
 
@@ -84,6 +74,17 @@ static const struct argp argp = {
 	       "  lndtrace export --from incident.jsonl --once",
 	.children = children,
 };
+
+static void write_metrics(void *feed, FILE *out)
+{
+	metrics_write(feed_lock(feed), out);
+	feed_unlock(feed);
+}
+
+static struct metrics_source source_of(const struct feed_session *session)
+{
+	return (struct metrics_source){ write_metrics, session->feed };
+}
 
 static int announce(const struct exporter *exporter, const struct http_url *url)
 {
@@ -116,7 +117,7 @@ static int serve(struct exporter *exporter)
 		close(socket);
 		return status;
 	}
-	if (http_start(socket, session->feed, &server, &why))
+	if (http_start(socket, source_of(session), &server, &why))
 		return command_fail(STATUS_UNABLE, "%s", why.text);
 	if (!announce(exporter, &url))
 		while (feed_session_wait(session, LND_NEVER, -1) != WAKE_STOP)
@@ -134,7 +135,7 @@ static int keep_textfile(struct feed_session *session, const char *path)
 
 	/* Files that cannot be read must not cost the metrics that are there. */
 	if (!files->count || merge_is_live(files))
-		err = textfile_write(session->feed, path, &why);
+		err = textfile_write(source_of(session), path, &why);
 	if (err)
 		return command_fail(STATUS_UNABLE, "%s", why.text);
 	/* A disk that fills up is reported once, and the counters are kept for when it is not. */
@@ -144,7 +145,7 @@ static int keep_textfile(struct feed_session *session, const char *path)
 		last = feed_session_wait(session, session->interval, -1) >= WAKE_ENDED;
 		if (feed_error(session->feed, NULL))
 			break;
-		err = textfile_write(session->feed, path, &why);
+		err = textfile_write(source_of(session), path, &why);
 		if (err && err != before)
 			command_warn("%s", why.text);
 	}
@@ -160,7 +161,7 @@ static int print_once(struct feed_session *session)
 			continue;
 	if (feed_error(session->feed, NULL))
 		return STATUS_USAGE;
-	err = metrics_print(session->feed, stdout);
+	err = metrics_print(source_of(session), stdout);
 	if (err && !command_flush())
 		return command_fail(STATUS_UNABLE, "cannot make the metrics: %s", strerror(-err));
 	return STATUS_OK;

@@ -10,18 +10,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPT_ON = 0x200, OPT_PROVIDER, OPT_SERVICE, OPT_PEER_CREDITS, OPT_CONFIG, OPT_JSON };
+enum { OPT_SERVICE = 0x200, OPT_PEER_CREDITS };
 
 static const struct argp_option options[] = {
 	{ "nid", 'n', "NID,...", 0, "The local NIDs; by default a free one is picked", 0 },
-	{ "on", OPT_ON, "verbs|ofi", 0, "RDMA, which is the default, or libfabric", 0 },
-	{ "provider", OPT_PROVIDER, "NAME", 0, "libfabric's provider; the default is tcp", 0 },
+	{ "on", SETS(struct node_args, plan.transport.name), "verbs|ofi", 0,
+	  "RDMA, which is the default, or libfabric", 0 },
+	{ "provider", SETS(struct node_args, plan.transport.provider), "NAME", 0,
+	  "libfabric's provider; the default is tcp", 0 },
 	{ "service", OPT_SERVICE, "PORT", 0, "The listeners' port; the default is 987", 0 },
 	{ "peer-credits", OPT_PEER_CREDITS, "N", 0, "The queue depth; the default is 8", 0 },
 	{ "set", 's', "NAME=VALUE", 0, "Set any tunable; '--set help' lists them", 0 },
-	{ "lnet-config", OPT_CONFIG, "FILE", 0,
+	{ "lnet-config", SETS(struct node_args, config), "FILE", 0,
 	  "Start from the settings in a modprobe.d file or folder, or in lnetctl's YAML", 0 },
-	{ "json", OPT_JSON, NULL, 0, "Print one JSON object a line", 0 },
+	{ "json", SETS(struct node_args, json), NULL, 0, "Print one JSON object a line", 0 },
 	{ 0 },
 };
 
@@ -150,12 +152,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'n':
 		option_nids("--nid", arg, &args->plan.named);
 		break;
-	case OPT_ON:
-		args->plan.transport.name = arg;
-		break;
-	case OPT_PROVIDER:
-		args->plan.transport.provider = arg;
-		break;
 	case OPT_SERVICE:
 		add_setting(args, "service", arg);
 		break;
@@ -165,17 +161,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 's':
 		parse_settings(args, arg);
 		break;
-	case OPT_CONFIG:
-		args->config = arg;
-		break;
-	case OPT_JSON:
-		args->json = true;
-		break;
 	case ARGP_KEY_END:
 		settle_tunables(args);
 		break;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 	return 0;
 }

@@ -6,28 +6,16 @@
 #include "loader/trace/tracer.h"
 #include "report/events/recorder.h"
 #include "util/json.h"
+#include "util/stop.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "util/stop.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <signal.h>
 
-enum {
-	OPT_ON = 0x100,
-	OPT_PROVIDER,
-	OPT_SEED,
-	OPT_STRICT,
-	OPT_NO_STRICT,
-	OPT_JSON,
-	OPT_JUNIT,
-	OPT_STATS,
-	OPT_LIST,
-	OPT_NO_KERNEL,
-	OPT_FORCE,
-};
+enum { OPT_ON = 0x100, OPT_SEED, OPT_STRICT, OPT_NO_STRICT };
 
 struct session {
 	struct drill_run_opts opts;
@@ -45,22 +33,28 @@ struct session {
 
 static const struct argp_option options[] = {
 	{ "on", OPT_ON, "TRANSPORT", 0, "sim (the default), verbs or ofi", 0 },
-	{ "provider", OPT_PROVIDER, "NAME", 0, "libfabric's provider, for --on ofi (tcp)", 0 },
+	{ "provider", SETS(struct session, opts.provider), "NAME", 0,
+	  "libfabric's provider, for --on ofi (tcp)", 0 },
 	{ "seed", OPT_SEED, "N", 0, "Use this seed instead of the drill's", 0 },
 	{ "strict-timing", OPT_STRICT, NULL, 0, "Fail on a missed time limit (the default)", 0 },
 	{ "no-strict-timing", OPT_NO_STRICT, NULL, 0,
 	  "Off the simulator, only report it: for emulated machines", 0 },
-	{ "list", OPT_LIST, NULL, 0, "Describe the shipped drills, or those given; run none", 0 },
+	{ "list", SETS(struct session, list), NULL, 0,
+	  "Describe the shipped drills, or those given; run none", 0 },
 	{ NULL, 0, NULL, 0, "Output:", 0 },
 	{ "verbose", 'v', NULL, 0, "Show every event of every drill", 0 },
-	{ "json", OPT_JSON, NULL, 0, "Print an event a line, and a summary last", 0 },
+	{ "json", SETS(struct session, json), NULL, 0, "Print an event a line, and a summary last",
+	  0 },
 	{ "output", 'o', "FILE", 0, "Record every event; an earlier FILE becomes FILE.1", 0 },
-	{ "stats", OPT_STATS, NULL, 0, "Add each second's ni-stats and conn-stats events", 0 },
-	{ "junit", OPT_JUNIT, "FILE", 0, "Write the verdicts as JUnit XML", 0 },
+	{ "stats", SETS(struct session, opts.stats), NULL, 0,
+	  "Add each second's ni-stats and conn-stats events", 0 },
+	{ "junit", SETS(struct session, junit), "FILE", 0, "Write the verdicts as JUnit XML", 0 },
 	{ NULL, 0, NULL, 0, "On verbs:", 0 },
-	{ "no-kernel", OPT_NO_KERNEL, NULL, 0, "Do not trace the kernel's events", 0 },
+	{ "no-kernel", SETS(struct session, no_kernel), NULL, 0, "Do not trace the kernel's events",
+	  0 },
 	{ "yes", 'y', NULL, 0, "Allow faults on devices that others use", 0 },
-	{ "force", OPT_FORCE, NULL, 0, "Allow them on LNet's last healthy rail too", 0 },
+	{ "force", SETS(struct session, opts.force), NULL, 0,
+	  "Allow them on LNet's last healthy rail too", 0 },
 	{ 0 },
 };
 
@@ -80,24 +74,6 @@ static void find(struct session *s, const char *word)
 		exit(command_fail(word ? STATUS_USAGE : STATUS_UNABLE, "%s", why.text));
 }
 
-static bool *flag_of(struct session *s, int key)
-{
-	const struct {
-		int key;
-		bool *flag;
-	} flags[] = {
-		{ OPT_LIST, &s->list },		  { 'v', &s->verbose },
-		{ OPT_JSON, &s->json },		  { OPT_STATS, &s->opts.stats },
-		{ OPT_NO_KERNEL, &s->no_kernel }, { 'y', &s->opts.hit_others },
-		{ OPT_FORCE, &s->opts.force },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-		if (flags[i].key == key)
-			return flags[i].flag;
-	return NULL;
-}
-
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct session *s = state->input;
@@ -105,9 +81,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case OPT_ON:
 		s->opts.on = option_fabric(arg);
-		return 0;
-	case OPT_PROVIDER:
-		s->opts.provider = arg;
 		return 0;
 	case OPT_SEED:
 		s->opts.has_seed = true;
@@ -120,9 +93,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'o':
 		s->output = arg;
 		return 0;
-	case OPT_JUNIT:
-		s->junit = arg;
-		return 0;
 	case ARGP_KEY_ARG:
 		find(s, arg);
 		return 0;
@@ -132,11 +102,14 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		if (s->opts.provider && s->opts.on != DRILL_ON_OFI)
 			argp_error(state, "--provider needs --on ofi");
 		return 0;
-	default:
-		if (!flag_of(s, key))
-			return ARGP_ERR_UNKNOWN;
-		*flag_of(s, key) = true;
+	case 'v':
+		s->verbose = true;
 		return 0;
+	case 'y':
+		s->opts.hit_others = true;
+		return 0;
+	default:
+		return option_store(key, arg, state);
 	}
 }
 

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/node_flags.h"
 #include "model/nid.h"
+#include "model/nidset.h"
 #include "service/lst.h"
 #include "service/target.h"
 #include "util/json.h"
@@ -11,16 +12,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { OPT_ALLOW = 0x100, OPT_LST, OPT_DURATION };
-
-static const struct argp_option options[] = {
-	{ "allow", OPT_ALLOW, "NIDS", 0,
-	  "Let only these connect: 192.0.2.1@o2ib, 192.0.2.[1-9]@o2ib or 192.0.2.0/24@o2ib", 0 },
-	{ "lst", OPT_LST, NULL, 0, "Be a test server for the kernel's lst; needs --allow", 0 },
-	{ "duration", OPT_DURATION, "TIME", 0, "Stop after this long", 0 },
-	{ "quiet", 'q', NULL, 0, "Do not print events", 0 },
-	{ 0 },
-};
+enum { OPT_ALLOW = 0x100, OPT_DURATION };
 
 struct serve {
 	struct node_args node;
@@ -34,6 +26,21 @@ struct serve {
 	struct target *target;
 	struct lst_server *lst;
 };
+
+static const struct argp_option options[] = {
+	{ "allow", OPT_ALLOW, "NIDS", 0,
+	  "Let only these connect: 192.0.2.1@o2ib, 192.0.2.[1-9]@o2ib or 192.0.2.0/24@o2ib", 0 },
+	{ "lst", SETS(struct serve, wants_lst), NULL, 0,
+	  "Be a test server for the kernel's lst; needs --allow", 0 },
+	{ "duration", OPT_DURATION, "TIME", 0, "Stop after this long", 0 },
+	{ "quiet", 'q', NULL, 0, "Do not print events", 0 },
+	{ 0 },
+};
+
+static bool is_allowed(void *ctx, lnd_nid_t peer)
+{
+	return nidset_has(ctx, peer);
+}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -50,10 +57,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPT_ALLOW:
 		if (nidset_add(&serve->allowed, arg, &why))
 			exit(command_fail(STATUS_USAGE, "--allow: %s", why.text));
-		serve->node.plan.allowed = &serve->allowed;
-		break;
-	case OPT_LST:
-		serve->wants_lst = true;
+		serve->node.plan.allow = is_allowed;
+		serve->node.plan.allow_ctx = &serve->allowed;
 		break;
 	case OPT_DURATION:
 		serve->duration = option_duration("--duration", arg);
@@ -62,7 +67,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		serve->quiet = true;
 		break;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 	return 0;
 }
@@ -99,7 +104,7 @@ static void print_listening(const struct serve *serve)
 		for (size_t i = 0; i < nids->count; i++)
 			printf("%s, ", nid_str(nids->at[i]).text);
 		printf("port %d, queue depth %d%s%s\n", tunables->service, tunables->peer_credits,
-		       serve->node.plan.allowed ? "" : ", open to any peer",
+		       serve->node.plan.allow ? "" : ", open to any peer",
 		       serve->lst ? ", as an lst server" : "");
 	}
 	fflush(stdout);
@@ -177,7 +182,7 @@ static int run(int argc, char **argv)
 	int err, status;
 
 	command_parse(&argp, argc, argv, &serve);
-	if (serve.wants_lst && !serve.node.plan.allowed)
+	if (serve.wants_lst && !serve.node.plan.allow)
 		return command_fail(
 			STATUS_USAGE,
 			"--lst lets any peer make this node send bulk data, so name the "

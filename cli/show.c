@@ -17,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { KEY_JSON = 256, KEY_HTML, KEY_HOST, KEY_SINCE, KEY_UNTIL, KEY_MESSAGES, KEY_LIST };
+enum { KEY_SINCE = 256, KEY_UNTIL };
 
 struct show {
 	struct merge_opts files;
@@ -32,15 +32,18 @@ struct show {
 };
 
 static const struct argp_option options[] = {
-	{ "json", KEY_JSON, NULL, 0, "Print one JSON object a line", 0 },
-	{ "html", KEY_HTML, NULL, 0, "Print a self-contained timeline, a lane for each rail", 0 },
+	{ "json", SETS(struct show, printer.json), NULL, 0, "Print one JSON object a line", 0 },
+	{ "html", SETS(struct show, html), NULL, 0,
+	  "Print a self-contained timeline, a lane for each rail", 0 },
 	{ "relative", 'r', NULL, 0, "Give times as seconds since the first event", 0 },
-	{ "host", KEY_HOST, "PATTERN", 0, "Only these hosts, such as oss1 or 'oss*'", 0 },
+	{ "host", SETS(struct show, host), "PATTERN", 0, "Only these hosts, such as oss1 or 'oss*'",
+	  0 },
 	{ "since", KEY_SINCE, "TIME", 0,
 	  "From this time on: '2026-01-31 12:00' is local, 2026-01-31T12:00:00Z is UTC", 0 },
 	{ "until", KEY_UNTIL, "TIME", 0, "Before this time", 0 },
-	{ "messages", KEY_MESSAGES, NULL, 0, "Include every o2ib message of a capture", 0 },
-	{ "list-events", KEY_LIST, NULL, 0, "Name the kinds of event, and stop", 0 },
+	{ "messages", SETS(struct show, files.source.messages), NULL, 0,
+	  "Include every o2ib message of a capture", 0 },
+	{ "list-events", SETS(struct show, list), NULL, 0, "Name the kinds of event, and stop", 0 },
 	{ 0 },
 };
 
@@ -84,17 +87,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &show->filter;
 		return 0;
-	case KEY_JSON:
-		show->printer.json = true;
-		return 0;
-	case KEY_HTML:
-		show->html = true;
-		return 0;
 	case 'r':
 		show->printer.relative = true;
-		return 0;
-	case KEY_HOST:
-		show->host = arg;
 		return 0;
 	case KEY_SINCE:
 		show->since = option_time("--since", arg);
@@ -102,18 +96,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case KEY_UNTIL:
 		show->until = option_time("--until", arg);
 		return 0;
-	case KEY_MESSAGES:
-		show->files.source.messages = true;
-		return 0;
-	case KEY_LIST:
-		show->list = true;
-		return 0;
 	case ARGP_KEY_ARGS:
 		show->files.paths = state->argv + state->next;
 		show->files.count = (size_t)(state->argc - state->next);
 		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 }
 

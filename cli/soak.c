@@ -22,7 +22,7 @@
 #define MOST_NAMESAKES	 1000
 #define PLAIN_PROGRESS	 (10 * LND_SEC)
 
-enum { OPT_SEEDS = 256, OPT_SEED, OPT_TIME, OPT_MAX_FAILURES, OPT_PRINT, OPT_JSON };
+enum { OPT_SEEDS = 256, OPT_SEED, OPT_TIME, OPT_MAX_FAILURES };
 
 struct request {
 	struct soak_opts opts;
@@ -39,8 +39,10 @@ static const struct argp_option options[] = {
 	{ "jobs", 'j', "N", 0, "Run N seeds at once (one for each core)", 0 },
 	{ "max-failures", OPT_MAX_FAILURES, "N", 0, "Start no seed after N have failed (5)", 0 },
 	{ "output", 'o', "DIR", 0, "Write failing drills here (the current folder)", 0 },
-	{ "print", OPT_PRINT, NULL, 0, "Print the first seed's drill, and run nothing", 0 },
-	{ "json", OPT_JSON, NULL, 0, "Print each failure, and then a summary, as JSON lines", 0 },
+	{ "print", SETS(struct request, print), NULL, 0,
+	  "Print the first seed's drill, and run nothing", 0 },
+	{ "json", SETS(struct request, json), NULL, 0,
+	  "Print each failure, and then a summary, as JSON lines", 0 },
 	{ 0 },
 };
 
@@ -71,14 +73,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'o':
 		request->folder = arg;
 		return 0;
-	case OPT_PRINT:
-		request->print = true;
-		return 0;
-	case OPT_JSON:
-		request->json = true;
-		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 }
 

@@ -9,8 +9,6 @@
 
 #define MAX_PEERS 131072
 
-enum { KEY_JSON = 256 };
-
 struct top {
 	struct feed_session session;
 	uint64_t count;
@@ -22,8 +20,8 @@ static const struct argp_option options[] = {
 	{ "batch", 'b', NULL, 0, "Print table after table, as it does in a pipe", 0 },
 	{ "count", 'c', "N", 0, "Print this many tables, and stop", 0 },
 	{ "interval", 'i', "TIME", 0, "Time between tables (2s)", 0 },
-	{ "json", KEY_JSON, NULL, 0, "Print a summary, then each row, as one JSON object a line",
-	  0 },
+	{ "json", SETS(struct top, json), NULL, 0,
+	  "Print a summary, then each row, as one JSON object a line", 0 },
 	{ 0 },
 };
 
@@ -44,11 +42,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'i':
 		top->session.interval = option_interval(arg);
 		return 0;
-	case KEY_JSON:
-		top->json = true;
-		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 }
 

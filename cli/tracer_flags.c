@@ -3,21 +3,26 @@
 
 #include <errno.h>
 
-enum { PROGRAM = 0x200, STATS, OPS, NO_KERNEL, PIN, NO_PIN, WAIT, BTF, BUFFER };
+enum { PROGRAM = 0x200, PIN, NO_PIN, BUFFER };
 
 static const struct argp_option options[] = {
 	{ "pid", 'p', "PID", 0, "Trace liblnd in this process too; may be repeated", 0 },
 	{ "program", PROGRAM, "FILE", 0, "Trace liblnd in every process that runs or loads FILE",
 	  0 },
 	{ "all-processes", 'a', NULL, 0, "Trace liblnd in every process that uses it", 0 },
-	{ "stats", STATS, NULL, 0, "Include liblnd's totals and credits, each second", 0 },
-	{ "ops", OPS, NULL, 0, "Sum liblnd's latency, size and credit wait for each message", 0 },
-	{ "no-kernel", NO_KERNEL, NULL, 0, "Leave the kernel's events out", 0 },
+	{ "stats", SETS(struct tracer_opts, stats), NULL, 0,
+	  "Include liblnd's totals and credits, each second", 0 },
+	{ "ops", SETS(struct tracer_opts, ops), NULL, 0,
+	  "Sum liblnd's latency, size and credit wait for each message", 0 },
+	{ "no-kernel", SETS(struct tracer_opts, no_kernel), NULL, 0,
+	  "Leave the kernel's events out", 0 },
 	{ "pin", PIN, NULL, 0, "Allow fentry and tracepoints, which keep drivers from restarting",
 	  0 },
 	{ "no-pin", NO_PIN, NULL, 0, "Use only kprobes, which pin nothing (the default)", 0 },
-	{ "wait", WAIT, NULL, 0, "Start even if no RDMA module is loaded yet", 0 },
-	{ "btf", BTF, "FILE", 0, "Types of the RDMA modules, where they have no BTF", 0 },
+	{ "wait", SETS(struct tracer_opts, wait_for_modules), NULL, 0,
+	  "Start even if no RDMA module is loaded yet", 0 },
+	{ "btf", SETS(struct tracer_opts, btf_path), "FILE", 0,
+	  "Types of the RDMA modules, where they have no SETS(struct tracer_opts, btf_path)", 0 },
 	{ "buffer", BUFFER, "SIZE", 0, "Kernel buffer for events (default 4MiB)", 0 },
 	{ 0 },
 };
@@ -44,24 +49,9 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 	case 'a':
 		opts->all_processes = true;
 		return 0;
-	case STATS:
-		opts->stats = true;
-		return 0;
-	case OPS:
-		opts->ops = true;
-		return 0;
-	case NO_KERNEL:
-		opts->no_kernel = true;
-		return 0;
 	case PIN:
 	case NO_PIN:
 		opts->no_pin = key == NO_PIN;
-		return 0;
-	case WAIT:
-		opts->wait_for_modules = true;
-		return 0;
-	case BTF:
-		opts->btf_path = arg;
 		return 0;
 	case BUFFER:
 		opts->buffer_bytes = option_size("--buffer", arg);
@@ -69,7 +59,7 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 			argp_error(state, "--buffer cannot be 0");
 		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 }
 

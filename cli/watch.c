@@ -4,9 +4,9 @@
 #include "loader/system/rdma.h"
 #include "report/events/print.h"
 #include "report/events/recorder.h"
+#include "util/stop.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "util/stop.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -20,7 +20,7 @@
 #define HOOK_CHARS    80
 #define OUTPUT_BUFFER (64U << 10)
 
-enum { JSON = 0x100, DURATION, MAX_SIZE, FILES };
+enum { DURATION = 0x100, MAX_SIZE, FILES };
 
 struct watch {
 	struct tracer_opts tracing;
@@ -40,7 +40,8 @@ struct watch {
 };
 
 static const struct argp_option options[] = {
-	{ "json", JSON, NULL, 0, "Print one JSON object for each event", 0 },
+	{ "json", SETS(struct watch, printer.json), NULL, 0,
+	  "Print one SETS(struct watch, printer.json) object for each event", 0 },
 	{ "duration", DURATION, "TIME", 0, "Stop after TIME, such as 30s or 2h", 0 },
 	{ "count", 'c', "N", 0, "Stop after N events", 0 },
 	{ "quiet", 'q', NULL, 0, "Print no events: only record and count them", 0 },
@@ -67,9 +68,6 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 		state->child_inputs[0] = &watch->filter;
 		state->child_inputs[1] = &watch->tracing;
 		return 0;
-	case JSON:
-		watch->printer.json = true;
-		return 0;
 	case DURATION:
 		watch->duration = option_duration("--duration", arg);
 		return 0;
@@ -95,7 +93,7 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 		check_options(watch, state);
 		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return option_store(key, arg, state);
 	}
 }
 

@@ -36,11 +36,6 @@ static bool has_net(const struct nid_list *list, uint32_t net)
 	return false;
 }
 
-static bool is_allowed(void *ctx, lnd_nid_t peer)
-{
-	return nidset_has(ctx, peer);
-}
-
 static int add_ni(struct opening *opening, lnd_nid_t nid, struct lnd_error *why)
 {
 	const struct lnd_ni_opts opts = { .sz = sizeof(opts), .dial_only = opening->peer != 0 };
@@ -146,8 +141,8 @@ static int start_node(struct station_plan *plan, struct station *station, struct
 	const struct lnd_node_opts opts = { .sz = sizeof(opts),
 					    .tunables = &plan->tunables,
 					    .name = gethostname(host, HOST_NAME_MAX) ? NULL : host,
-					    .allow = plan->allowed ? is_allowed : NULL,
-					    .allow_ctx = plan->allowed };
+					    .allow = plan->allow,
+					    .allow_ctx = plan->allow_ctx };
 	const struct lnd_handler_opts handler = { .sz = sizeof(handler),
 						  .fn = plan->on_event,
 						  .ctx = plan->event_ctx };

@@ -3,7 +3,6 @@
 #ifndef SERVICE_STATION_H
 #define SERVICE_STATION_H
 
-#include "model/nidset.h"
 #include "service/transports.h"
 
 #include <lnd/lnd.h>
@@ -20,9 +19,10 @@ struct station_plan {
 	struct transport_choice transport;
 	struct lnd_tunables tunables;
 	struct nid_list named; /* each must open; with several threads they are dealt out in turn */
-	struct nid_list wished; /* with none named, those of these that open */
-	struct nidset *allowed; /* NULL lets anyone connect */
-	lnd_event_fn on_event;	/* may be NULL; any station's thread calls it */
+	struct nid_list wished;			  /* with none named, those of these that open */
+	bool (*allow)(void *ctx, lnd_nid_t peer); /* NULL lets anyone connect */
+	void *allow_ctx;
+	lnd_event_fn on_event; /* may be NULL; any station's thread calls it */
 	void *event_ctx;
 	struct nid_list taken; /* so far; starts empty */
 };

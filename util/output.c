@@ -155,3 +155,16 @@ int output_check(const char *path, const struct output_kind *kind,
 				path, kind->name);
 	return 0;
 }
+
+int output_spares(const char *input, struct lnd_error *why)
+{
+	bool standard = !strcmp(input, "-");
+	struct stat file;
+
+	if ((standard ? fstat(STDIN_FILENO, &file) : stat(input, &file)) ||
+	    !S_ISREG(file.st_mode) || !file_is_open_as(&file, STDOUT_FILENO))
+		return 0;
+	return lnd_fail(why, -EINVAL,
+			"%s is the standard output of this command too; redirect that elsewhere",
+			standard ? "standard input" : input);
+}

@@ -38,6 +38,9 @@ struct output {
 int output_check(const char *path, const struct output_kind *kind,
 		 const struct command_files *others, struct output *out, struct lnd_error *why);
 
+/* Returns 0, or -EINVAL if standard output goes to the file @input; "-" is standard input. */
+int output_spares(const char *input, struct lnd_error *why);
+
 /* Whether the file at @path starts with all of @text. */
 bool file_starts_with(const char *path, const char *text);
 

@@ -174,3 +174,20 @@ size_t predict(const struct config *dialler, const struct config *listener,
 		predict_strangers(configs, names, &out[count++]);
 	return count;
 }
+
+bool predictions_fail(const struct prediction *predictions, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!predictions[i].handshake.connects &&
+		    strcmp(predictions[i].cause, "routed") != 0)
+			return true;
+	return false;
+}
+
+bool settings_fail(const struct config *config)
+{
+	for (size_t i = 0; i < config->note_count; i++)
+		if (config->notes[i].severity == SEVERITY_ERROR)
+			return true;
+	return false;
+}

@@ -21,4 +21,10 @@ struct prediction {
 size_t predict(const struct config *dialler, const struct config *listener,
 	       const char *const names[2], struct prediction out[CONFIG_MAX_NETS]);
 
+/* Whether any of them is a failure to connect. Nodes that a router joins need not. */
+bool predictions_fail(const struct prediction *predictions, size_t count);
+
+/* Whether LNet would not start with @config. */
+bool settings_fail(const struct config *config);
+
 #endif

@@ -2,7 +2,7 @@
 #include "report/events/recorder.h"
 
 #include "model/event.h"
-#include "readers/recording/reader.h"
+#include "model/recording.h"
 #include "report/events/json.h"
 #include "util/json.h"
 #include "util/units.h"

@@ -6,6 +6,7 @@
 #include "report/metrics/series.h"
 #include "util/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum scope { PER_PROGRAM, PER_HOST, PER_PORT, PER_NI, PER_POOL, PER_PEER };
@@ -427,4 +428,18 @@ void metrics_write(const struct model *model, FILE *out)
 			for (at.host = model->hosts; at.host; at.host = at.host->next)
 				write_host(&at, metric);
 	}
+}
+
+char *metrics_render(struct metrics_source source, size_t *len)
+{
+	char *text = NULL;
+	FILE *page = open_memstream(&text, len);
+
+	if (!page)
+		return NULL;
+	source.write(source.ctx, page);
+	if (!(ferror(page) | fclose(page)))
+		return text;
+	free(text);
+	return NULL;
 }

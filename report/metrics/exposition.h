@@ -9,4 +9,13 @@
 
 void metrics_write(const struct model *model, FILE *out);
 
+/* Where a model that keeps changing comes from: @write holds it still for metrics_write(). */
+struct metrics_source {
+	void (*write)(void *ctx, FILE *out);
+	void *ctx;
+};
+
+/* The page in memory, so that no slow reader holds the model. Free it. NULL if there is none. */
+char *metrics_render(struct metrics_source source, size_t *len);
+
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "report/metrics/http.h"
 
-#include "report/metrics/exposition.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -30,7 +29,7 @@ struct page {
 /* Only libmicrohttpd's one thread touches the pages. */
 struct http_server {
 	struct MHD_Daemon *daemon;
-	struct feed *feed;
+	struct metrics_source source;
 	struct page *newest;
 	uint64_t fresh_until;
 };
@@ -124,25 +123,15 @@ static void drop_pages(struct page **link, size_t allowed)
 static struct page *render(struct http_server *server)
 {
 	struct page *page = calloc(1, sizeof(*page));
-	FILE *out = page ? open_memstream(&page->text, &page->len) : NULL;
 	uint64_t work = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	bool failed;
 
-	if (!out) {
+	if (!page || !(page->text = metrics_render(server->source, &page->len))) {
 		free(page);
 		return NULL;
 	}
-	metrics_write(feed_lock(server->feed), out);
-	feed_unlock(server->feed);
 	work = clock_ns(CLOCK_THREAD_CPUTIME_ID) - work;
 	server->fresh_until = clock_ns(CLOCK_MONOTONIC) + REST_PER_RENDER * work;
-	failed = ferror(out);
-	if (!fclose(out) && !failed)
-		return page;
-	free(page->text);
-	free(page);
-	server->fresh_until = 0;
-	return NULL;
+	return page;
 }
 
 static struct page *current_page(struct http_server *server)
@@ -232,12 +221,13 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *client, cons
 		   "lndtrace's metrics are at /metrics\n");
 }
 
-int http_start(int socket, struct feed *feed, struct http_server **out, struct lnd_error *why)
+int http_start(int socket, struct metrics_source source, struct http_server **out,
+	       struct lnd_error *why)
 {
 	struct http_server *server = calloc(1, sizeof(*server));
 
 	if (server) {
-		server->feed = feed;
+		server->source = source;
 		server->daemon = MHD_start_daemon(
 			MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, server,
 			MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Serves a feed's metrics at /metrics, from a thread of its own. */
+/* Serves metrics at /metrics, from a thread of its own. */
 #ifndef REPORT_METRICS_HTTP_H
 #define REPORT_METRICS_HTTP_H
 
-#include "loader/feed/feed.h"
+#include "report/metrics/exposition.h"
 
 #define HTTP_MAX_CLIENTS  256
 #define HTTP_IDLE_SECONDS 10
@@ -20,8 +20,9 @@ int http_listen(const char *address, struct http_url *url, struct lnd_error *why
 
 struct http_server;
 
-/* Takes @socket over, even if it fails. @feed must outlive the server. */
-int http_start(int socket, struct feed *feed, struct http_server **out, struct lnd_error *why);
+/* Takes @socket over, even if it fails. @source must outlive the server. */
+int http_start(int socket, struct metrics_source source, struct http_server **out,
+	       struct lnd_error *why);
 
 void http_stop(struct http_server *server);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "report/metrics/textfile.h"
 
-#include "report/metrics/exposition.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,27 +12,22 @@
 /* node_exporter runs as another user. */
 #define FILE_MODE 0644
 
-int metrics_print(struct feed *feed, FILE *out)
+int metrics_print(struct metrics_source source, FILE *out)
 {
-	char *text = NULL;
-	size_t len = 0;
-	FILE *page = open_memstream(&text, &len);
-	int err = 0;
+	size_t len;
+	char *text = metrics_render(source, &len);
+	int err = text ? 0 : -ENOMEM;
 
-	if (!page)
-		return -errno;
-	metrics_write(feed_lock(feed), page);
-	feed_unlock(feed);
-	if (fclose(page) || fwrite(text, 1, len, out) < len || fflush(out))
+	if (text && (fwrite(text, 1, len, out) < len || fflush(out)))
 		err = -errno;
 	free(text);
 	return err;
 }
 
-static int fill(struct feed *feed, int fd)
+static int fill(struct metrics_source source, int fd)
 {
 	FILE *out = fchmod(fd, FILE_MODE) ? NULL : fdopen(fd, "w");
-	int err = out ? metrics_print(feed, out) : -errno;
+	int err = out ? metrics_print(source, out) : -errno;
 
 	if ((out ? fclose(out) : close(fd)) && !err)
 		err = -errno;
@@ -55,7 +48,7 @@ int textfile_check(const char *path, char *const *inputs, struct output *out, st
 	return output_check(path, &kind, &others, out, why);
 }
 
-int textfile_write(struct feed *feed, const char *path, struct lnd_error *why)
+int textfile_write(struct metrics_source source, const char *path, struct lnd_error *why)
 {
 	char draft[PATH_MAX + 16];
 	struct output out;
@@ -66,7 +59,7 @@ int textfile_write(struct feed *feed, const char *path, struct lnd_error *why)
 		return err;
 	snprintf(draft, sizeof(draft), "%s.XXXXXX", out.path);
 	fd = mkostemp(draft, O_CLOEXEC);
-	err = fd < 0 ? -errno : fill(feed, fd);
+	err = fd < 0 ? -errno : fill(source, fd);
 	if (!err && rename(draft, out.path))
 		err = -errno;
 	if (err && fd >= 0)

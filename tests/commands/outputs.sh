@@ -67,8 +67,21 @@ case_standard_output_is_an_output_too() {
 		# shellcheck disable=SC2086
 		expect 2 appending_to r "$lndtrace" $command r
 		has "$tmp/err" 'r is the standard output'
-		[[ $command == explain ]] || cmp r "$recording"
+		cmp r "$recording"
 	done
+	for command in explain 'explain --json' show 'show --html' 'top --json'; do
+		# shellcheck disable=SC2086
+		expect 2 appending_to r "$lndtrace" $command "$recording" r
+		# shellcheck disable=SC2086,SC2094
+		expect 2 appending_to r "$lndtrace" $command - <r
+		cmp r "$recording"
+	done
+	mkdir modprobe.d && echo 'options ko2iblnd peer_credits=16' | tee first >modprobe.d/a.conf
+	expect 2 appending_to modprobe.d/a.conf "$lndtrace" check first modprobe.d
+	cmp first modprobe.d/a.conf
+	cp "$drill" a.yaml
+	expect 2 appending_to a.yaml "$lndtrace" run "$drill" a.yaml
+	cmp a.yaml "$drill"
 }
 
 case_pipes_and_devices_are_written() {
@@ -128,6 +141,32 @@ case_what_was_shown_outlives_a_signal() {
 		! grep -m 1 -vxFf $signal shown || fail "SIG$signal lost what was shown"
 	done
 	holds HUP '.[0].events == length - 1'
+}
+
+# Nobody reads the pipe, and it is full before the command starts.
+case_a_full_pipe_does_not_outlast_sigterm() {
+	local pids=() pid status
+
+	mkfifo full input
+	exec 3<>full 4<>input
+	dd if=/dev/zero of=full bs=4096 count=1024 oflag=nonblock 2>/dev/null || true
+	cat "$recording" >&4 &
+	for command in "top -b -i 100ms --from input" "export --once --from $recording" \
+		"run --json $drill" "soak --seeds 1"; do
+		# shellcheck disable=SC2086
+		background "$lndtrace" $command >full
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do
+		eventually 60 grep -q pipe_write "/proc/$pid/wchan"
+	done
+	kill -TERM "${pids[@]}"
+	for pid in "${pids[@]}"; do
+		eventually 20 test ! -e "/proc/$pid/fd/1"
+		status=0
+		wait "$pid" || status=$?
+		((status == 143)) || fail "one ended with status $status"
+	done
 }
 
 case_files_outlast_standard_output() {

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* What the files say as a whole, and whether they said enough for that. */
+#ifndef DIAGNOSE_EXPLAIN_VERDICT_H
+#define DIAGNOSE_EXPLAIN_VERDICT_H
+
+#include "model/severity.h"
+
+#include <lnd/base.h>
+
+struct verdict {
+	uint64_t findings[SEVERITIES];
+	uint64_t relevant, unknown; /* LNet's lines, and those of them that were not understood */
+	int unread, limited;	    /* files */
+};
+
+static inline bool verdict_is_healthy(const struct verdict *verdict)
+{
+	return verdict->relevant && !verdict->unknown && !verdict->unread && !verdict->limited &&
+	       !verdict->findings[SEVERITY_ERROR] && !verdict->findings[SEVERITY_WARNING];
+}
+
+#endif
