@@ -4,7 +4,7 @@
 #   make demo       the whole loop, on a real kernel in QEMU
 #   make unit       the cmocka suites
 #   make test       those under sanitizers too, then the command and lab tests
-#   make lint       clang-format, clang-tidy and shellcheck
+#   make lint       clang-format, clang-tidy, shellcheck and tools/layers
 #
 # Also: format, fuzz, mutants, coverage, bench, interop, install, uninstall, deb, clean.
 # Each target installs the packages that it lacks, and says so first.
@@ -82,10 +82,9 @@ all: $(B)/lndtrace $(B)/liblnd.a $(B)/$(SONAME) $(PRELOAD)
 need-build need-lab need-test need-lint need-bench need-deb:
 	@tools/install-packages $(@:need-%=%)
 
-# Packing two of a list's pointers into one vector takes more instructions than storing both.
 $(B)/obj/lnd-core/%.o: lnd-core/%.c | need-build
 	$(call say,CC)
-	$(Q)$(COMPILE) $(WARNINGS) -fno-tree-vectorize -fPIC -fvisibility=hidden -c $< -o $@
+	$(Q)$(COMPILE) $(WARNINGS) -fPIC -fvisibility=hidden -c $< -o $@
 
 $(B)/obj/tests/%.o: tests/%.c | need-build
 	$(call say,CC)
@@ -194,6 +193,7 @@ TIDIED := $(patsubst %,build/lint/%.ok,$(filter-out $(KMOD_SRC),$(filter %.c,$(C
 
 .PHONY: lint format
 lint: $(TIDIED) | need-lint
+	@tools/check-layers
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck -x $(SCRIPTS)
 

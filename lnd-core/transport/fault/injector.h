@@ -3,7 +3,7 @@
 #ifndef FAULT_INJECTOR_H
 #define FAULT_INJECTOR_H
 
-#include "lnd-core/src/common.h"
+#include "lnd-core/src/base/common.h"
 
 #include <lnd/fault.h>
 #include <lnd/wire.h>

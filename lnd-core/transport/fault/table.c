@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* The names of faults, their values and their occasions. */
 #include "injector.h"
-#include "lnd-core/src/opts.h"
+#include "lnd-core/src/base/opts.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* The transport itself: its queue of events, and the operations that mostly pass through. */
 #include "injector.h"
-#include "lnd-core/src/opts.h"
+#include "lnd-core/src/base/opts.h"
 
 #include <stdlib.h>
 #include <string.h>

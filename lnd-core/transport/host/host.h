@@ -6,7 +6,7 @@
 #ifndef HOST_HOST_H
 #define HOST_HOST_H
 
-#include "lnd-core/src/common.h"
+#include "lnd-core/src/base/common.h"
 
 #include <lnd/transport.h>
 #include <netinet/in.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "lnd-core/src/opts.h"
+#include "lnd-core/src/base/opts.h"
 #include "private.h"
 
 #include <lnd/ofi.h>

@@ -2,7 +2,7 @@
 /* The fabric, its devices and ports, and the rails that nodes open on them. */
 #include "fabric.h"
 
-#include "lnd-core/src/opts.h"
+#include "lnd-core/src/base/opts.h"
 
 #include <search.h>
 #include <stdarg.h>

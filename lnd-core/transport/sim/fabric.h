@@ -3,7 +3,7 @@
 #ifndef SIM_FABRIC_H
 #define SIM_FABRIC_H
 
-#include "lnd-core/src/common.h"
+#include "lnd-core/src/base/common.h"
 #include "lnd-core/transport/dice.h"
 
 #include <lnd/sim.h>

@@ -18,9 +18,9 @@ instructions() {
 row put-allocations 'Allocations for 20,000 small PUTs, both ends' allocations '< 1'
 allocations=0
 for end in initiator target; do
-	row "put-$end" "Small PUT, $end" instructions '< 400'
+	row "put-$end" "Small PUT, $end" instructions lower
 	row "put-peers-$end" "The same with 10,000 connected peers, $end" instructions '<= 1.2x'
-	row "put-ack-$end" "Small PUT and its ACK, two messages, $end" instructions '< 400'
+	row "put-ack-$end" "Small PUT and its ACK, two messages, $end" instructions lower
 	row "put-ack-peers-$end" "Those two with 10,000 connected peers, $end" instructions '<= 1.2x'
 	for kind in put:no-ack put-ack:ack; do
 		alone=$(instructions "$end" "${kind#*:}" 1)

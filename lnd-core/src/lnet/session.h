@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Recognising duplicates. */
+#ifndef CORE_SESSION_H
+#define CORE_SESSION_H
+
+#include "incoming.h"
+#include "lnd-core/src/wire/handle.h"
+
+/* What a target remembers of one operation. */
+struct record {
+	uint8_t msg_type, lnet_type; /* zero while it has not been seen */
+	uint8_t attempt;
+	bool busy;
+	int32_t result;
+	union {
+		struct incoming *incoming; /* while busy */
+		void *bytes;		   /* that a small GET was answered with */
+	};
+};
+
+/* Returns 0, -EAGAIN (no memory), -ESTALE (its initiator is done with it) or -EBUSY. */
+int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **out,
+		  uint64_t *seq);
+struct record *session_record(struct session *session, uint64_t seq);
+void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);
+/* Keep a copy of a GET's answer. Returns 0, or -EAGAIN if the GET has to wait. */
+int session_save(struct session *session, uint64_t seq, const void *bytes, uint32_t len);
+void sessions_free(struct lnd_node *node);
+
+#endif
