@@ -2,18 +2,16 @@
 #include "cli/command.h"
 #include "cli/node_flags.h"
 #include "service/crew.h"
-#include "util/json.h"
+#include "service/figures.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SMALL_SIZE 256
-#define MIB	   (1024.0 * 1024)
 #define UNSET	   UINT64_MAX
 
 enum { OPT_TEST = 0x100, OPT_SIZE, OPT_INFLIGHT, OPT_DURATION, OPT_THREADS };
@@ -25,7 +23,6 @@ struct bench {
 	uint64_t size, inflight, timeout;
 	struct crew_limit limit;
 	bool check, unregistered;
-	struct event_printer printer;
 	pthread_mutex_t printing;
 	struct load_result result;
 };
@@ -195,78 +192,8 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 	if (ev->kind == LND_EV_OP_FAILED)
 		return;
 	pthread_mutex_lock(&bench->printing);
-	print_node_event(&bench->printer, ev);
+	print_node_event(&bench->node.printer, ev);
 	pthread_mutex_unlock(&bench->printing);
-}
-
-static double ops_per_second(const struct load_result *result)
-{
-	uint64_t elapsed = result->ended - result->started;
-
-	return elapsed ? (double)result->ops * LND_SEC / (double)elapsed : 0;
-}
-
-static void print_json(const struct bench *bench, const struct test *test,
-		       const struct load_spec *spec)
-{
-	const struct load_result *result = &bench->result;
-	const struct latency *latency = &result->latency;
-	struct json_object *line = json_object_new_object();
-
-	json_put_text(line, "test", test->name);
-	json_put_number(line, "size", spec->size);
-	json_put_number(line, "inflight", spec->inflight);
-	json_put_number(line, "threads", bench->node.plan.transport.threads);
-	json_put_number(line, "ops", result->ops);
-	json_put_number(line, "duration_ns", result->ended - result->started);
-	json_put_real(line, "ops_per_sec", ops_per_second(result));
-	json_put_real(line, "bytes_per_sec", ops_per_second(result) * spec->size);
-	if (latency->count) {
-		struct json_object *part = json_put_object(line, "latency_ns");
-
-		json_put_number(part, "min", latency->least);
-		json_put_number(part, "mean", latency->sum / latency->count);
-		json_put_number(part, "p50", latency_percentile(latency, 50));
-		json_put_number(part, "p99", latency_percentile(latency, 99));
-		json_put_number(part, "max", latency->most);
-	}
-	json_put_number(line, "failed", result->failed);
-	if (spec->check) {
-		json_put_number(line, "lost", result->lost);
-		json_put_number(line, "duplicated", result->duplicated);
-		json_put_number(line, "corrupt", result->corrupt);
-	}
-	json_print_line(stdout, line);
-}
-
-static void print_heading(const struct bench *bench)
-{
-	printf("%-8s %8s %8s %11s %10s %9s %9s %9s%s\n", "TEST", "SIZE", "INFLIGHT", "OPS/S",
-	       "MiB/S", "MEDIAN", "P99", "MAX", bench->check ? "  PAYLOADS" : "");
-	fflush(stdout);
-}
-
-static bool is_intact(const struct load_result *result)
-{
-	return !result->lost && !result->duplicated && !result->corrupt;
-}
-
-static void print_row(const struct test *test, const struct load_spec *spec,
-		      const struct load_result *result)
-{
-	const struct latency *latency = &result->latency;
-	const uint64_t times[] = { latency_percentile(latency, 50), latency_percentile(latency, 99),
-				   latency->most };
-
-	printf("%-8s %8s %8u %11.0f %10.1f", test->name, size_str(spec->size).text, spec->inflight,
-	       ops_per_second(result), ops_per_second(result) * spec->size / MIB);
-	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
-		printf(" %9s", latency->count ? duration_str(times[i]).text : "-");
-	if (spec->check)
-		printf("  %s", result->failed	 ? "unknown" :
-			       is_intact(result) ? "intact" :
-						   "DAMAGED");
-	putchar('\n');
 }
 
 static int run_test(struct bench *bench, struct crew *crew, const struct test *test)
@@ -280,18 +207,13 @@ static int run_test(struct bench *bench, struct crew *crew, const struct test *t
 		return command_fail(err == -ENOMEM ? STATUS_UNABLE : STATUS_PROBLEM, "%s",
 				    why.text);
 	if (bench->node.json)
-		print_json(bench, test, &spec);
+		figures_print_json(stdout, test->name, bench->node.plan.transport.threads, &spec,
+				   result);
 	else
-		print_row(test, &spec, result);
+		figures_print(stdout, test->name, &spec, result);
 	fflush(stdout);
-	if (result->failed)
-		return command_fail(STATUS_PROBLEM, "%s: %" PRIu64 " failed, the first with: %s",
-				    test->name, result->failed, strerror(-result->error));
-	if (!is_intact(result))
-		return command_fail(STATUS_PROBLEM,
-				    "%s: %" PRIu64 " lost, %" PRIu64 " duplicated, %" PRIu64
-				    " corrupt",
-				    test->name, result->lost, result->duplicated, result->corrupt);
+	if (figures_judge(result, &why))
+		return command_fail(STATUS_PROBLEM, "%s: %s", test->name, why.text);
 	return STATUS_OK;
 }
 
@@ -304,7 +226,7 @@ static int run_tests(struct bench *bench, struct crew *crew)
 		return command_fail(STATUS_PROBLEM, "%s", why.text);
 	command_catch_signals();
 	if (!bench->node.json)
-		print_heading(bench);
+		figures_print_heading(stdout, bench->check);
 	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
 		if (!(bench->chosen >> i & 1))
 			continue;
@@ -330,7 +252,8 @@ static int run(int argc, char **argv)
 	status = settle(&bench);
 	if (status)
 		return status;
-	bench.printer = (struct event_printer){ .out = stderr, .color = text_is_fancy(stderr) };
+	bench.node.printer =
+		(struct event_printer){ .out = stderr, .color = text_is_fancy(stderr) };
 	bench.node.plan.on_event = on_event;
 	bench.node.plan.event_ctx = &bench;
 	err = crew_new(&bench.node.plan, &bench.peers, bench.timeout, &crew, &why);

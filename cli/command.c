@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +67,13 @@ void command_catch_signals(void)
 {
 	if (stop_on_signals())
 		exit(command_fail(STATUS_UNABLE, "cannot catch signals: %m"));
+}
+
+int poll_for(struct pollfd *fds, size_t count, uint64_t ns)
+{
+	const struct timespec timeout = { (time_t)(ns / LND_SEC), (long)(ns % LND_SEC) };
+
+	return ppoll(fds, count, &timeout, NULL);
 }
 
 static void __attribute__((format(printf, 1, 0))) warn(const char *format, va_list args)

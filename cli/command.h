@@ -5,6 +5,7 @@
 
 #include <argp.h>
 #include <lnd/base.h>
+#include <poll.h>
 #include <stddef.h>
 
 enum status {
@@ -47,6 +48,9 @@ void command_guard_output(void);
 
 /* stop_on_signals(), or an exit with STATUS_UNABLE. */
 void command_catch_signals(void);
+
+/* poll(), with a timeout in nanoseconds. */
+int poll_for(struct pollfd *fds, size_t count, uint64_t ns);
 
 /*
  * The key of a long option that only sets a member of its parser's input: a bool to true, or a

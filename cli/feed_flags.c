@@ -4,9 +4,9 @@
 #include "cli/command.h"
 #include "cli/filter_flags.h"
 #include "cli/tracer_flags.h"
+#include "util/stop.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "util/stop.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -120,9 +120,7 @@ enum feed_wake feed_session_wait(struct feed_session *session, uint64_t ns, int 
 	};
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	uint64_t left = session->deadline > now ? session->deadline - now : 0;
-	uint64_t wait = ns < left ? ns : left;
-	struct timespec timeout = { (time_t)(wait / LND_SEC), (long)(wait % LND_SEC) };
-	int ready = ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
+	int ready = poll_for(fds, ARRAY_SIZE(fds), ns < left ? ns : left);
 
 	if (fds[1].revents) {
 		session->ended = true;

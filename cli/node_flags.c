@@ -163,6 +163,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case ARGP_KEY_END:
 		settle_tunables(args);
+		args->printer = (struct event_printer){ .out = stdout,
+							.json = args->json,
+							.color = text_is_fancy(stdout) };
 		break;
 	default:
 		return option_store(key, arg, state);
@@ -197,4 +200,12 @@ void wake_on_stop(struct lnd_node *node)
 {
 	sleeper = node;
 	stop_wakes(wake_sleeper);
+}
+
+void node_idle(struct lnd_node *node, uint64_t since, uint64_t duration)
+{
+	uint64_t passed;
+
+	while (!stop_requested && (passed = lnd_node_now(node) - since) < duration)
+		lnd_node_wait(node, duration == LND_NEVER ? LND_NEVER : duration - passed);
 }

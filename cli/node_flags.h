@@ -15,6 +15,7 @@ struct node_args {
 	bool visiting; /* set beforehand: the node must leave no record on its peers */
 	bool json;
 	struct station_plan plan;
+	struct event_printer printer; /* for standard output, once the flags are parsed */
 
 	const char *config;
 	size_t setting_count;
@@ -37,5 +38,8 @@ void print_node_event(void *printer, const struct lnd_event *ev);
 
 /* A stop request wakes @node. Call it with NULL before freeing that. */
 void wake_on_stop(struct lnd_node *node);
+
+/* Run @node until @duration, which may be LND_NEVER, has passed @since, or a stop is requested. */
+void node_idle(struct lnd_node *node, uint64_t since, uint64_t duration);
 
 #endif

@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 #include "cli/node_flags.h"
-#include "model/nid.h"
-#include "util/json.h"
-#include "util/text.h"
-#include "util/units.h"
+#include "report/node.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const struct argp_option options[] = {
 	{ "count", 'c', "N", 0, "Ping this many times; the default is 1", 0 },
@@ -23,17 +17,10 @@ struct ping {
 	struct nid_list peers;
 	uint64_t count, interval, timeout;
 
-	struct event_printer printer;
 	struct station station;
-	struct lnd_event agreed;  /* the last conn-up, if it has a kind */
-	struct lnd_event refused; /* the last reject of a ping that has no connection */
-	bool closing;
-
-	uint64_t sent, answered;
-	uint64_t sent_at, took;
-	bool waiting;
-	int status;
-	struct lnd_ping_info info;
+	struct ping_result result;
+	uint64_t sent, answered, sent_at;
+	bool waiting, closing;
 };
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -81,15 +68,15 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 	struct ping *ping = ctx;
 
 	if (ev->kind == LND_EV_CONN_UP) {
-		ping->agreed = *ev;
-		ping->refused.kind = LND_EV_NONE;
+		ping->result.agreed = *ev;
+		ping->result.refused.kind = LND_EV_NONE;
 	} else if (ev->kind == LND_EV_REJECT) {
-		ping->refused = *ev;
+		ping->result.refused = *ev;
 	}
 	/* The result line tells of a failure, and the node's own housekeeping is no news. */
 	if (!ping->closing && ev->kind != LND_EV_OP_FAILED && ev->kind != LND_EV_POOL &&
 	    ev->kind != LND_EV_HEALTH && ev->kind != LND_EV_DISCOVERED)
-		print_node_event(&ping->printer, ev);
+		print_node_event(&ping->node.printer, ev);
 }
 
 static void on_answer(void *ctx, int status, const struct lnd_ping_info *info)
@@ -99,95 +86,10 @@ static void on_answer(void *ctx, int status, const struct lnd_ping_info *info)
 	if (ping->closing)
 		return;
 	ping->waiting = false;
-	ping->status = status;
-	ping->took = lnd_node_now(ping->station.node) - ping->sent_at;
+	ping->result.status = status;
+	ping->result.took = lnd_node_now(ping->station.node) - ping->sent_at;
 	if (info)
-		ping->info = *info;
-}
-
-static const char *advice(const struct ping *ping)
-{
-	switch (ping->refused.kind ? ping->refused.reason : LND_REASON_NONE) {
-	case LND_REASON_NO_LISTENER:
-		return "start LNet or 'lndtrace serve' there, and use the same --service at both ends";
-	case LND_REASON_FATAL:
-		return "check the NID's net, the peer's --allow or require_privileged_port, and its log";
-	case LND_REASON_MAX_FRAGS:
-		return "with map_on_demand=0 the fragment count is fixed; set it to 1 at both ends";
-	case LND_REASON_TOO_EARLY:
-		return "the peer is still starting; try again";
-	case LND_REASON_NONE:
-		return "check the address and the link; 'lndtrace doctor' checks this end";
-	default:
-		return "the peer's log says more; 'lndtrace explain' reads it";
-	}
-}
-
-static void put_answer(struct json_object *line, const struct ping *ping)
-{
-	const struct lnd_ping_info *info = &ping->info;
-	struct json_object *nis;
-
-	json_put_number(line, "duration_ns", ping->took);
-	json_put_number(line, "version", ping->agreed.version);
-	json_put_number(line, "queue_depth", ping->agreed.queue_depth);
-	json_put_number(line, "max_frags", ping->agreed.max_frags);
-	json_put_flag(line, "liblnd", info->liblnd);
-	json_put_flag(line, "multi_rail", info->features & LND_PING_MULTI_RAIL);
-	json_put_flag(line, "discovery", info->features & LND_PING_DISCOVERY);
-	json_put_flag(line, "router", !(info->features & LND_PING_NOT_ROUTER));
-	nis = json_put_array(line, "nis");
-	for (uint32_t i = 0; i < info->count; i++) {
-		struct json_object *ni = json_object_new_object();
-
-		json_put_text(ni, "nid", nid_str(info->nis[i].nid).text);
-		json_put_text(ni, "state", info->nis[i].up ? "up" : "down");
-		json_object_array_add(nis, ni);
-	}
-}
-
-static void print_json(const struct ping *ping)
-{
-	struct json_object *line = json_object_new_object();
-
-	json_put_text(line, "peer", nid_str(ping->peers.at[0]).text);
-	json_put_flag(line, "answered", !ping->status);
-	if (!ping->status) {
-		put_answer(line, ping);
-	} else {
-		json_put_text(line, "error", strerrorname_np(-ping->status));
-		if (ping->refused.kind)
-			json_put_text(line, "reason", lnd_reason_name(ping->refused.reason));
-		json_put_text(line, "advice", advice(ping));
-	}
-	json_print_line(stdout, line);
-}
-
-static void print_text(const struct ping *ping)
-{
-	const struct lnd_ping_info *info = &ping->info;
-
-	fputs(nid_str(ping->peers.at[0]).text, stdout);
-	if (ping->status) {
-		printf(" did not answer (%s): %s\n",
-		       ping->refused.kind ? lnd_reason_name(ping->refused.reason) :
-					    strerror(-ping->status),
-		       advice(ping));
-		return;
-	}
-	printf(" answered in %s", duration_str(ping->took).text);
-	if (ping->answered > 1) {
-		putchar('\n');
-		return;
-	}
-	printf(": %s, o2ib version %u, %s, discovery %s%s\n",
-	       info->liblnd ? "liblnd" : "kernel LNet", ping->agreed.version,
-	       info->features & LND_PING_MULTI_RAIL ? "multi-rail" : "single-rail",
-	       info->features & LND_PING_DISCOVERY ? "on" : "off",
-	       info->features & LND_PING_NOT_ROUTER ? "" : ", a router");
-	for (uint32_t i = 0; i < info->count; i++)
-		printf("  %-24s %s%s\n", nid_str(info->nis[i].nid).text,
-		       info->nis[i].up ? "up" : "down", i ? "" : ", primary");
+		ping->result.info = *info;
 }
 
 static void ping_once(struct ping *ping)
@@ -195,27 +97,21 @@ static void ping_once(struct ping *ping)
 	struct lnd_node *node = ping->station.node;
 
 	ping->sent++;
-	ping->refused.kind = LND_EV_NONE;
+	ping->result.refused.kind = LND_EV_NONE;
 	ping->sent_at = lnd_node_now(node);
-	ping->status = lnd_ping(node, ping->peers.at[0], ping->timeout, on_answer, ping);
-	ping->waiting = !ping->status;
+	ping->result.status = lnd_ping(node, ping->peers.at[0], ping->timeout, on_answer, ping);
+	ping->waiting = !ping->result.status;
 	while (ping->waiting && !stop_requested)
 		lnd_node_wait(node, LND_NEVER);
 	if (ping->waiting)
 		return;
-	ping->answered += !ping->status;
-	(ping->node.json ? print_json : print_text)(ping);
+	ping->answered += !ping->result.status;
+	if (ping->node.json)
+		ping_print_json(stdout, &ping->result);
+	else
+		ping_print(stdout, &ping->result, ping->answered == 1);
 	if (fflush(stdout))
-		stop_requested = true;
-}
-
-static void await_next_turn(struct ping *ping)
-{
-	struct lnd_node *node = ping->station.node;
-	uint64_t passed;
-
-	while (!stop_requested && (passed = lnd_node_now(node) - ping->sent_at) < ping->interval)
-		lnd_node_wait(node, ping->interval - passed);
+		stop_request();
 }
 
 static int run(int argc, char **argv)
@@ -231,10 +127,8 @@ static int run(int argc, char **argv)
 		return command_fail(STATUS_USAGE, "name one NID to ping, such as 192.0.2.2@o2ib");
 	if (!ping.timeout)
 		return command_fail(STATUS_USAGE, "--timeout must be more than 0");
-	ping.printer = (struct event_printer){ .out = stdout,
-					       .json = ping.node.json,
-					       .color = text_is_fancy(stdout),
-					       .relative = true };
+	ping.result.peer = ping.peers.at[0];
+	ping.node.printer.relative = true;
 	ping.node.plan.on_event = on_event;
 	ping.node.plan.event_ctx = &ping;
 	err = station_dial(&ping.node.plan, 0, ping.peers.at[0], &ping.station, &why);
@@ -246,7 +140,7 @@ static int run(int argc, char **argv)
 	while (ping.sent < ping.count && !stop_requested) {
 		ping_once(&ping);
 		if (ping.sent < ping.count)
-			await_next_turn(&ping);
+			node_idle(ping.station.node, ping.sent_at, ping.interval);
 	}
 	wake_on_stop(NULL);
 	ping.closing = true;

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
 #include "cli/node_flags.h"
-#include "model/nid.h"
 #include "model/nidset.h"
-#include "service/lst.h"
-#include "service/target.h"
-#include "util/json.h"
-#include "util/text.h"
-#include "util/units.h"
+#include "report/node.h"
+#include "service/served.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { OPT_ALLOW = 0x100, OPT_DURATION };
@@ -21,7 +16,6 @@ struct serve {
 	bool quiet;
 	uint64_t duration;
 
-	struct event_printer printer;
 	struct station station;
 	struct target *target;
 	struct lst_server *lst;
@@ -85,66 +79,16 @@ static const struct argp argp = {
 	       "  lndtrace serve 127.0.0.1@o2ib --on ofi --service 9870",
 };
 
-static void print_listening(const struct serve *serve)
+static void announce(const struct serve *serve)
 {
-	const struct lnd_tunables *tunables = &serve->node.plan.tunables;
-	const struct nid_list *nids = &serve->station.nids;
+	const struct listener listener = { .nids = serve->station.nids.at,
+					   .count = serve->station.nids.count,
+					   .tunables = &serve->node.plan.tunables,
+					   .is_open = !serve->node.plan.allow,
+					   .serves_lst = serve->lst };
 
-	if (serve->node.json) {
-		struct json_object *line = json_object_new_object();
-		struct json_object *list = json_put_array(line, "listening");
-
-		for (size_t i = 0; i < nids->count; i++)
-			json_object_array_add(list, json_text(nid_str(nids->at[i]).text));
-		json_put_number(line, "service", tunables->service);
-		json_put_number(line, "queue_depth", tunables->peer_credits);
-		json_print_line(stdout, line);
-	} else {
-		fputs("listening on ", stdout);
-		for (size_t i = 0; i < nids->count; i++)
-			printf("%s, ", nid_str(nids->at[i]).text);
-		printf("port %d, queue depth %d%s%s\n", tunables->service, tunables->peer_credits,
-		       serve->node.plan.allow ? "" : ", open to any peer",
-		       serve->lst ? ", as an lst server" : "");
-	}
+	(serve->node.json ? listener_print_json : listener_print)(stdout, &listener);
 	fflush(stdout);
-}
-
-static void print_json_totals(const struct target_totals *totals, const struct lst_totals *lst)
-{
-	struct json_object *line = json_object_new_object();
-
-	json_put_number(line, "puts", totals->puts);
-	json_put_number(line, "gets", totals->gets);
-	json_put_number(line, "bytes", totals->bytes);
-	json_put_number(line, "checked", totals->checked);
-	json_put_number(line, "duplicated", totals->duplicated);
-	json_put_number(line, "corrupt", totals->corrupt);
-	if (lst) {
-		struct json_object *part = json_put_object(line, "lst");
-
-		json_put_number(part, "sessions", lst->sessions);
-		json_put_number(part, "requests", lst->requests);
-		json_put_number(part, "read_bytes", lst->read_bytes);
-		json_put_number(part, "written_bytes", lst->written_bytes);
-		json_put_number(part, "dropped", lst->dropped);
-		json_put_number(part, "failed", lst->failed);
-		json_put_number(part, "corrupt", lst->corrupt);
-	}
-	json_print_line(stdout, line);
-}
-
-static void print_text_totals(const struct target_totals *totals, const struct lst_totals *lst)
-{
-	printf("served %" PRIu64 " PUTs and %" PRIu64 " GETs, %s in all; %" PRIu64
-	       " checked, %" PRIu64 " duplicated, %" PRIu64 " corrupt\n",
-	       totals->puts, totals->gets, size_str(totals->bytes).text, totals->checked,
-	       totals->duplicated, totals->corrupt);
-	if (lst)
-		printf("lst: %" PRIu64 " requests, %s read, %s written; %" PRIu64
-		       " dropped, %" PRIu64 " failed, %" PRIu64 " corrupt\n",
-		       lst->requests, size_str(lst->read_bytes).text,
-		       size_str(lst->written_bytes).text, lst->dropped, lst->failed, lst->corrupt);
 }
 
 static int report(const struct serve *serve)
@@ -152,27 +96,8 @@ static int report(const struct serve *serve)
 	const struct target_totals *totals = target_totals(serve->target);
 	const struct lst_totals *lst = serve->lst ? lst_server_totals(serve->lst) : NULL;
 
-	(serve->node.json ? print_json_totals : print_text_totals)(totals, lst);
-	if (totals->corrupt || totals->duplicated || (lst && lst->corrupt))
-		return STATUS_PROBLEM;
-	return STATUS_OK;
-}
-
-static void run_until_stopped(struct lnd_node *node, uint64_t duration)
-{
-	uint64_t started = lnd_node_now(node);
-	uint64_t passed = 0;
-
-	wake_on_stop(node);
-	while (!stop_requested && passed < duration) {
-		if (duration == LND_NEVER) {
-			lnd_node_wait(node, LND_NEVER);
-		} else {
-			lnd_node_wait(node, duration - passed);
-			passed = lnd_node_now(node) - started;
-		}
-	}
-	wake_on_stop(NULL);
+	(serve->node.json ? served_print_json : served_print)(stdout, totals, lst);
+	return served_is_intact(totals, lst) ? STATUS_OK : STATUS_PROBLEM;
 }
 
 static int run(int argc, char **argv)
@@ -187,11 +112,8 @@ static int run(int argc, char **argv)
 			STATUS_USAGE,
 			"--lst lets any peer make this node send bulk data, so name the "
 			"console and the clients with --allow NIDS");
-	serve.printer = (struct event_printer){ .out = stdout,
-						.json = serve.node.json,
-						.color = text_is_fancy(stdout) };
 	serve.node.plan.on_event = serve.quiet ? NULL : print_node_event;
-	serve.node.plan.event_ctx = &serve.printer;
+	serve.node.plan.event_ctx = &serve.node.printer;
 
 	command_catch_signals();
 	err = station_listen(&serve.node.plan, &serve.station, &why);
@@ -200,8 +122,10 @@ static int run(int argc, char **argv)
 	if (!err && serve.wants_lst)
 		err = lst_server_new(serve.station.node, &serve.lst, &why);
 	if (!err) {
-		print_listening(&serve);
-		run_until_stopped(serve.station.node, serve.duration);
+		announce(&serve);
+		wake_on_stop(serve.station.node);
+		node_idle(serve.station.node, lnd_node_now(serve.station.node), serve.duration);
+		wake_on_stop(NULL);
 	}
 	station_close(&serve.station);
 	status = err ? station_failure(err, &why) : report(&serve);

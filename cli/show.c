@@ -5,15 +5,12 @@
 #include "readers/merge.h"
 #include "report/events/print.h"
 #include "report/timeline/chart.h"
-#include "util/json.h"
 #include "util/text.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -119,24 +116,6 @@ static const struct argp argp = {
 	.children = children,
 };
 
-static void list_events(const struct show *show)
-{
-	const struct lnd_kind_info *kind;
-
-	for (size_t i = 0; (kind = lnd_kind_at(i)); i++) {
-		struct json_object *row;
-
-		if (!show->printer.json) {
-			printf("%-18s %s\n", kind->name, kind->meaning);
-			continue;
-		}
-		row = json_object_new_object();
-		json_put_text(row, "name", kind->name);
-		json_put_text(row, "meaning", kind->meaning);
-		json_print_line(stdout, row);
-	}
-}
-
 static bool is_wanted(struct show *show, const struct lnd_event *ev)
 {
 	if (!filter_passes(&show->filter, ev) ||
@@ -227,7 +206,7 @@ static int run(int argc, char **argv)
 	command_parse(&argp, argc, argv, &show);
 	show.printer.color = text_is_fancy(stdout);
 	if (show.list)
-		list_events(&show);
+		event_print_kinds(stdout, show.printer.json);
 	else
 		status = show_files(&show);
 	filter_free(&show.filter);

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "inject/soak/soak.h"
-
 #include "cli/command.h"
-#include "util/json.h"
-#include "util/text.h"
-#include "util/units.h"
+#include "inject/soak/report.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,18 +12,13 @@
 
 #define DEFAULT_SEEDS	 1000
 #define DEFAULT_FAILURES 5
-#define MOST_SEED	 (1ULL << 52) /* so that a seed plus a count is exact in JSON */
-#define MOST_NAMESAKES	 1000
-#define PLAIN_PROGRESS	 (10 * LND_SEC)
 
 enum { OPT_SEEDS = 256, OPT_SEED, OPT_TIME, OPT_MAX_FAILURES };
 
 struct request {
 	struct soak_opts opts;
-	const char *folder;
-	bool has_seed, print, json;
-	bool progress_shown;
-	uint64_t last_progress;
+	struct soak_report report;
+	bool has_seed, print;
 };
 
 static const struct argp_option options[] = {
@@ -41,7 +30,7 @@ static const struct argp_option options[] = {
 	{ "output", 'o', "DIR", 0, "Write failing drills here (the current folder)", 0 },
 	{ "print", SETS(struct request, print), NULL, 0,
 	  "Print the first seed's drill, and run nothing", 0 },
-	{ "json", SETS(struct request, json), NULL, 0,
+	{ "json", SETS(struct request, report.json), NULL, 0,
 	  "Print each failure, and then a summary, as JSON lines", 0 },
 	{ 0 },
 };
@@ -53,10 +42,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 	switch (key) {
 	case OPT_SEEDS:
-		opts->seeds = option_number("--seeds", arg, 1, MOST_SEED);
+		opts->seeds = option_number("--seeds", arg, 1, SOAK_MOST_SEED);
 		return 0;
 	case OPT_SEED:
-		opts->first_seed = option_number("--seed", arg, 0, MOST_SEED);
+		opts->first_seed = option_number("--seed", arg, 0, SOAK_MOST_SEED);
 		request->has_seed = true;
 		return 0;
 	case OPT_TIME:
@@ -68,10 +57,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		opts->jobs = option_number("--jobs", arg, 1, SOAK_MOST_JOBS);
 		return 0;
 	case OPT_MAX_FAILURES:
-		opts->max_failures = option_number("--max-failures", arg, 1, MOST_SEED);
+		opts->max_failures = option_number("--max-failures", arg, 1, SOAK_MOST_SEED);
 		return 0;
 	case 'o':
-		request->folder = arg;
+		request->report.folder = arg;
 		return 0;
 	default:
 		return option_store(key, arg, state);
@@ -86,124 +75,6 @@ static const struct argp parser = {
 	       "that fails is shrunk to a small drill that 'lndtrace run' reproduces."
 	       "\vExample:\n  lndtrace soak --seeds 2000",
 };
-
-static void clear_progress(struct request *request)
-{
-	if (request->progress_shown)
-		fputs("\r\033[K", stderr);
-	request->progress_shown = false;
-}
-
-static void show_progress(void *ctx, const struct soak_totals *totals)
-{
-	struct request *request = ctx;
-	bool fancy = text_is_fancy(stderr);
-
-	if (!fancy && totals->elapsed - request->last_progress < PLAIN_PROGRESS)
-		return;
-	request->last_progress = totals->elapsed;
-	clear_progress(request);
-	fprintf(stderr, "%" PRIu64, totals->seeds);
-	if (request->opts.seeds < MOST_SEED)
-		fprintf(stderr, " of %" PRIu64, request->opts.seeds);
-	fprintf(stderr, " seeds, %" PRIu64 " failed, %s%s", totals->failures,
-		duration_str(totals->elapsed).text, fancy ? "" : "\n");
-	request->progress_shown = fancy;
-}
-
-/* It never replaces a file, which somebody may have been editing. */
-static FILE *create_drill(const char *folder, uint64_t seed, char path[PATH_MAX])
-{
-	FILE *file = NULL;
-
-	errno = EEXIST;
-	for (int n = 1; !file && errno == EEXIST && n <= MOST_NAMESAKES; n++) {
-		char suffix[16] = "";
-
-		if (n > 1)
-			snprintf(suffix, sizeof(suffix), "-%d", n);
-		snprintf(path, PATH_MAX, "%s%ssoak-%" PRIu64 "%s.yaml", folder ? folder : "",
-			 folder ? "/" : "", seed, suffix);
-		file = fopen(path, "wxe");
-	}
-	return file;
-}
-
-static bool save_drill(const char *folder, const struct plan *plan, char path[PATH_MAX])
-{
-	char *yaml = plan_to_yaml(plan);
-	FILE *file = yaml ? create_drill(folder, plan->seed, path) : NULL;
-	bool saved = file && fputs(yaml, file) >= 0;
-
-	if (file && fclose(file))
-		saved = false;
-	if (!saved) {
-		command_warn("cannot write the drill of seed %" PRIu64
-			     ": %s; choose a folder with -o",
-			     plan->seed, strerror(errno));
-		if (file)
-			unlink(path);
-		fputs(yaml ? yaml : "", stderr);
-	}
-	free(yaml);
-	return saved;
-}
-
-static void show_failure(void *ctx, const struct plan *plan, const struct trial *trial)
-{
-	struct request *request = ctx;
-	char path[PATH_MAX];
-	bool saved;
-
-	clear_progress(request);
-	saved = plan && save_drill(request->folder, plan, path);
-	if (request->json) {
-		struct json_object *line = json_object_new_object();
-
-		if (plan)
-			json_put_number(line, "seed", plan->seed);
-		json_put_text(line, "failure", trial->kind);
-		json_put_text(line, "detail", trial->detail);
-		json_put_text(line, "drill", saved ? path : NULL);
-		json_print_line(stdout, line);
-	} else {
-		if (plan)
-			printf("seed %" PRIu64 " failed (%s): ", plan->seed, trial->kind);
-		else
-			printf("a worker failed as it exited: ");
-		text_print(stdout, trial->detail);
-		if (saved) {
-			printf("\n  reproduce it with: lndtrace run ");
-			text_print(stdout, path);
-		}
-		putchar('\n');
-	}
-	command_flush();
-}
-
-static void show_summary(const struct request *request, const struct soak_totals *totals)
-{
-	struct json_object *line;
-
-	if (!request->json) {
-		printf("%" PRIu64 " %s from %" PRIu64 ": %" PRIu64 " failed; %" PRIu64
-		       " operations and %" PRIu64 " messages in %s%s\n",
-		       totals->seeds, totals->seeds == 1 ? "seed" : "seeds",
-		       request->opts.first_seed, totals->failures, totals->operations,
-		       totals->messages, duration_str(totals->elapsed).text,
-		       totals->interrupted ? " (interrupted)" : "");
-		return;
-	}
-	line = json_object_new_object();
-	json_put_number(line, "seeds", totals->seeds);
-	json_put_number(line, "failures", totals->failures);
-	json_put_number(line, "messages", totals->messages);
-	json_put_number(line, "operations", totals->operations);
-	json_put_number(line, "first_seed", request->opts.first_seed);
-	json_put_number(line, "duration_ns", totals->elapsed);
-	json_put_flag(line, "interrupted", totals->interrupted);
-	json_print_line(stdout, line);
-}
 
 static int print_drill(uint64_t seed)
 {
@@ -246,9 +117,10 @@ static int run(int argc, char **argv)
 	struct request request = { .opts = { .first_seed = 1,
 					     .max_failures = DEFAULT_FAILURES,
 					     .jobs = usable_cores(),
-					     .progress = show_progress,
-					     .failure = show_failure,
-					     .ctx = &request } };
+					     .progress = soak_report_progress,
+					     .failure = soak_report_failure,
+					     .ctx = &request.report },
+				   .report = { .opts = &request.opts, .warn = command_warn } };
 	struct soak_opts *opts = &request.opts;
 	struct soak_totals totals;
 	struct lnd_error why;
@@ -257,14 +129,15 @@ static int run(int argc, char **argv)
 	command_parse(&parser, argc, argv, &request);
 	if (request.print)
 		return print_drill(opts->first_seed);
-	if (request.folder && prepare_folder(request.folder))
+	if (request.report.folder && prepare_folder(request.report.folder))
 		return STATUS_USAGE;
 	if (!opts->seeds)
-		opts->seeds = opts->time_limit ? MOST_SEED : request.has_seed ? 1 : DEFAULT_SEEDS;
+		opts->seeds = opts->time_limit ? SOAK_MOST_SEED :
+			      request.has_seed ? 1 :
+						 DEFAULT_SEEDS;
 	command_catch_signals();
 	err = soak_run(opts, &totals, &why);
-	clear_progress(&request);
-	show_summary(&request, &totals);
+	soak_report_totals(&request.report, &totals);
 	if (err)
 		return command_fail(STATUS_UNABLE, "%s", why.text);
 	return totals.failures ? STATUS_PROBLEM : STATUS_OK;

@@ -217,13 +217,6 @@ static bool is_done(const struct watch *watch)
 	       tracer_hook_at(watch->tracer, 0, &first) && !first.module;
 }
 
-static int milliseconds_until(uint64_t deadline, uint64_t now)
-{
-	uint64_t left = (deadline - now) / LND_MSEC + 1;
-
-	return deadline == LND_NEVER ? -1 : left > INT32_MAX ? INT32_MAX : (int)left;
-}
-
 static int follow(struct watch *watch, uint64_t deadline)
 {
 	enum { TRACER, SIGNALS, OUTPUT };
@@ -239,7 +232,7 @@ static int follow(struct watch *watch, uint64_t deadline)
 		if (now >= deadline)
 			break;
 		fds[OUTPUT].fd = watch->quiet ? -1 : STDOUT_FILENO;
-		if (poll(fds, ARRAY_SIZE(fds), milliseconds_until(deadline, now)) < 0)
+		if (poll_for(fds, ARRAY_SIZE(fds), deadline - now) < 0)
 			continue;
 		if (fds[SIGNALS].revents)
 			break;
@@ -255,15 +248,10 @@ static int follow(struct watch *watch, uint64_t deadline)
 
 static void summarize(const struct watch *watch, uint64_t elapsed)
 {
-	const struct lnd_kind_info *kind;
-
 	command_warn("%llu event%s in %s, %llu lost", (unsigned long long)watch->events,
 		     watch->events == 1 ? "" : "s", duration_str(elapsed).text,
 		     (unsigned long long)tracer_lost(watch->tracer));
-	for (size_t i = 0; (kind = lnd_kind_at(i)); i++)
-		if (watch->counts[kind->kind])
-			fprintf(stderr, "%10llu  %s\n",
-				(unsigned long long)watch->counts[kind->kind], kind->name);
+	event_print_counts(stderr, watch->counts);
 	if (tracer_lost(watch->tracer))
 		command_warn("to lose none, raise --buffer, or filter with --event or --device");
 }

@@ -6,6 +6,7 @@
 #include "inject/soak/trial.h"
 
 #define SOAK_MOST_JOBS 1024
+#define SOAK_MOST_SEED (1ULL << 52) /* so that a seed plus a count is exact in JSON */
 
 struct soak_totals {
 	uint64_t seeds, failures, messages, operations;

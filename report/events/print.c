@@ -2,9 +2,11 @@
 #include "report/events/print.h"
 
 #include "report/events/json.h"
+#include "util/json.h"
 #include "util/text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
@@ -135,4 +137,31 @@ int event_print(struct event_printer *printer, const struct lnd_event *ev)
 		funlockfile(printer->out);
 	}
 	return ferror_unlocked(printer->out) ? -(errno ? errno : EIO) : 0;
+}
+
+void event_print_kinds(FILE *out, bool json)
+{
+	const struct lnd_kind_info *kind;
+
+	for (size_t i = 0; (kind = lnd_kind_at(i)); i++) {
+		struct json_object *row;
+
+		if (!json) {
+			fprintf(out, "%-18s %s\n", kind->name, kind->meaning);
+			continue;
+		}
+		row = json_object_new_object();
+		json_put_text(row, "name", kind->name);
+		json_put_text(row, "meaning", kind->meaning);
+		json_print_line(out, row);
+	}
+}
+
+void event_print_counts(FILE *out, const uint64_t *counts)
+{
+	const struct lnd_kind_info *kind;
+
+	for (size_t i = 0; (kind = lnd_kind_at(i)); i++)
+		if (counts[kind->kind])
+			fprintf(out, "%10" PRIu64 "  %s\n", counts[kind->kind], kind->name);
 }

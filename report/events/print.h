@@ -26,4 +26,10 @@ struct event_printer {
 /* Print one line, safe for a terminal. It does not flush. Returns 0, or -errno (-EPIPE, say). */
 int event_print(struct event_printer *printer, const struct lnd_event *ev);
 
+/* Every kind of event, with its meaning. */
+void event_print_kinds(FILE *out, bool json);
+
+/* A line for each kind that was seen. @counts is indexed by kind. */
+void event_print_counts(FILE *out, const uint64_t *counts);
+
 #endif

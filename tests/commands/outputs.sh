@@ -150,11 +150,11 @@ case_a_full_pipe_does_not_outlast_sigterm() {
 	mkfifo full input
 	exec 3<>full 4<>input
 	dd if=/dev/zero of=full bs=4096 count=1024 oflag=nonblock 2>/dev/null || true
-	cat "$recording" >&4 &
+	head -n 20 "$recording" >&4
 	for command in "top -b -i 100ms --from input" "export --once --from $recording" \
 		"run --json $drill" "soak --seeds 1"; do
 		# shellcheck disable=SC2086
-		background "$lndtrace" $command >full
+		background "$lndtrace" $command >full 3>&- 4>&-
 		pids+=($!)
 	done
 	for pid in "${pids[@]}"; do
