@@ -3,12 +3,18 @@
 #include "model/event.h"
 #include "model/story.h"
 #include "report/timeline/chart.h"
-#include "report/timeline/html_assets.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#define EMBED(name, path)                                                                       \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+	extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(html_style, "report/timeline/timeline.css");
+EMBED(html_script, "report/timeline/timeline.js");
 
 #define MARGIN 0.02 /* of the whole time, at each end */
 
