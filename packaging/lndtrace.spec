@@ -17,7 +17,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make clang bpftool libbpf-devel elfutils-libelf-devel zlib-devel
 BuildRequires:  rdma-core-devel libfabric-devel libyaml-devel json-c-devel libpcap-devel
 BuildRequires:  libmicrohttpd-devel ncurses-devel libsmartcols-devel libmnl-devel
-BuildRequires:  systemtap-sdt-devel libcmocka-devel
+BuildRequires:  systemtap-sdt-devel libcmocka-devel libarchive-devel lowdown help2man
 Suggests:       libfabric
 Suggests:       %{name}-dkms
 
