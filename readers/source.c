@@ -117,9 +117,8 @@ static int read_recorded(struct source *source, const struct input_line *line,
 static int recognise(struct source *source, struct input_line *line, struct lnd_error *why)
 {
 	source->has_text |= line->had_nul || line->text[strspn(line->text, " \t")];
-	/* journalctl writes JSON too, and "-o json-pretty" starts with a brace alone. */
-	if ((line->len > 1 || line->unfinished) && recording_recognise(line->text, line->len) &&
-	    !strstr(line->text, "\"MESSAGE\"")) {
+	/* "journalctl -o json-pretty" starts with a brace alone. */
+	if ((line->len > 1 || line->unfinished) && recording_recognise(line->text, line->len)) {
 		source->totals.format = SOURCE_RECORDING;
 		source->recording = recording_reader_new();
 		return source->recording ? 0 : no_memory(source->in, why);

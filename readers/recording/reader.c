@@ -39,9 +39,19 @@ static bool starts_as(const char *text, size_t len, const char *start)
 	return !memcmp(text, start, len < strlen(start) ? len : strlen(start));
 }
 
-static bool holds(const char *text, size_t len, const char *part)
+/* Another tool may have put the keys in another order. journalctl writes JSON too. */
+static bool has_our_keys(const char *line, size_t len)
 {
-	return memmem(text, len, part, strlen(part));
+	char *text = strndup(line, len);
+	struct json_object *object = text ? json_tokener_parse(text) : NULL, *format;
+	bool ours = json_object_object_get_ex(object, "event", NULL) ||
+		    (json_object_object_get_ex(object, "format", &format) && format &&
+		     !strcmp(json_object_get_string(format), RECORDING_FORMAT));
+
+	ours = ours && !json_object_object_get_ex(object, "MESSAGE", NULL);
+	json_object_put(object);
+	free(text);
+	return ours;
 }
 
 static size_t blanks(const char *text, size_t len)
@@ -63,9 +73,7 @@ bool recording_recognise(const char *start, size_t len)
 	len -= skipped;
 	if (starts_as(start, len, RECORDING_MAGIC) || starts_as(start, len, "{\"time\":\""))
 		return true;
-	/* Another tool may have put the keys in another order. */
-	return start[0] == '{' &&
-	       (holds(start, len, "\"" RECORDING_FORMAT "\"") || holds(start, len, "\"event\":"));
+	return start[0] == '{' && has_our_keys(start, len);
 }
 
 struct recording_reader *recording_reader_new(void)
