@@ -50,7 +50,7 @@ BPF_FLAGS = -target bpf -ffreestanding -D__TARGET_ARCH_$(BPF_ARCH) -I. -Ilnd-cor
 
 # libfabric is loaded at run time, so that only its users need it.
 LIB_LIBS := -lrdmacm -libverbs -ldl
-TOOL_LIBS := -lbpf -lelf -lz -lyaml -ljson-c -lpcap -lmicrohttpd -lncursesw -ltinfo -lsmartcols \
+TOOL_LIBS := -lbpf -lelf -lz -larchive -lyaml -ljson-c -lpcap -lmicrohttpd -lncursesw -ltinfo -lsmartcols \
 	-lmnl -lm $(LIB_LIBS)
 
 find = $(sort $(shell find $(wildcard $(1)) /dev/null -name node_modules -prune -o -name '$(2)' -print))
@@ -96,6 +96,9 @@ $(B)/obj/%.o: %.c | need-build $(SKELETONS)
 
 # A skeleton is a system header, to keep warnings out of it, so -MMD does not see it.
 $(call objects,$(shell grep -ls '\.skel\.h' $(TOOL_SRC) /dev/null)): $(SKELETONS)
+
+# -MMD does not see what the assembler embeds.
+$(call objects,report/timeline/html.c): report/timeline/timeline.css report/timeline/timeline.js
 
 build/bpf/%.bpf.o: bpf/%.bpf.c | need-build
 	$(call say,BPF)

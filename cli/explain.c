@@ -5,6 +5,7 @@
 #include "util/output.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct report {
@@ -12,10 +13,13 @@ struct report {
 	int path_count;
 	bool json;
 
-	struct file_read *files;
+	const char *path; /* that is being read */
+	struct explainer *explainer;
+	struct file_read *files; /* an archive counts as those in it */
+	size_t file_count;
 	struct recording_part *parts;
 	struct verdict verdict;
-	int empty; /* files */
+	size_t empty; /* files */
 };
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -50,7 +54,7 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "[FILE...]",
 	.doc = "Say what went wrong, which side is at fault and what to do, from the files of one or more nodes.\v"
-	       "A FILE is a kernel log (dmesg, syslog, journalctl, lctl dk), a RoCE capture, a recording, or the output of 'lnetctl net show'; gzipped or not. '-', or none, is standard input. "
+	       "A FILE is a kernel log (dmesg, syslog, journalctl, lctl dk), a RoCE capture, a recording, or the output of 'lnetctl net show'; compressed or not, or a tar or zip of those. '-', or none, is standard input. "
 	       "The exit status is 1 if a finding is an error, and 2 if a file could not be read.\n\n"
 	       "Example:\n  lndtrace explain client.dmesg server-messages.gz",
 };
@@ -74,23 +78,41 @@ static void count_file(struct report *report, const struct source *source, struc
 	command_warn("%s: %s", source_name(source), totals->warning.text);
 }
 
-static void read_file(struct report *report, struct explainer *explainer, struct file_read *file)
+static struct file_read *add_file(struct report *report, const char *name)
 {
-	struct source *source = NULL;
-	struct lnd_error why;
+	struct file_read file = { .path = strdup(name) };
+
+	report->files = reallocarray(report->files, report->file_count + 1, sizeof(file));
+	if (!report->files || !file.path)
+		exit(command_fail(STATUS_UNABLE, "out of memory"));
+	report->files[report->file_count] = file;
+	return &report->files[report->file_count++];
+}
+
+static void count_unread(struct report *report, struct file_read *file, const struct lnd_error *why)
+{
+	report->verdict.unread++;
+	file->error = *why;
+	command_warn("%s", why->text);
+}
+
+static int read_file(void *context, struct input *in, struct lnd_error *why)
+{
+	struct report *report = context;
 	const struct source_options reading = { .progress = true, .parts = &report->parts };
-	int err = source_open(file->path, &reading, &source, &why);
+	bool piped = !strcmp(input_name(in), INPUT_STDIN_NAME);
+	struct file_read *file = add_file(report, piped ? report->path : input_name(in));
+	struct source *source = NULL;
+	int err = source_open_input(in, &reading, &source, why);
 
 	if (!err) {
-		err = explainer_read(explainer, source, &why);
+		err = explainer_read(report->explainer, source, why);
 		count_file(report, source, file);
 	}
 	source_close(source);
-	if (!err)
-		return;
-	report->verdict.unread++;
-	file->error = why;
-	command_warn("%s", why.text);
+	if (err)
+		count_unread(report, file, why);
+	return 0;
 }
 
 static int print_findings(struct report *report, struct explainer *explainer)
@@ -107,10 +129,10 @@ static int print_findings(struct report *report, struct explainer *explainer)
 		(report->json ? finding_print_json : finding_print)(stdout, &finding);
 	}
 	if (report->json)
-		verdict_print_json(stdout, verdict, report->files, report->path_count);
+		verdict_print_json(stdout, verdict, report->files, report->file_count);
 	else
 		verdict_print(stdout, verdict);
-	if (verdict->unread || report->empty == report->path_count)
+	if (verdict->unread || report->empty == report->file_count)
 		return STATUS_USAGE;
 	return verdict->findings[SEVERITY_ERROR] ? STATUS_PROBLEM : STATUS_OK;
 }
@@ -118,7 +140,7 @@ static int print_findings(struct report *report, struct explainer *explainer)
 static int run(int argc, char **argv)
 {
 	struct report report = { 0 };
-	struct explainer *explainer;
+	const struct input_visitor visitor = { .visit = read_file, .context = &report };
 	struct lnd_error why;
 	int status;
 
@@ -127,19 +149,21 @@ static int run(int argc, char **argv)
 	for (int i = 0; i < report.path_count; i++)
 		if (output_spares(report.paths[i], &why))
 			return command_fail(STATUS_USAGE, "%s", why.text);
-	explainer = explainer_new();
-	report.files = calloc(report.path_count, sizeof(*report.files));
-	if (!explainer || !report.files)
-		exit(command_fail(STATUS_UNABLE, "out of memory"));
+	report.explainer = explainer_new();
+	if (!report.explainer)
+		return command_fail(STATUS_UNABLE, "out of memory");
 	for (int i = 0; i < report.path_count; i++) {
-		report.files[i].path = report.paths[i];
-		read_file(&report, explainer, &report.files[i]);
+		report.path = report.paths[i];
+		if (input_each(report.path, &visitor, &why))
+			count_unread(&report, add_file(&report, report.path), &why);
 	}
 	report.verdict.limited += recording_parts_report(report.parts, command_warn);
 	recording_parts_free(report.parts);
-	status = print_findings(&report, explainer);
+	status = print_findings(&report, report.explainer);
+	for (size_t i = 0; i < report.file_count; i++)
+		free((char *)report.files[i].path);
 	free(report.files);
-	explainer_free(explainer);
+	explainer_free(report.explainer);
 	return status;
 }
 

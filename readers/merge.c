@@ -26,8 +26,8 @@ struct merge {
 	struct recording_part *parts;
 	bool first_was_given;
 	bool told_of_dates;
-	size_t count;
-	struct head heap[];
+	size_t count, files; /* still open, and in all */
+	struct head *heap;
 };
 
 static bool is_before(const struct head *a, const struct head *b)
@@ -62,7 +62,7 @@ static void report(struct merge *merge, const struct head *head)
 		merge->opts.warn("%s: LNet lines not understood: %" PRIu64
 				 ", first at line %" PRIu64,
 				 name, totals->unknown, totals->first_unknown);
-	if (!head->undated || merge->opts.count == 1 || merge->told_of_dates)
+	if (!head->undated || (merge->opts.count == 1 && merge->files == 1) || merge->told_of_dates)
 		return;
 	merge->told_of_dates = true;
 	merge->opts.warn("%s: it gives no dates, and the order of such a file among the others is "
@@ -99,13 +99,20 @@ static void allow_descriptors(size_t files)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static int add_file(struct merge *merge, size_t order, struct lnd_error *why)
+static int add_file(void *context, struct input *in, struct lnd_error *why)
 {
-	struct head *head = &merge->heap[merge->count];
+	struct merge *merge = context;
+	struct head *heap = reallocarray(merge->heap, merge->count + 1, sizeof(*heap));
 	int err;
 
-	*head = (struct head){ .order = order };
-	err = source_open(merge->opts.paths[order], &merge->opts.source, &head->source, why);
+	if (!heap) {
+		input_close(in);
+		return lnd_fail(why, -ENOMEM, "out of memory for %zu files", merge->files);
+	}
+	merge->heap = heap;
+	heap[merge->count] = (struct head){ .order = merge->files++ };
+	allow_descriptors(merge->files);
+	err = source_open_input(in, &merge->opts.source, &heap[merge->count].source, why);
 	return err ? err : advance(merge, merge->count++, why);
 }
 
@@ -118,16 +125,16 @@ static void report_parts(struct merge *merge)
 
 int merge_open(const struct merge_opts *opts, struct merge **out, struct lnd_error *why)
 {
-	struct merge *merge = calloc(1, sizeof(*merge) + opts->count * sizeof(merge->heap[0]));
+	struct merge *merge = calloc(1, sizeof(*merge));
+	const struct input_visitor visitor = { add_file, merge, .keeps = true };
 	int err = 0;
 
 	if (!merge)
 		return lnd_fail(why, -ENOMEM, "out of memory for %zu files", opts->count);
 	merge->opts = *opts;
 	merge->opts.source.parts = &merge->parts;
-	allow_descriptors(opts->count);
 	for (size_t i = 0; !err && i < opts->count; i++)
-		err = add_file(merge, i, why);
+		err = input_each(opts->paths[i], &visitor, why);
 	if (err) {
 		merge_close(merge);
 		return err;
@@ -158,10 +165,12 @@ int merge_next(struct merge *merge, const struct lnd_event **out, struct lnd_err
 
 void merge_close(struct merge *merge)
 {
-	for (size_t i = 0; merge && i < merge->count; i++)
+	if (!merge)
+		return;
+	for (size_t i = 0; i < merge->count; i++)
 		source_close(merge->heap[i].source);
-	if (merge)
-		recording_parts_free(merge->parts);
+	recording_parts_free(merge->parts);
+	free(merge->heap);
 	free(merge);
 }
 

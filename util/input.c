@@ -2,6 +2,7 @@
 #include "util/input.h"
 
 #include "util/output.h"
+#include "util/stream.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -12,28 +13,15 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
-#define CHUNK	       (64U << 10)
 #define PROGRESS_EVERY (200 * LND_MSEC)
 
-enum encoding { BYTES, UTF16_LE, UTF16_BE };
-
-/* Data passes through three stages: the file's own bytes, those unzipped, those as UTF-8. */
 struct input {
 	char *name;
-	int fd; /* -1 for memory */
-	const unsigned char *memory;
-	uint64_t size, taken; /* of the file; the size of a pipe is 0 */
+	struct stream *stream;
+	bool unwrapped;
+	uint64_t size; /* of the file; that of a pipe or an archive's member is 0 */
 	time_t modified;
-
-	bool zipped, member_ended;
-	z_stream zip;
-	unsigned char packed[CHUNK];
-
-	enum encoding encoding;
-	unsigned char wide[CHUNK / 2];
-	size_t wide_len;
 
 	char *data; /* the unread part is from start to end, and a NUL follows it */
 	size_t start, end, room;
@@ -56,6 +44,7 @@ static void clear_progress(struct input *in)
 static void update_progress(struct input *in)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t taken = stream_taken(in->stream);
 
 	if (now < in->progress_due)
 		return;
@@ -63,128 +52,29 @@ static void update_progress(struct input *in)
 	in->progress_shown = true;
 	fputs("\r\033[Kreading ", stderr);
 	text_print(stderr, basename(in->name));
-	fprintf(stderr, ": %s", size_str(in->taken).text);
-	if (in->size && in->taken <= in->size)
-		fprintf(stderr, " (%" PRIu64 "%%)", in->taken * 100 / in->size);
+	fprintf(stderr, ": %s", size_str(taken).text);
+	if (in->size && taken <= in->size)
+		fprintf(stderr, " (%" PRIu64 "%%)", taken * 100 / in->size);
 }
 
-static ssize_t read_file(struct input *in, void *to, size_t size, struct lnd_error *why)
+static int no_memory(const char *name, struct lnd_error *why)
 {
-	ssize_t got;
-
-	if (in->fd < 0) {
-		got = size < in->size - in->taken ? size : in->size - in->taken;
-		if (got)
-			memcpy(to, in->memory + in->taken, got);
-	} else {
-		got = TEMP_FAILURE_RETRY(read(in->fd, to, size));
-	}
-	if (got < 0)
-		return lnd_fail(why, -errno, "cannot read %s: %s", in->name, strerror(errno));
-	in->taken += got;
-	if (!got)
-		clear_progress(in);
-	else if (in->progress_due)
-		update_progress(in);
-	return got;
+	return lnd_fail(why, -ENOMEM, "out of memory reading %s", name);
 }
 
-static ssize_t read_unzipped(struct input *in, void *to, size_t size, struct lnd_error *why)
+/* Returns 0, 1 for an archive, or a negative errno. */
+static int unwrap(struct input *in, struct lnd_error *why)
 {
-	z_stream *zip = &in->zip;
-
-	if (!in->zipped)
-		return read_file(in, to, size, why);
-	zip->next_out = to;
-	zip->avail_out = size;
-	for (;;) {
-		int status = Z_BUF_ERROR;
-		ssize_t got;
-
-		/* "cat a.gz b.gz" is a valid file. */
-		if (in->member_ended && zip->avail_in) {
-			inflateReset(zip);
-			in->member_ended = false;
-		}
-		if (!in->member_ended)
-			status = inflate(zip, Z_NO_FLUSH);
-		in->member_ended |= status == Z_STREAM_END;
-		if (zip->avail_out < size)
-			return size - zip->avail_out;
-		if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-			return lnd_fail(why, -EILSEQ,
-					"%s: its gzip data is damaged (%s); copy it again",
-					in->name, zip->msg ? zip->msg : "unknown error");
-		if (zip->avail_in)
-			continue;
-		got = read_file(in, in->packed, sizeof(in->packed), why);
-		if (!got && !in->member_ended)
-			return lnd_fail(why, -EILSEQ,
-					"%s: its gzip data is cut short; copy it again", in->name);
-		if (got <= 0)
-			return got;
-		zip->next_in = in->packed;
-		zip->avail_in = got;
-	}
+	in->unwrapped = true;
+	return stream_unwrap(&in->stream, why);
 }
 
-static size_t put_utf8(char *to, uint32_t code)
+static int unwrap_one_file(struct input *in, struct lnd_error *why)
 {
-	size_t len = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	int got = unwrap(in, why);
 
-	for (size_t i = len - 1; i; i--, code >>= 6)
-		to[i] = (char)(0x80 | (code & 0x3f));
-	to[0] = (char)(len == 1 ? code : 0xff00U >> len | code);
-	return len;
-}
-
-static uint32_t wide_unit(const struct input *in, size_t at)
-{
-	bool big = in->encoding == UTF16_BE;
-
-	return in->wide[at + big] | in->wide[at + !big] << 8;
-}
-
-/* Convert the whole characters that wait in in->wide. */
-static size_t narrow(struct input *in, char *to)
-{
-	size_t at = 0, len = 0;
-
-	for (; at + 2 <= in->wide_len; at += 2) {
-		uint32_t code = wide_unit(in, at);
-
-		if (code >> 10 == 0xd800 >> 10) {
-			if (at + 4 > in->wide_len)
-				break;
-			if (wide_unit(in, at + 2) >> 10 == 0xdc00 >> 10) {
-				at += 2;
-				code = 0x10000 +
-				       ((code & 0x3ff) << 10 | (wide_unit(in, at) & 0x3ff));
-			}
-		}
-		len += put_utf8(to + len, code >> 11 == 0xd800 >> 11 ? 0xfffd : code);
-	}
-	in->wide_len -= at;
-	memmove(in->wide, in->wide + at, in->wide_len);
-	return len;
-}
-
-/* @to has room for CHUNK bytes. */
-static ssize_t read_decoded(struct input *in, char *to, struct lnd_error *why)
-{
-	size_t len;
-
-	if (in->encoding == BYTES)
-		return read_unzipped(in, to, CHUNK, why);
-	while (!(len = narrow(in, to))) {
-		ssize_t got = read_unzipped(in, in->wide + in->wide_len,
-					    sizeof(in->wide) - in->wide_len, why);
-
-		if (got <= 0)
-			return got;
-		in->wide_len += got;
-	}
-	return len;
+	return got > 0 ? lnd_fail(why, -EILSEQ, "%s is an archive; unpack it first", in->name) :
+			 got;
 }
 
 /* Add to the unread data, which may move. Returns how much, or 0 at the end. */
@@ -199,128 +89,62 @@ static ssize_t fill(struct input *in, struct lnd_error *why)
 		memmove(in->data, in->data + in->start, in->end + 1);
 		in->start = 0;
 	}
-	if (in->end + CHUNK >= in->room) {
+	if (in->end + STREAM_CHUNK >= in->room) {
 		char *larger = realloc(in->data, in->room * 2);
 
 		if (!larger)
-			return lnd_fail(why, -ENOMEM, "out of memory reading %s", in->name);
+			return no_memory(in->name, why);
 		in->data = larger;
 		in->room *= 2;
 	}
-	got = read_decoded(in, in->data + in->end, why);
+	got = in->unwrapped ? 0 : unwrap_one_file(in, why);
+	if (!got)
+		got = stream_read(in->stream, in->data + in->end, STREAM_CHUNK, why);
+	if (got <= 0)
+		clear_progress(in);
+	else if (in->progress_due)
+		update_progress(in);
 	in->ended = got <= 0;
 	in->end += got > 0 ? got : 0;
 	in->data[in->end] = 0;
 	return got;
 }
 
-/* Read the first few bytes of a stage, enough for any signature, into the unread data. */
-static int read_signature(struct input *in, struct lnd_error *why)
-{
-	ssize_t got = 1;
-
-	in->end = 0;
-	while (in->end < 4 && (got = read_unzipped(in, in->data + in->end, 4 - in->end, why)) > 0)
-		in->end += got;
-	memset(in->data + in->end, 0, 5 - in->end);
-	return got < 0 ? got : 0;
-}
-
-static int refuse_foreign(const struct input *in, struct lnd_error *why)
-{
-	static const struct {
-		char magic[4];
-		const char *what, *remedy;
-	} formats[] = {
-		{ "\xfd"
-		  "7zX",
-		  "compressed with xz", "pipe it through 'xz -dc'" },
-		{ "\x28\xb5\x2f\xfd", "compressed with zstd", "pipe it through 'zstd -dc'" },
-		{ "BZh9", "compressed with bzip2", "pipe it through 'bzip2 -dc'" },
-		{ "PK\3\4", "a zip archive", "unpack it first" },
-		{ "LPKS", "a binary journal", "pipe in 'journalctl -k --file FILE'" },
-		{ "{\\rt", "rich text", "save it as plain text" },
-		{ "\xff\xfe\0\0", "UTF-32", "save it as UTF-8" },
-		{ "\0\0\xfe\xff", "UTF-32", "save it as UTF-8" },
-	};
-
-	for (size_t i = 0; in->end == 4 && i < ARRAY_SIZE(formats); i++)
-		if (!memcmp(in->data, formats[i].magic, 4))
-			return lnd_fail(why, -EILSEQ, "%s is %s; %s", in->name, formats[i].what,
-					formats[i].remedy);
-	return 0;
-}
-
-static enum encoding encoding_of(const char *head)
-{
-	if (!memcmp(head, "\xff\xfe", 2) || (head[0] && !head[1] && head[2] && !head[3]))
-		return UTF16_LE;
-	if (!memcmp(head, "\xfe\xff", 2) || (!head[0] && head[1] && !head[2] && head[3]))
-		return UTF16_BE;
-	return BYTES;
-}
-
-static int find_stages(struct input *in, struct lnd_error *why)
-{
-	int err = read_signature(in, why);
-
-	if (!err && !memcmp(in->data, "\x1f\x8b", 2)) {
-		if (inflateInit2(&in->zip, MAX_WBITS + 16) != Z_OK)
-			return lnd_fail(why, -ENOMEM, "out of memory reading %s", in->name);
-		in->zipped = true;
-		in->zip.next_in = memcpy(in->packed, in->data, in->end);
-		in->zip.avail_in = in->end;
-		err = read_signature(in, why);
-	}
-	if (!err)
-		err = refuse_foreign(in, why);
-	if (err)
-		return err;
-	in->encoding = in->end == 4 ? encoding_of(in->data) : BYTES;
-	if (in->encoding != BYTES) {
-		memcpy(in->wide, in->data, in->end);
-		in->wide_len = in->end;
-		in->end = 0;
-		in->data[0] = 0;
-	}
-	return 0;
-}
-
-/* Takes @fd over. */
-static int start(const char *name, int fd, const void *memory, const struct stat *stat,
-		 struct input **out, struct lnd_error *why)
+/* An input that still lacks its stream. */
+static struct input *input_new(const char *folder, const char *name, uint64_t size, time_t modified)
 {
 	struct input *in = calloc(1, sizeof(*in));
-	int err;
 
-	if (!in) {
-		if (fd > STDIN_FILENO)
-			close(fd);
-		return lnd_fail(why, -ENOMEM, "out of memory opening %s", name);
-	}
-	in->fd = fd;
-	in->memory = memory;
-	in->size = stat->st_size;
-	in->modified = S_ISREG(stat->st_mode) ? stat->st_mtime : time(NULL);
-	in->name = strdup(name);
-	in->room = 2 * CHUNK;
-	in->data = malloc(in->room);
-	if (in->name && in->data)
-		err = find_stages(in, why);
-	else
-		err = lnd_fail(why, -ENOMEM, "out of memory opening %s", name);
-	if (err)
-		input_close(in);
-	else
+	if (!in)
+		return NULL;
+	*in = (struct input){ .size = size, .modified = modified, .room = 2 * STREAM_CHUNK };
+	in->data = calloc(1, in->room);
+	if (in->data && asprintf(&in->name, "%s%s%s", folder, *folder ? "/" : "", name) >= 0)
+		return in;
+	free(in->data);
+	free(in);
+	return NULL;
+}
+
+/* Hand @in over, unless it could not be made. */
+static int deliver(struct input *in, const char *name, struct input **out, struct lnd_error *why)
+{
+	if (in && in->stream) {
 		*out = in;
-	return err;
+		return 0;
+	}
+	input_close(in);
+	no_memory(name, why);
+	return -ENOMEM;
 }
 
 int input_open(const char *path, struct input **out, struct lnd_error *why)
 {
 	bool standard = !strcmp(path, "-");
 	int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	const char *name = standard ? INPUT_STDIN_NAME : path;
 	struct stat stat = { 0 };
+	struct input *in;
 
 	if (fd < 0)
 		return lnd_fail(why, -errno, "cannot open %s: %s", path, strerror(errno));
@@ -333,15 +157,67 @@ int input_open(const char *path, struct input **out, struct lnd_error *why)
 		return lnd_fail(
 			why, -EINVAL,
 			"%s is the standard output of this command too; redirect that elsewhere",
-			standard ? "standard input" : path);
+			name);
 	}
-	return start(standard ? "standard input" : path, fd, NULL, &stat, out, why);
+	in = input_new("", name, stat.st_size, S_ISREG(stat.st_mode) ? stat.st_mtime : time(NULL));
+	if (in)
+		in->stream = stream_of_fd(in->name, fd);
+	else if (!standard)
+		close(fd);
+	return deliver(in, name, out, why);
 }
 
 int input_open_memory(const char *name, const void *data, size_t size, struct input **out,
 		      struct lnd_error *why)
 {
-	return start(name, -1, data, &(struct stat){ .st_size = size }, out, why);
+	struct input *in = input_new("", name, size, time(NULL));
+
+	if (in)
+		in->stream = stream_of_memory(in->name, data, size);
+	return deliver(in, name, out, why);
+}
+
+static int visit_members(struct input *archive, const struct input_visitor *visitor,
+			 struct lnd_error *why)
+{
+	const char *path;
+	bool empty = true;
+	time_t modified;
+	int got;
+
+	while ((got = stream_next_member(archive->stream, &path, &modified, why)) > 0) {
+		struct input *in;
+
+		path += strncmp(path, "./", 2) ? 0 : 2;
+		in = input_new(archive->name, path, 0, modified);
+		if (in)
+			in->stream = stream_of_member(in->name, archive->stream, visitor->keeps);
+		got = deliver(in, archive->name, &in, why) ?:
+			      visitor->visit(visitor->context, in, why);
+		if (got)
+			return got;
+		empty = false;
+	}
+	if (!got && empty)
+		return lnd_fail(why, -ENODATA, "%s is an archive of no files; pack it again",
+				archive->name);
+	return got;
+}
+
+int input_each(const char *path, const struct input_visitor *visitor, struct lnd_error *why)
+{
+	struct input *in = NULL;
+	int got = input_open(path, &in, why);
+
+	if (!in)
+		return got;
+	got = unwrap(in, why);
+	if (!got)
+		return visitor->visit(visitor->context, in, why);
+	if (got > 0)
+		got = visit_members(in, visitor, why);
+	input_close(in);
+	return got;
 }
 
 void input_close(struct input *in)
@@ -349,10 +225,7 @@ void input_close(struct input *in)
 	if (!in)
 		return;
 	clear_progress(in);
-	if (in->zipped)
-		inflateEnd(&in->zip);
-	if (in->fd > STDIN_FILENO)
-		close(in->fd);
+	stream_close(in->stream);
 	free(in->data);
 	free(in->name);
 	free(in);

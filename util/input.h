@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
- * A file, or standard input, as a stream of bytes or of lines. gzip is undone. Lines come as UTF-8
- * whatever the file's BOM, UTF-16 or line ends, without colour codes or the NULs that a crash
- * leaves. Nothing waits for more input than it needs, so a live pipe works. Errors name the file.
+ * A file, or standard input, as a stream of bytes or of lines. Compression is undone. Lines come in
+ * UTF-8 if a byte-order mark names another charset, and without their ends, colour codes or the
+ * NULs that a crash leaves. Nothing waits for more input than it needs, so a live pipe works.
+ * Errors name the file.
  */
 #ifndef UTIL_INPUT_H
 #define UTIL_INPUT_H
@@ -10,7 +11,8 @@
 #include <lnd/base.h>
 #include <sys/types.h>
 
-#define INPUT_MAX_LINE (1U << 20)
+#define INPUT_MAX_LINE	 (1U << 20)
+#define INPUT_STDIN_NAME "standard input"
 
 struct input;
 
@@ -22,16 +24,26 @@ struct input_line {
 	bool unfinished; /* the file ended before the line did */
 };
 
-/* @path "-" is standard input. Returns 0 or a negative errno. */
+/* @path "-" is standard input. Returns 0 or a negative errno. Reading an archive fails. */
 int input_open(const char *path, struct input **out, struct lnd_error *why);
 
 /* The same for bytes in memory, which must outlive the stream. */
 int input_open_memory(const char *name, const void *data, size_t size, struct input **out,
 		      struct lnd_error *why);
 
+struct input_visitor {
+	/* Takes @in over. A negative errno ends the visits. */
+	int (*visit)(void *context, struct input *in, struct lnd_error *why);
+	void *context;
+	bool keeps; /* it reads @in after it returns, so members need a temporary copy */
+};
+
+/* Visit the file, or each file in it if it is an archive, as "ARCHIVE/MEMBER". */
+int input_each(const char *path, const struct input_visitor *visitor, struct lnd_error *why);
+
 void input_close(struct input *in);
 
-/* The path, or "standard input". */
+/* The path, or INPUT_STDIN_NAME. */
 const char *input_name(const struct input *in);
 
 /* When the file was last written, in seconds since the epoch; now, if it is no file. */

@@ -5,40 +5,26 @@
 
 #include <string.h>
 
-static const struct {
-	const char *utf8;
-	unsigned char windows;
-	const char *plain;
-} lookalikes[] = {
-	{ "\u00a0", 0xa0, " " },  { "\u202f", 0, " " },	   { "\u2009", 0, " " },
-	{ "\u2002", 0, " " },	  { "\u2003", 0, " " },	   { "\u3000", 0, " " },
-	{ "\u200b", 0, "" },	  { "\ufeff", 0, "" },	   { "\u200e", 0, "" },
-	{ "\u2018", 0x91, "'" },  { "\u2019", 0x92, "'" }, { "\u201c", 0x93, "\"" },
-	{ "\u201d", 0x94, "\"" }, { "\u2013", 0x96, "-" }, { "\u2212", 0, "-" },
-	{ "\u2011", 0, "-" },
+static const char *const lookalikes[][2] = {
+	{ "\u00a0", " " },  { "\u202f", " " }, { "\u2009", " " }, { "\u2002", " " },
+	{ "\u2003", " " },  { "\u3000", " " }, { "\u200b", "" },  { "\ufeff", "" },
+	{ "\u200e", "" },   { "\u2018", "'" }, { "\u2019", "'" }, { "\u201c", "\"" },
+	{ "\u201d", "\"" }, { "\u2013", "-" }, { "\u2212", "-" }, { "\u2011", "-" },
 };
 
-/* Copy one character that is not ASCII, and return its length. */
+/* Copy a byte that is not ASCII, or replace the lookalike that it starts. Returns the length. */
 static size_t copy_plain(const char *from, char **to)
 {
-	size_t len = text_printable_len(from);
-
 	for (size_t i = 0; i < ARRAY_SIZE(lookalikes); i++) {
-		size_t wide = strlen(lookalikes[i].utf8);
-		bool utf8 = !strncmp(from, lookalikes[i].utf8, wide);
+		size_t len = strlen(lookalikes[i][0]);
 
-		if (utf8 || (!len && (unsigned char)*from == lookalikes[i].windows)) {
-			*to = mempcpy(*to, lookalikes[i].plain, strlen(lookalikes[i].plain));
-			return utf8 ? wide : 1;
+		if (!strncmp(from, lookalikes[i][0], len)) {
+			*to = mempcpy(*to, lookalikes[i][1], strlen(lookalikes[i][1]));
+			return len;
 		}
 	}
-	if (!len) {
-		*(*to)++ = '?';
-		return 1;
-	}
-	memmove(*to, from, len);
-	*to += len;
-	return len;
+	*(*to)++ = *from;
+	return 1;
 }
 
 size_t paste_tidy(char *line)

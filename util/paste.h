@@ -8,7 +8,6 @@
 
 /*
  * Turn typographic spaces, quotes and dashes back into plain ones, and drop blanks from the end.
- * Bytes that are not UTF-8 are taken for Windows-1252, and any other of those becomes '?'.
  * Returns the new length, which is never greater.
  */
 size_t paste_tidy(char *line);

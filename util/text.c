@@ -35,6 +35,11 @@ size_t text_printable_len(const char *text)
 	return len <= MB_LEN_MAX && iswprint(code) && !reorders_line(code) ? len : 0;
 }
 
+bool text_is_utf8(const char *text)
+{
+	return mbstowcs(NULL, text, 0) != (size_t)-1;
+}
+
 static void print(FILE *out, const char *text, bool newlines)
 {
 	while (*text) {

@@ -11,6 +11,11 @@
 /* The length of the UTF-8 character at @text; 0 if it is malformed or a control character. */
 size_t text_printable_len(const char *text);
 
+bool text_is_utf8(const char *text);
+
+/* What to tell the user of a file that is not. */
+#define TEXT_UTF8_REMEDY "convert the file, as with 'iconv -f WINDOWS-1252 -t UTF-8'"
+
 /* Print @text with control characters and malformed UTF-8 as \xNN. */
 void text_print(FILE *out, const char *text);
 

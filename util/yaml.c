@@ -56,6 +56,7 @@ static const char *hint_for(const char *problem)
 		{ "did not find expected ','", "a comma or a closing bracket is missing" },
 		{ "unexpected end of stream", "a quote is not closed" },
 		{ "cannot start any token", "put the value in quotes" },
+		{ "UTF-8", TEXT_UTF8_REMEDY },
 		{ "undefined alias", "put the value in quotes if it is text" },
 		{ "second occurrence", "give each anchor a name of its own" },
 	};

@@ -6,6 +6,7 @@
 #include "readers/log/match.h"
 #include "util/paste.h"
 #include "util/table.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <json-c/json.h>
@@ -344,6 +345,18 @@ static bool has_high_bytes(const struct input_line *line)
 	return bits & 0x8080808080808080ULL;
 }
 
+/* Any program may log stray bytes, but among our words they may stand for spaces or dashes. */
+static void tidy(struct log_reader *reader, struct input_line *line)
+{
+	const char *text = line->text;
+
+	line->len = paste_tidy(line->text);
+	if (!text_is_utf8(text) &&
+	    (strstr(text, "LNet") || strstr(text, "o2ib") || strstr(text, "mlx")))
+		source_warn(reader->totals,
+			    "lines that are not UTF-8 may have been missed; " TEXT_UTF8_REMEDY);
+}
+
 static int read_lnet(struct log_reader *reader, struct host *host, struct input_line *line,
 		     struct log_prefix *prefix, struct lnet_line *lnet, struct lnd_error *why)
 {
@@ -413,7 +426,7 @@ int log_read_line(struct log_reader *reader, struct input_line *line,
 	int got;
 
 	if (has_high_bytes(line))
-		line->len = paste_tidy(line->text);
+		tidy(reader, line);
 	log_prefix_parse(line->text, &prefix);
 	if (*prefix.message == '{' || *prefix.message == '"')
 		journal_parse(reader->tokener, prefix.message, &reader->entry, &prefix);

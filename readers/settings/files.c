@@ -90,6 +90,9 @@ static int sort_line(struct sorting *s, char *line, uint32_t number, struct lnd_
 	size_t len = paste_tidy(line);
 	const char *text = line + strspn(line, " \t");
 
+	if (*text != '#' && !text_is_utf8(text))
+		return lnd_fail(why, -EILSEQ, "%s:%u: this line is not UTF-8; " TEXT_UTF8_REMEDY,
+				s->file, number);
 	/* A paste that doubles line ends puts a blank line after each backslash. */
 	if (s->command_place.file && s->command[0] != '#' && modprobe_is_command(text))
 		end_command(s);

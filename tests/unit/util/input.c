@@ -47,7 +47,7 @@ static void lines_are_the_same_however_they_were_saved(void **state)
 		{ BYTES("\033[31ma\033[0m\n\n\0\0\0b\u00e9\n") },
 		{ BYTES("\377\376a\0\r\0\n\0\n\0b\0\351\0") },
 		{ BYTES("\376\377\0a\0\n\0\n\0b\0\351") },
-		{ BYTES("a\0\n\0\n\0b\0\351\0") },
+		{ BYTES("\377\376\0\0a\0\0\0\n\0\0\0\n\0\0\0b\0\0\0\351\0\0\0") },
 	};
 
 	for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++) {
@@ -56,6 +56,11 @@ static void lines_are_the_same_however_they_were_saved(void **state)
 	}
 	assert_int_equal(read_lines(BYTES("\377\376\x3d\xd8\x00\xde")), 0);
 	assert_string_equal(seen, "\U0001f600|");
+	assert_int_equal(read_lines(BYTES("a\0\n\0\n\0b\0\351\0")), -EILSEQ);
+	assert_contains(why.text, "no byte-order mark; pipe it through 'iconv -f UTF-16LE");
+	assert_int_equal(read_lines(BYTES("\377\376a\0\n\0b")), -EILSEQ);
+	assert_string_equal(seen, "a|");
+	assert_contains(why.text, "UTF-16 data is cut short");
 }
 
 static size_t gzip(const char *text, unsigned char *to)
@@ -84,7 +89,7 @@ static void gzip_is_undone_and_damage_is_named(void **state)
 	assert_int_equal(read_lines(data, size), -EILSEQ);
 	assert_contains(why.text, "damaged");
 	assert_int_equal(read_lines(BYTES("\3757zXZ\0")), -EILSEQ);
-	assert_contains(why.text, "xz -dc");
+	assert_contains(why.text, "xz data is cut short");
 }
 
 static void a_line_over_the_limit_is_refused(void **state)
@@ -132,7 +137,7 @@ static void pasted_yaml_gives_the_clean_tree(void **state)
 		"[root@oss1 ~]# cat f\nname: x\nsteps:\n  - at: 1\n[root@oss1 ~]# ",
 		"admin@oss1:~$ cat f\nname: 'x'\nsteps: [{at: \"1\"}]\n",
 		"My drill: the second try\n=======\n```yaml\nname: x\nsteps:\n- at: 1\n```\n",
-		"name: \u201cx\u201d\nsteps:\n\u00a0\u00a0- at: 1 # caf\xe9\n",
+		"name: \u201cx\u201d\nsteps:\n\u00a0\u00a0- at: 1 # caf\u00e9\n",
 		"oss1: name: x\noss1: steps:\noss1:   - at: 1\n",
 		"> name: x\n>\n> steps:\n>   - at: 1\n",
 		"    name: x\n    steps:\n      - <<: &a {at: 1}\n",
@@ -154,6 +159,7 @@ static void bad_yaml_is_refused_with_its_line(void **state)
 		{ "a:\n    b:\n\tc: 1\n", "f:3: indented with a tab" },
 		{ "name: x\n---\nname: y\n", "f:3: a second YAML document" },
 		{ "a:\n  - b: 1\n\t- c: 1\n", "f:3: indented with a tab" },
+		{ "\nname: \x93x\x94\n", "f:2: invalid leading UTF-8 octet; convert the file" },
 		{ "name: &a [*a]\n", "f:1: aliases nest deeper than the limit" },
 		{ "\nname: *a\n", "f:2: found undefined alias; put the value in quotes" },
 		{ "a: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[", "limit of 32 levels" },
