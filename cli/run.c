@@ -5,7 +5,6 @@
 #include "inject/drill/run/timeline.h"
 #include "loader/trace/tracer.h"
 #include "report/events/recorder.h"
-#include "util/json.h"
 #include "util/stop.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -13,6 +12,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { OPT_ON = 0x100, OPT_SEED, OPT_STRICT, OPT_NO_STRICT };
@@ -146,26 +146,6 @@ static int load_all(struct session *s)
 			s->name_width = (int)strlen(report->drill->name);
 	}
 	return status;
-}
-
-static void list(const struct session *s)
-{
-	for (const struct drill_report *r = s->reports; r < s->reports + s->count; r++) {
-		struct json_object *row = s->json ? json_object_new_object() : NULL;
-		int padding = s->name_width ? s->name_width - (int)strlen(r->drill->name) : 0;
-
-		if (row) {
-			json_put_text(row, "drill", r->drill->name);
-			json_put_text(row, "description", r->drill->description);
-			json_put_text(row, "file", r->path);
-			json_print_line(stdout, row);
-			continue;
-		}
-		text_print(stdout, r->drill->name);
-		printf("%*s  ", padding, "");
-		text_print(stdout, r->drill->description);
-		putchar('\n');
-	}
 }
 
 static void on_event(void *ctx, const struct lnd_event *ev)
@@ -336,7 +316,8 @@ static int run(int argc, char **argv)
 		find(&s, NULL);
 	status = load_all(&s);
 	if (!status && s.list) {
-		list(&s);
+		for (size_t i = 0; i < s.count; i++)
+			report_print_drill(stdout, &s.reports[i], s.name_width, s.json);
 	} else if (!status) {
 		status = open_outputs(&s);
 		status = close_outputs(&s, status ?: run_all(&s));

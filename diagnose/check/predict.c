@@ -2,6 +2,7 @@
 #include "diagnose/check/predict.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #define VALUE(net, name) ((net)->settings[PARAM_##name].value)

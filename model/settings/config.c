@@ -4,6 +4,7 @@
 #include "model/nid.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <ifaddrs.h>
+#include <stdio.h>
 #include <string.h>
 
 static lnd_nid_t nid_of_netdev(const struct ifaddrs *all, const char *netdev, uint32_t net)

@@ -2,6 +2,7 @@
 #include "report/findings/check.h"
 
 #include "model/nid.h"
+#include "report/findings/severity.h"
 #include "util/json.h"
 #include "util/text.h"
 

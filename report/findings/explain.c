@@ -3,6 +3,7 @@
 
 #include "model/event.h"
 #include "model/nid.h"
+#include "report/findings/severity.h"
 #include "util/json.h"
 #include "util/text.h"
 

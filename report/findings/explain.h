@@ -5,6 +5,7 @@
 
 #include "diagnose/explain/explain.h"
 #include "diagnose/explain/verdict.h"
+#include <stdio.h>
 
 struct file_read {
 	const char *path;

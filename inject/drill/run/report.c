@@ -308,3 +308,21 @@ void report_print_junit(FILE *out, const struct drill_report *reports, size_t co
 	}
 	fputs("</testsuite>\n", out);
 }
+
+void report_print_drill(FILE *out, const struct drill_report *report, int width, bool json)
+{
+	const struct drill *drill = report->drill;
+
+	if (json) {
+		struct json_object *row = json_object_new_object();
+
+		json_put_text(row, "drill", drill->name);
+		json_put_text(row, "description", drill->description);
+		json_put_text(row, "file", report->path);
+		return json_print_line(out, row);
+	}
+	text_print(out, drill->name);
+	fprintf(out, "%*s  ", width ? width - (int)strlen(drill->name) : 0, "");
+	text_print(out, drill->description);
+	fputc('\n', out);
+}

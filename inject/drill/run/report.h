@@ -19,6 +19,9 @@ struct drill_report {
 	uint64_t took; /* real time */
 };
 
+/* What the drill is, as a line of a list whose names have this @width, which may be 0. */
+void report_print_drill(FILE *out, const struct drill_report *report, int width, bool json);
+
 /* Each expectation with what was seen, and then the verdict. */
 void report_print_checks(FILE *out, const struct drill_report *report, bool color);
 

@@ -4,6 +4,7 @@
 #include "tests/support/diagnose.h"
 #include "tests/support/test.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define PEER	"10.0.0.2@o2ib"
