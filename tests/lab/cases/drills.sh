@@ -5,9 +5,9 @@
 . tests/serve.sh
 in_lab --timeout 800
 
-# The demo has a test of its own. Taking all rails down takes --force.
+# The demo has a test of its own.
 mapfile -t drills < <(printf '%s\n' inject/drills/*.yaml | grep -v /demo.yaml)
-"$lndtrace" run "${drills[@]}" --on verbs --no-strict-timing --no-kernel --force >"$tmp/all" || true
+"$lndtrace" run "${drills[@]}" --on verbs --no-strict-timing --no-kernel >"$tmp/all" || true
 grep -v '^PASSED' "$tmp/all" || true
 
 # Soft-RoCE has no device with two ports.

@@ -73,6 +73,17 @@ inject 0 port-err rxe1 --for 1s --dry-run
 has "$tmp/out" 'module +ib_srpt'
 rmmod ib_srpt
 
+echo "A drill may not take the last healthy rail either, counting its own faults"
+for device in rxe2 rxe3 rxe9; do
+	begin port-err $device --for 10m
+done
+expect 3 "$lndtrace" run all-rails-down --on verbs --no-kernel --no-strict-timing --yes
+has "$tmp/err" 'last healthy rail.*--force'
+inject 0 --list
+lacks "$tmp/out" link-down
+expect 0 "$lndtrace" run all-rails-down --on verbs --no-kernel --no-strict-timing --yes --force
+inject 0 --clear
+
 echo "The last healthy rail takes --force, counting active faults"
 for device in rxe2 rxe3 rxe9; do
 	remove_device $device
@@ -83,13 +94,6 @@ has "$tmp/err" 'rxe1 is this node.s last healthy rail.*--force'
 inject 0 device-fatal rxe1 --for 10ms --force
 inject 0 --clear
 inject 0 device-fatal rxe1 --for 10ms
-
-echo "So it does in a drill, counting the drill's own"
-expect 3 "$lndtrace" run all-rails-down --on verbs --no-kernel --no-strict-timing
-has "$tmp/err" 'last healthy rail.*--force'
-inject 0 --list
-has "$tmp/out" 'No fault is active'
-expect 0 "$lndtrace" run all-rails-down --on verbs --no-kernel --no-strict-timing --force
 
 echo "Without RDMA it says how to get some"
 kill $watcher
