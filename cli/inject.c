@@ -70,19 +70,16 @@ struct arguments {
 
 static enum lnd_fault_kind fault_named(const char *name)
 {
+	const struct lnd_fault_info *info = lnd_fault_named(name);
 	struct guess guess = { .word = name };
 
-	for (enum lnd_fault_kind kind = 1; host_fault_name(kind); kind++) {
-		bool is_it = !strcmp(name, host_fault_name(kind));
-
-		if (is_it && !host_fault_ways(kind))
-			REFUSE("%s works only inside liblnd; put it in a drill for 'lndtrace run'",
-			       name);
-		if (is_it)
-			return kind;
-		if (host_fault_ways(kind))
-			guess_offer(&guess, host_fault_name(kind));
-	}
+	if (info && !host_fault_ways(info->kind))
+		REFUSE("%s works only inside liblnd; put it in a drill for 'lndtrace run'", name);
+	if (info)
+		return info->kind;
+	for (size_t i = 0; (info = lnd_fault_at(i)); i++)
+		if (host_fault_ways(info->kind))
+			guess_offer(&guess, info->name);
 	if (guess.best)
 		REFUSE("unknown fault '%s'; did you mean %s?", name, guess.best);
 	REFUSE("unknown fault '%s'; 'lndtrace inject --help' lists them", name);

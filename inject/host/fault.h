@@ -24,7 +24,6 @@ enum host_way {
 /* The ways in that have @kind, as a mask. None has both the module and the real one. */
 unsigned int host_fault_ways(enum lnd_fault_kind kind);
 
-/* NULL past the last kind. */
 const char *host_fault_name(enum lnd_fault_kind kind);
 
 /* Whether it has a duration, during which it takes a rail away. The others are one event. */

@@ -50,13 +50,9 @@ unsigned int host_fault_ways(enum lnd_fault_kind kind)
 	       (row->real ? HOST_FOR_REAL : 0);
 }
 
-#define NAME_OF(constant, name, ...) [LND_FAULT_##constant] = (name),
-
 const char *host_fault_name(enum lnd_fault_kind kind)
 {
-	static const char *const names[] = { "unknown", LND_FAULTS(NAME_OF) };
-
-	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
+	return kind ? lnd_fault_at(kind - 1)->name : "unknown";
 }
 
 bool host_fault_lasts(enum lnd_fault_kind kind)
