@@ -96,6 +96,17 @@ static void count_unread(struct report *report, struct file_read *file, const st
 	command_warn("%s", why->text);
 }
 
+/* What came before an error is kept. */
+static int hand_over(struct explainer *explainer, struct source *source, struct lnd_error *why)
+{
+	const struct source_event *item;
+	int got = 0, err = explainer_begin_file(explainer, source_name(source));
+
+	while (!err && (got = source_next(source, &item, why)) > 0)
+		err = explainer_take(explainer, item);
+	return err ? lnd_fail(why, err, "out of memory reading %s", source_name(source)) : got;
+}
+
 static int read_file(void *context, struct input *in, struct lnd_error *why)
 {
 	struct report *report = context;
@@ -106,7 +117,7 @@ static int read_file(void *context, struct input *in, struct lnd_error *why)
 	int err = source_open_input(in, &reading, &source, why);
 
 	if (!err) {
-		err = explainer_read(report->explainer, source, why);
+		err = hand_over(report->explainer, source, why);
 		count_file(report, source, file);
 	}
 	source_close(source);

@@ -44,16 +44,10 @@ static struct port *port_of(const struct subject *at)
 
 static struct fault_scope scope_of(const struct subject *at)
 {
-	const struct lnd_event *ev = at->ev;
-	struct fault_scope scope = {
-		.host = at->host,
-		.pid = LND_EVENT_HAS(ev, pid) ? ev->pid : at->ni->pid,
-		.nid = VALUE_OF(ev, nid),
-		.device = TEXT_OF(ev, device),
-		.port = VALUE_OF(ev, port),
-		.is_hardware = ev->kind <= LAST_DEVICE_KIND && !comes_from(ev, LND_SOURCE_CORE),
-	};
+	struct fault_scope scope = fault_scope_of(at->ev, at->host);
 
+	if (!scope.pid)
+		scope.pid = at->ni->pid;
 	if (!scope.device[0]) {
 		const struct port *port = port_of(at);
 
@@ -78,8 +72,7 @@ static bool is_under_fault(const struct subject *at)
 		if (far && ni_is_under_fault(at->model, host, far))
 			return true;
 	}
-	scope = (struct fault_scope){ .nid = at->ev->peer, .device = "" };
-	return faults_cover(faults, &scope, at->model->now);
+	return false;
 }
 
 /* Make the series of the event's rails exist, and note what lies under each NI. */

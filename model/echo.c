@@ -7,6 +7,24 @@
 /* After this much silence, reports of the same happening start afresh. */
 #define ECHO_NS (2 * LND_SEC)
 
+#define MAX_ECHOES     8192
+#define ECHO_REPORTERS 6
+
+struct echo {
+	uint64_t happening; /* a hash */
+	uint64_t moment;
+	uint32_t counted;
+	struct echo_reporter {
+		uint32_t id;
+		uint32_t reports;
+	} reporters[ECHO_REPORTERS];
+};
+
+struct table echoes_table(void)
+{
+	return TABLE_OF(struct echo, happening, MAX_ECHOES);
+}
+
 static uint64_t mix(uint64_t hash, const struct lnd_event *ev, enum lnd_field field)
 {
 	const struct lnd_field_info *info = lnd_field_at(field);
@@ -41,15 +59,16 @@ static uint32_t reporter_of(const struct lnd_event *ev)
 	return (uint32_t)hash | 1;
 }
 
-bool event_is_echo(struct echoes *echoes, const struct lnd_event *ev, uint64_t now)
+bool event_is_echo(struct table *echoes, const struct lnd_event *ev, uint64_t now)
 {
 	uint64_t happening = happening_of(ev);
-	struct echo *echo = &echoes->slots[happening % ECHO_SLOTS];
-	uint64_t silence = now > echo->moment ? now - echo->moment : echo->moment - now;
+	struct echo *echo = table_find(echoes, &happening);
 	uint32_t id = reporter_of(ev);
 
-	if (echo->happening != happening || silence > ECHO_NS)
-		*echo = (struct echo){ .happening = happening };
+	if (!echo || (now > echo->moment ? now - echo->moment : echo->moment - now) > ECHO_NS)
+		echo = table_put(echoes, &happening);
+	if (!echo)
+		return false;
 	echo->moment = now;
 	for (size_t i = 0; i < ECHO_REPORTERS; i++) {
 		struct echo_reporter *reporter = &echo->reporters[i];

@@ -6,25 +6,14 @@
 #ifndef MODEL_ECHO_H
 #define MODEL_ECHO_H
 
+#include "util/table.h"
+
 #include <lnd/event.h>
 
-#define ECHO_SLOTS     8192
-#define ECHO_REPORTERS 6
-
-/* All zeros is empty. */
-struct echoes {
-	struct echo {
-		uint64_t happening; /* a hash */
-		uint64_t moment;
-		uint32_t counted;
-		struct echo_reporter {
-			uint32_t id;
-			uint32_t reports;
-		} reporters[ECHO_REPORTERS];
-	} slots[ECHO_SLOTS];
-};
+/* An empty table of recent happenings, to be freed with table_clear(). */
+struct table echoes_table(void);
 
 /* Whether another reporter has just told of @ev, as many times as its own now has. */
-bool event_is_echo(struct echoes *echoes, const struct lnd_event *ev, uint64_t now);
+bool event_is_echo(struct table *echoes, const struct lnd_event *ev, uint64_t now);
 
 #endif

@@ -16,46 +16,61 @@
 /* A fault that gave no duration, and whose end was never seen, must not mute alerts for ever. */
 #define FAULT_LONGEST_NS (3600 * LND_SEC)
 
-struct host;
-
 /* Where something happened. What is unknown is 0, or "". */
 struct fault_scope {
-	const struct host *host;
+	const void *host; /* only compared */
 	uint32_t pid;
-	lnd_nid_t nid;
+	lnd_nid_t nid, peer;
 	const char *device;
 	uint32_t port;
 	bool is_hardware; /* the kernel saw it happen to a device, which no process can fake */
+	bool is_vague;	  /* nothing can tell what is unknown, so that may be a fault's target */
+};
+
+struct fault {
+	const void *host;
+	char name[sizeof(((struct lnd_event *)0)->fault)];
+	char device[sizeof(((struct lnd_event *)0)->device)];
+	uint32_t port;
+	lnd_nid_t nid;
+	uint32_t pid;
+	bool in_process;
+	bool ended;
+	uint64_t start;
+	uint64_t end; /* expected, until it has ended */
 };
 
 /* All zeros is empty. */
 struct faults {
 	size_t count;
-	struct fault {
-		const struct host *host;
-		char name[sizeof(((struct lnd_event *)0)->fault)];
-		char device[sizeof(((struct lnd_event *)0)->device)];
-		uint32_t port;
-		lnd_nid_t nid;
-		uint32_t pid;
-		bool in_process;
-		bool ended;
-		uint64_t start;
-		uint64_t end; /* expected, until it has ended */
-	} list[FAULTS_MAX];
+	struct fault list[FAULTS_MAX];
 };
+
+/* What @ev itself says of where it happened. It points into @ev. */
+struct fault_scope fault_scope_of(const struct lnd_event *ev, const void *host);
+
+/* The fault that the fault-start @ev begins on @target. */
+struct fault fault_of(const struct lnd_event *ev, const struct fault_scope *target, uint64_t now);
+
+/* Whether the fault-end @ev, on @target, is that of @fault. */
+bool fault_is_ended_by(const struct fault *fault, const struct lnd_event *ev,
+		       const struct fault_scope *target);
+
+/* The rule: whether what happened in @scope, from @first to @last, is put down to @fault. */
+bool fault_explains(const struct fault *fault, const struct fault_scope *scope, uint64_t first,
+		    uint64_t last);
 
 /* @ev is a fault-start or a fault-end, on @target. */
 void faults_apply(struct faults *faults, const struct lnd_event *ev,
 		  const struct fault_scope *target, uint64_t now);
 
 /* End the faults that lived inside a process. */
-void faults_end_process(struct faults *faults, const struct host *host, uint32_t pid, uint64_t now);
+void faults_end_process(struct faults *faults, const void *host, uint32_t pid, uint64_t now);
 
 bool faults_cover(const struct faults *faults, const struct fault_scope *scope, uint64_t now);
 
 /* How many are active on @host: those called @name or, if that is NULL, all. */
-uint64_t faults_active(const struct faults *faults, const struct host *host, const char *name,
+uint64_t faults_active(const struct faults *faults, const void *host, const char *name,
 		       uint64_t now);
 
 /* A fault's name, for one that gives none. */

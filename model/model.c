@@ -41,10 +41,12 @@ struct model *model_new(size_t max_peers)
 {
 	struct model *model = calloc(1, sizeof(*model));
 
-	if (model)
-		model->peers = (struct table){ .key_size = offsetof(struct peer, next),
-					       .record_size = sizeof(struct peer),
-					       .limit = max_peers };
+	if (!model)
+		return NULL;
+	model->peers = (struct table){ .key_size = offsetof(struct peer, next),
+				       .record_size = sizeof(struct peer),
+				       .limit = max_peers };
+	model->echoes = echoes_table();
 	return model;
 }
 
@@ -68,6 +70,7 @@ void model_free(struct model *model)
 	if (!model)
 		return;
 	table_clear(&model->peers);
+	table_clear(&model->echoes);
 	while (model->hosts) {
 		struct host *host = model->hosts;
 

@@ -150,7 +150,7 @@ struct model {
 	struct host *hosts;
 	struct host *recent_host;
 	struct table peers;
-	struct echoes echoes;
+	struct table echoes;
 	struct faults faults;
 };
 

@@ -14,16 +14,16 @@
 
 struct large_nid {
 	struct nid_bytes bytes;
-	uint8_t padding[4]; /* a key is whole words */
 	lnd_nid_t nid;
 };
 
 static pthread_mutex_t large_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table large_nids = {
-	.key_size = offsetof(struct large_nid, nid),
+	.key_size = sizeof(struct nid_bytes),
 	.record_size = sizeof(struct large_nid),
 	.limit = NID_MAX_LARGE,
 };
+static const struct large_nid *by_index[NID_MAX_LARGE];
 
 static lnd_nid_t first_bytes(const struct nid_bytes *bytes)
 {
@@ -35,14 +35,15 @@ static lnd_nid_t first_bytes(const struct nid_bytes *bytes)
 
 static lnd_nid_t remember(const struct nid_bytes *bytes)
 {
-	struct large_nid key = { .bytes = *bytes };
 	struct large_nid *kept;
 	lnd_nid_t nid;
 
 	pthread_mutex_lock(&large_lock);
-	kept = table_get(&large_nids, &key);
-	if (kept && !kept->nid)
+	kept = table_get(&large_nids, bytes);
+	if (kept && !kept->nid) {
 		kept->nid = lnd_nid_make(lnd_nid_net(first_bytes(bytes)), large_nids.count - 1);
+		by_index[large_nids.count - 1] = kept;
+	}
 	nid = kept ? kept->nid : 0;
 	pthread_mutex_unlock(&large_lock);
 	return nid;
@@ -72,7 +73,7 @@ static const struct large_nid *recall(lnd_nid_t nid)
 		return NULL;
 	pthread_mutex_lock(&large_lock);
 	if (lnd_nid_addr(nid) < large_nids.count)
-		kept = large_nids.records[lnd_nid_addr(nid)];
+		kept = by_index[lnd_nid_addr(nid)];
 	pthread_mutex_unlock(&large_lock);
 	return kept && kept->nid == nid ? kept : NULL;
 }

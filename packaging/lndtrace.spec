@@ -15,6 +15,7 @@ License:        BSD-2-Clause OR GPL-2.0-only
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make clang bpftool libbpf-devel elfutils-libelf-devel zlib-devel
+BuildRequires:  uthash-devel
 BuildRequires:  rdma-core-devel libfabric-devel libyaml-devel json-c-devel libpcap-devel
 BuildRequires:  libmicrohttpd-devel ncurses-devel libsmartcols-devel libmnl-devel
 BuildRequires:  systemtap-sdt-devel libcmocka-devel libarchive-devel lowdown help2man

@@ -9,8 +9,6 @@
 #include "util/paste.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -193,17 +191,4 @@ const char *source_format_name(enum source_format format)
 	static const char *const names[] = { "recording", "log", "capture", "state" };
 
 	return names[format];
-}
-
-void source_warn(struct source_totals *totals, const char *format, ...)
-{
-	struct lnd_error clause, before = totals->warning;
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(clause.text, sizeof(clause.text), format, args);
-	va_end(args);
-	if (!strstr(before.text, clause.text))
-		lnd_fail(&totals->warning, 0, "%s%s%s", before.text, *before.text ? "; " : "",
-			 clause.text);
 }

@@ -1,86 +1,80 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "util/table.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define FIRST_SLOTS 64
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
 
-/* A word at a time, since a long log makes millions of look-ups. */
-static uint64_t hash_key(const char *key, size_t size)
+struct table_entry {
+	UT_hash_handle hh;
+	uint64_t record[];
+};
+
+static struct table_entry *entry_of(const void *record)
 {
-	uint64_t hash = 0, word;
-
-	for (size_t at = 0; at < size; at += sizeof(word)) {
-		memcpy(&word, key + at, sizeof(word));
-		hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-		hash ^= hash >> 32;
-	}
-	return hash;
-}
-
-/* The slot that holds @key, or the free one where it belongs. */
-static uint32_t *slot_for(const struct table *table, const void *key)
-{
-	for (size_t at = hash_key(key, table->key_size);; at++) {
-		uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
-
-		if (!*slot || !memcmp(table->records[*slot - 1], key, table->key_size))
-			return slot;
-	}
-}
-
-static bool grow(struct table *table)
-{
-	size_t slot_count = table->slot_count ? 2 * table->slot_count : FIRST_SLOTS;
-	uint32_t *slots = calloc(slot_count, sizeof(*slots));
-	void **records = slots ? realloc(table->records, slot_count / 2 * sizeof(*records)) : NULL;
-
-	if (!records) {
-		free(slots);
-		return false;
-	}
-	free(table->slots);
-	table->slots = slots;
-	table->slot_count = slot_count;
-	table->records = records;
-	for (size_t i = 0; i < table->count; i++)
-		*slot_for(table, records[i]) = i + 1;
-	return true;
+	return (struct table_entry *)((char *)record - offsetof(struct table_entry, record));
 }
 
 void *table_find(const struct table *table, const void *key)
 {
-	uint32_t index = table->count ? *slot_for(table, key) : 0;
+	struct table_entry *entry;
 
-	return index ? table->records[index - 1] : NULL;
+	HASH_FIND(hh, table->entries, key, table->key_size, entry);
+	return entry ? entry->record : NULL;
+}
+
+static void *add(struct table *table, const void *key)
+{
+	struct table_entry *entry = calloc(1, sizeof(*entry) + table->record_size);
+
+	if (!entry)
+		return NULL;
+	memcpy(entry->record, key, table->key_size);
+	HASH_ADD_KEYPTR(hh, table->entries, entry->record, table->key_size, entry);
+	if (!entry->hh.tbl) {
+		free(entry);
+		return NULL;
+	}
+	table->count++;
+	return entry->record;
 }
 
 void *table_get(struct table *table, const void *key)
 {
 	void *record = table_find(table, key);
 
-	if (record || table->count == table->limit)
-		return record;
-	if (table->count == table->slot_count / 2 && !grow(table))
-		return NULL;
-	record = calloc(1, table->record_size);
-	if (!record)
-		return NULL;
-	table->records[table->count] = memcpy(record, key, table->key_size);
-	*slot_for(table, key) = ++table->count;
-	return record;
+	return record || table->count == table->limit ? record : add(table, key);
+}
+
+void *table_put(struct table *table, const void *key)
+{
+	void *old = table_find(table, key);
+
+	if (old || table->count == table->limit)
+		table_remove(table, old ? old : table_next(table, NULL));
+	return add(table, key);
+}
+
+void *table_next(const struct table *table, const void *record)
+{
+	struct table_entry *entry = record ? entry_of(record)->hh.next : table->entries;
+
+	return entry ? entry->record : NULL;
+}
+
+void table_remove(struct table *table, void *record)
+{
+	struct table_entry *entry = entry_of(record);
+
+	HASH_DELETE(hh, table->entries, entry);
+	table->count--;
+	free(entry);
 }
 
 void table_clear(struct table *table)
 {
-	for (size_t i = 0; i < table->count; i++)
-		free(table->records[i]);
-	free(table->records);
-	free(table->slots);
-	table->records = NULL;
-	table->slots = NULL;
-	table->count = 0;
-	table->slot_count = 0;
+	while (table->entries)
+		table_remove(table, table->entries->record);
 }

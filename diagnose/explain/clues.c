@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Folds events into clues as they are read. */
 #include "diagnose/explain/clue.h"
+#include "model/faults.h"
 #include "model/story.h"
 #include "util/hash.h"
 #include "util/text.h"
@@ -29,10 +30,8 @@ struct explainer *explainer_new(void)
 	if (!explainer)
 		return NULL;
 	strcpy(explainer->others.name, "one of many more nodes");
-	explainer->nodes = (struct table){ sizeof(explainer->others.name), sizeof(struct node),
-					   MAX_NODES, .count = 0 };
-	explainer->clues = (struct table){ sizeof(struct clue_key), sizeof(struct clue),
-					   MAX_CLUES + DIAGNOSES, .count = 0 };
+	explainer->nodes = TABLE_OF(struct node, name, MAX_NODES);
+	explainer->clues = TABLE_OF(struct clue, key, MAX_CLUES + DIAGNOSES);
 	return explainer;
 }
 
@@ -40,8 +39,8 @@ void explainer_free(struct explainer *explainer)
 {
 	if (!explainer)
 		return;
-	for (size_t i = 0; i < explainer->nodes.count; i++)
-		free(((struct node *)explainer->nodes.records[i])->prelude);
+	TABLE_FOR_EACH(struct node, node, &explainer->nodes)
+		free(node->prelude);
 	for (size_t i = 0; i < explainer->file_count; i++)
 		free(explainer->files[i]);
 	table_clear(&explainer->nodes);
@@ -153,7 +152,7 @@ static struct clue_key key_of(const struct arrival *in, enum diagnosis_id id)
 		.kind = rail ? 0 : ev->kind,
 		.role = role_in(ev, id),
 		.source = LND_EVENT_HAS(ev, source) ? ev->source : 0,
-		.injected = LND_EVENT_HAS(ev, injected) && ev->injected,
+		.injected = event_is_injected(ev),
 	};
 }
 
@@ -249,10 +248,12 @@ static void end_clue(struct clue *clue, const struct arrival *in)
 	show(&clue->shown[SHOWN_END], in);
 }
 
-static bool is_same_fault(const struct lnd_event *a, const struct lnd_event *b)
+static bool is_same_fault(const struct lnd_event *start, const struct lnd_event *end)
 {
-	return LND_EVENT_HAS(a, fault) && LND_EVENT_HAS(b, fault) && !strcmp(a->fault, b->fault) &&
-	       (LND_EVENT_HAS(a, nid) ? a->nid : 0) == (LND_EVENT_HAS(b, nid) ? b->nid : 0);
+	struct fault_scope began = fault_scope_of(start, NULL), ended = fault_scope_of(end, NULL);
+	struct fault fault = fault_of(start, &began, 0);
+
+	return fault_is_ended_by(&fault, end, &ended);
 }
 
 static void note_return(struct explainer *explainer, const struct arrival *in)
@@ -379,8 +380,8 @@ static int flush_prelude(struct explainer *explainer, struct node *node)
 
 void clues_flush(struct explainer *explainer)
 {
-	for (size_t i = 0; i < explainer->nodes.count; i++)
-		flush_prelude(explainer, explainer->nodes.records[i]);
+	TABLE_FOR_EACH(struct node, node, &explainer->nodes)
+		flush_prelude(explainer, node);
 }
 
 static int hold_prelude(struct explainer *explainer, const struct arrival *in)
@@ -435,29 +436,23 @@ static int arrive(struct explainer *explainer, struct arrival *in)
 	return leads_up ? hold_prelude(explainer, in) : take(explainer, in);
 }
 
-static const char *keep_file(struct explainer *explainer, const char *name)
+int explainer_begin_file(struct explainer *explainer, const char *name)
 {
 	char **files = reallocarray(explainer->files, explainer->file_count + 1, sizeof(*files));
 
 	if (!files)
-		return NULL;
+		return -ENOMEM;
 	explainer->files = files;
 	files[explainer->file_count] = strdup(name);
-	return files[explainer->file_count++];
+	return files[explainer->file_count++] ? 0 : -ENOMEM;
 }
 
-int explainer_read(struct explainer *explainer, struct source *source, struct lnd_error *why)
+int explainer_take(struct explainer *explainer, const struct source_event *item)
 {
-	const char *file = keep_file(explainer, source_name(source));
-	const struct source_event *item;
-	int got = 0, err = file ? 0 : -ENOMEM;
+	const char *file = explainer->files[explainer->file_count - 1];
+	struct arrival in = arrival_of(item, file, node_of(explainer, &item->event, file));
 
-	while (!err && (got = source_next(source, &item, why)) > 0) {
-		struct arrival in = arrival_of(item, file, node_of(explainer, &item->event, file));
-
-		if (LND_EVENT_HAS(in.ev, source) && in.ev->source == LND_SOURCE_CAPTURE)
-			in.node->is_capture = true;
-		err = arrive(explainer, &in);
-	}
-	return err ? lnd_fail(why, err, "out of memory reading %s", source_name(source)) : got;
+	if (LND_EVENT_HAS(in.ev, source) && in.ev->source == LND_SOURCE_CAPTURE)
+		in.node->is_capture = true;
+	return arrive(explainer, &in);
 }

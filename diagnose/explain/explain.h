@@ -3,8 +3,10 @@
 #ifndef DIAGNOSE_EXPLAIN_EXPLAIN_H
 #define DIAGNOSE_EXPLAIN_EXPLAIN_H
 
+#include "model/origin.h"
 #include "model/severity.h"
-#include "readers/source.h"
+
+#include <sys/types.h>
 
 #define EVIDENCE_CHARS	 320
 #define FINDING_EVIDENCE 8
@@ -56,10 +58,11 @@ struct explainer;
 struct explainer *explainer_new(void);
 void explainer_free(struct explainer *explainer);
 
-/* Take in all of a source. Returns 0 or a negative errno; what came before an error is kept. */
-int explainer_read(struct explainer *explainer, struct source *source, struct lnd_error *why);
+/* Name a file, then hand over its events in order. Each returns 0 or -ENOMEM. */
+int explainer_begin_file(struct explainer *explainer, const char *name);
+int explainer_take(struct explainer *explainer, const struct source_event *item);
 
-/* After the last source. Returns how many findings there are, or -ENOMEM. */
+/* After the last file. Returns how many findings there are, or -ENOMEM. */
 ssize_t explainer_finish(struct explainer *explainer);
 
 /* @out points into @explainer. */

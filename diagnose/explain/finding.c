@@ -322,8 +322,8 @@ static enum side side_of(const struct telling *t)
 
 static bool has_log_of(const struct explainer *explainer, lnd_nid_t nid)
 {
-	for (size_t i = 0; i < explainer->nodes.count; i++)
-		if (node_has_nid(explainer->nodes.records[i], nid))
+	TABLE_FOR_EACH(const struct node, node, &explainer->nodes)
+		if (node_has_nid(node, nid))
 			return true;
 	return false;
 }

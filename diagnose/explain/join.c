@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Decides which clue accounts for which, across nodes and files. */
 #include "diagnose/explain/clue.h"
+#include "model/faults.h"
 #include "model/nid.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #define NEAR_LINES   3
 #define SYMPTOM_LEAD (60 * LND_SEC)
 #define SYMPTOM_LAG  (200 * LND_SEC) /* LNet's longest default timeout, and a little */
-#define FAULT_LAG    (10 * LND_SEC)
 
 /* From this many alike, findings become one. */
 #define CROWD 4
@@ -329,42 +329,54 @@ static lnd_nid_t infer_nid(const struct clue *clue)
 	return found;
 }
 
-static bool is_effect_of(const struct clue *clue, const struct clue *fault)
+/* A clue stands for every time that its fault was injected. */
+static struct fault fault_in(const struct clue *clue)
 {
-	const struct lnd_event *target = &fault->facts;
+	struct fault_scope target = fault_scope_of(&clue->facts, clue->key.node);
+	struct fault fault = fault_of(&clue->facts, &target, clue->last.ns);
 
-	if (!times_compare(clue, fault) || clue->first.ns + LND_SEC / 10 < fault->first.ns ||
-	    clue->id >= D_FAULT ||
+	fault.start = clue->first.ns;
+	if (clue->ended)
+		fault.end = clue->last.ns;
+	return fault;
+}
+
+static bool is_effect_of(const struct clue *clue, const struct clue *injection,
+			 const struct fault *fault)
+{
+	struct fault_scope here = fault_scope_of(&clue->facts, clue->key.node);
+	struct fault_scope far = { injection->key.node, fault->pid, clue->peer, .device = "" };
+
+	if (!times_compare(clue, injection) || clue->id >= D_FAULT ||
 	    ((diagnosis_of(clue)->flags & NEGOTIATES) && !clue->key.injected))
 		return false;
-	if (clue->last.ns >
-	    fault->last.ns + FAULT_LAG +
-		    (!fault->ended && LND_EVENT_HAS(target, duration_ns) ? target->duration_ns : 0))
-		return false;
-	if (fault->nid && (clue->nid || clue->peer))
-		return clue->nid == fault->nid || clue->peer == fault->nid;
-	if (LND_EVENT_HAS(target, device) && LND_EVENT_HAS(&clue->facts, device) &&
-	    strcmp(target->device, clue->facts.device) != 0)
-		return false;
-	return same_node(clue, fault) ||
-	       (!LND_EVENT_HAS(target, device) && node_has_nid(fault->key.node, clue->peer));
+	here.nid = clue->nid;
+	here.peer = clue->peer;
+	here.is_vague = true;
+	return fault_explains(fault, &here, clue->first.ns, clue->last.ns) ||
+	       (node_has_nid(injection->key.node, clue->peer) &&
+		fault_explains(fault, &far, clue->first.ns, clue->last.ns));
 }
 
 /* A fault that had an effect becomes evidence for that, not a finding of its own. */
 static void blame_faults(const struct joining *j)
 {
 	for (size_t i = 0; i < j->count; i++) {
-		struct clue *fault = j->clues[i];
+		struct clue *injection = j->clues[i];
+		struct fault fault;
 
-		for (size_t k = 0; fault->id == D_FAULT && k < j->count; k++) {
+		if (injection->id != D_FAULT)
+			continue;
+		fault = fault_in(injection);
+		for (size_t k = 0; k < j->count; k++) {
 			struct clue *clue = j->clues[k];
 
-			if (clue->parent || !is_effect_of(clue, fault))
+			if (clue->parent || !is_effect_of(clue, injection, &fault))
 				continue;
 			clue->injected = true;
-			if (!clue->fault || distance(fault, clue) < distance(clue->fault, clue))
-				clue->fault = fault;
-			fault->count = 0;
+			if (!clue->fault || distance(injection, clue) < distance(clue->fault, clue))
+				clue->fault = injection;
+			injection->count = 0;
 		}
 	}
 }
@@ -470,10 +482,8 @@ int clues_join(struct explainer *explainer)
 	j.ends = calloc(explainer->clues.count + 1, sizeof(*j.ends));
 	if (!j.ends)
 		return -ENOMEM;
-	for (size_t i = 0; i < explainer->clues.count; i++) {
-		struct clue *clue = explainer->clues.records[i];
-
-		clue->index = i;
+	TABLE_FOR_EACH(struct clue, clue, &explainer->clues) {
+		clue->index = j.count;
 		clue->id = clue->key.id;
 		clue->peer = clue->key.peer;
 		clue->nid = clue->key.nid ? clue->key.nid : infer_nid(clue);

@@ -3,7 +3,7 @@
 
 #include "inject/host/kinds.h"
 #include "loader/system/injected.h"
-#include "readers/fault_log.h"
+#include "readers/log/fault_log.h"
 #include "util/units.h"
 
 #include <errno.h>

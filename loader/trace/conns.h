@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Follows each connection through the connection manager's records, and tells of its life. */
+/* Finds the connection that each of the kernel's records is about, and feeds its handshake. */
 #ifndef LOADER_TRACE_CONNS_H
 #define LOADER_TRACE_CONNS_H
 
 #include "bpf/records.h"
-#include "loader/trace/cache.h"
 #include "loader/trace/emitter.h"
 #include "loader/trace/inventory.h"
+#include "util/table.h"
 
 /* The kernel's enum rdma_cm_event_type. */
 enum cm_event {
@@ -30,14 +30,14 @@ enum cm_event {
 struct conns {
 	struct inventory *inventory;
 	struct emitter *out;
-	struct cache by_id;
-	struct cache aliases; /* to an id, from the other things that name a connection */
-	struct cache retries; /* rejected attempts, by their two NIDs */
+	struct table by_id;
+	struct table destroyed; /* the latest, since an id's reject is sent as it goes */
+	struct table aliases;	/* to an id, from the other things that name a connection */
+	struct table retries;
 	uint64_t numbered;
 };
 
-/* Returns 0 or -ENOMEM; conns_free() follows either way. */
-int conns_init(struct conns *conns, struct inventory *inventory, struct emitter *out);
+void conns_init(struct conns *conns, struct inventory *inventory, struct emitter *out);
 void conns_free(struct conns *conns);
 
 void conns_take(struct conns *conns, const struct cm_record *record);

@@ -2,7 +2,6 @@
 #include "loader/trace/endpoint.h"
 
 #include <arpa/inet.h>
-#include <stdio.h>
 #include <string.h>
 
 #define IPV4_BYTES 4
@@ -64,17 +63,4 @@ uint32_t endpoint_ipv4(const struct endpoint *end)
 
 	memcpy(&addr, end->addr, sizeof(addr));
 	return end->family == AF_INET ? ntohl(addr) : 0;
-}
-
-void endpoint_describe(const struct endpoint *end, struct lnd_event *ev, enum lnd_field field)
-{
-	static const uint8_t unbound[sizeof(end->addr)];
-	char addr[INET6_ADDRSTRLEN];
-	char text[INET6_ADDRSTRLEN + 10];
-
-	if (!end->family || !memcmp(end->addr, unbound, sizeof(unbound)))
-		return;
-	inet_ntop(end->family, end->addr, addr, sizeof(addr));
-	snprintf(text, sizeof(text), end->family == AF_INET ? "%s:%u" : "[%s]:%u", addr, end->port);
-	lnd_event_set_text(ev, field, text);
 }

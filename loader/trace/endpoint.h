@@ -4,16 +4,10 @@
 #define LOADER_TRACE_ENDPOINT_H
 
 #include "bpf/records.h"
+#include "model/handshake.h"
 
 /* Where a request's private data has the consumer's, after rdma_cm's addresses. */
 #define REQUEST_CONSUMER_DATA_AT 36
-
-/* It has no padding, so it compares and hashes as bytes. */
-struct endpoint {
-	uint16_t family; /* AF_INET or AF_INET6; 0 if there is no such address */
-	uint16_t port;
-	uint8_t addr[16];
-};
 
 struct endpoint endpoint_of_sockaddr(const uint8_t sockaddr[SOCKADDR_BYTES]);
 
@@ -23,8 +17,5 @@ bool endpoints_of_request(const struct wire_request *request, struct endpoint *d
 
 /* In host order; 0 for another family. */
 uint32_t endpoint_ipv4(const struct endpoint *end);
-
-/* Set @field to "192.0.2.1:987" or "[2001:db8::1]:987", if there is an address. */
-void endpoint_describe(const struct endpoint *end, struct lnd_event *ev, enum lnd_field field);
 
 #endif

@@ -6,7 +6,7 @@
 #include "loader/trace/prefilter.h"
 #include "loader/trace/preflight.h"
 #include "loader/trace/processes.h"
-#include "readers/fault_log.h"
+#include "readers/log/fault_log.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -372,10 +372,9 @@ static uint32_t ring_size(uint64_t wanted)
 static int start(struct tracer *tracer, const struct tracer_opts *opts, const struct rights *rights,
 		 struct lnd_error *why)
 {
-	int err = conns_init(&tracer->conns, &tracer->inventory, &tracer->out);
+	int err = 0;
 
-	if (err)
-		return lnd_fail(why, err, "out of memory");
+	conns_init(&tracer->conns, &tracer->inventory, &tracer->out);
 	/* Only CAP_SYS_ADMIN may open a module's BTF in the kernel, which fentry needs. */
 	if (traces_kernel(opts))
 		err = hooks_open(opts, !opts->no_pin && rights->admin, &tracer->maps, &tracer->out,

@@ -24,13 +24,10 @@ int capture_open(struct input *in, bool messages, struct source_totals *totals,
 		return lnd_fail(why, -ENOMEM, "out of memory reading %s", input_name(in));
 	capture->totals = totals;
 	capture->messages = messages;
-	capture->handshakes =
-		(struct table){ sizeof(struct handshake_key), sizeof(struct handshake),
-				CAPTURE_MAX_CONNS, .count = 0 };
-	capture->pairs = (struct table){ 2 * sizeof(lnd_nid_t), sizeof(struct pair),
-					 CAPTURE_MAX_CONNS, .count = 0 };
-	capture->flows = (struct table){ sizeof(struct flow_key), sizeof(struct flow),
-					 CAPTURE_MAX_CONNS, .count = 0 };
+	capture->exchanges = TABLE_OF(struct exchange, key, CAPTURE_MAX_CONNS);
+	capture->retries = handshake_retries();
+	capture->pairs = TABLE_OF(struct pair, nids, CAPTURE_MAX_CONNS);
+	capture->flows = TABLE_OF(struct flow, key, CAPTURE_MAX_CONNS);
 	err = packet_reader_new(in, totals, &capture->packets, why);
 	if (err)
 		free(capture);
@@ -45,7 +42,8 @@ void capture_close(struct capture *capture)
 		return;
 	packet_reader_free(capture->packets);
 	flows_clear(capture);
-	table_clear(&capture->handshakes);
+	table_clear(&capture->exchanges);
+	table_clear(&capture->retries);
 	table_clear(&capture->pairs);
 	free(capture);
 }

@@ -6,7 +6,8 @@
 #ifndef READERS_CAPTURE_CAPTURE_H
 #define READERS_CAPTURE_CAPTURE_H
 
-#include "readers/source.h"
+#include "model/origin.h"
+#include "util/input.h"
 
 struct capture;
 

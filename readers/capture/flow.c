@@ -18,8 +18,8 @@ enum opcode { SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_ONLY = 4, LAST_WRITE = 0x
 
 void flows_clear(struct capture *capture)
 {
-	for (size_t i = 0; i < capture->flows.count; i++)
-		free(((struct flow *)capture->flows.records[i])->partial);
+	TABLE_FOR_EACH(struct flow, flow, &capture->flows)
+		free(flow->partial);
 	table_clear(&capture->flows);
 }
 

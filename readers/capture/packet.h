@@ -3,7 +3,8 @@
 #ifndef READERS_CAPTURE_PACKET_H
 #define READERS_CAPTURE_PACKET_H
 
-#include "readers/source.h"
+#include "model/origin.h"
+#include "util/input.h"
 
 #include <netinet/in.h>
 

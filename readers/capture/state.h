@@ -3,8 +3,8 @@
 #ifndef READERS_CAPTURE_STATE_H
 #define READERS_CAPTURE_STATE_H
 
+#include "model/handshake.h"
 #include "readers/capture/packet.h"
-#include "util/table.h"
 
 #include <lnd/wire.h>
 
@@ -19,25 +19,20 @@ struct handshake_key {
 	uint64_t comm_id;
 };
 
-struct handshake {
+/* A handshake as its dialler saw it, and its frames. */
+struct exchange {
 	struct handshake_key key;
+	struct handshake shake;
 	struct in6_addr listener;
-	enum { REQUESTED, REJECTED, ACCEPTED, ESTABLISHED, CLOSED } state;
 	bool foreign; /* another protocol's */
-	lnd_nid_t nid, peer;
-	uint16_t port, peer_port;
-	uint32_t qp, version, requests;
-	struct lnd_conn_params offer, agreed;
-	uint64_t wanted_incarnation;
-	uint64_t conn, frame, time, last_time;
+	uint32_t qp, requests;
+	uint64_t frame, time, last_time;
 };
 
-/* Between a dialler's NID and a listener's, across attempts. */
+/* A dialler's NID and a listener's. */
 struct pair {
-	lnd_nid_t nid, peer;
-	struct lnd_conn_params first_offer;
-	uint32_t attempts;
-	uint64_t first_time, last_message;
+	lnd_nid_t nids[2];
+	uint64_t last_worked;
 };
 
 struct flow_key {
@@ -68,9 +63,9 @@ struct capture {
 	struct roce_packet packet;
 	bool messages, ended;
 
-	struct table handshakes, pairs, flows;
+	struct table exchanges, retries, pairs, flows;
 	uint64_t conns, o2ib_frames, missing, cut;
-	size_t swept;
+	const struct exchange *swept;
 
 	struct source_event events[EVENTS_PER_FRAME];
 	size_t queued, taken;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "readers/log/log.h"
 
-#include "readers/fault_log.h"
+#include "readers/log/fault_log.h"
 #include "readers/log/journal.h"
 #include "readers/log/match.h"
 #include "util/paste.h"

@@ -3,7 +3,8 @@
 #ifndef READERS_LOG_LOG_H
 #define READERS_LOG_LOG_H
 
-#include "readers/source.h"
+#include "model/origin.h"
+#include "util/input.h"
 
 struct log_reader;
 

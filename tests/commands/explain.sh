@@ -112,3 +112,19 @@ for drill in port-err:link-down flap:port-flap device-fatal:device-fatal blackho
 	finds 0 "warning ${drill#*:}" "$tmp/drill"
 	holds "$tmp/out" '.[0].injected'
 done
+
+# A fault is blamed as the metrics blame it: on its own port only, and until 30 s after its end.
+# blamed FAULT_PORT SECOND EXPECTED: port 1 fails at SECOND, and a fault lasted from 100 to 105.
+blamed() {
+	cat >"$tmp/blame" <<-EOF
+		[  100.000000] lndtrace_inject: injected port-err on mlx5_0 port $1 for 5000 ms (watchdog 7)
+		[  105.000000] lndtrace_inject: ended port-err on mlx5_0 port $1 (real): expired
+		[  $2.000000] infiniband mlx5_0: Port: 1 Link DOWN
+	EOF
+	"$lndtrace" explain --json "$tmp/blame" >"$tmp/out" || true
+	holds "$tmp/out" "map(select(.cause == \"link-down\") | .injected == true) == [$3]"
+}
+blamed 1 106 true
+blamed 2 106 false
+blamed 1 125 true
+blamed 1 140 false

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "readers/fault_log.h"
+#include "readers/log/fault_log.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -58,12 +58,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static struct emitter out;
 	static struct conns conns;
 
-	/* The tables are large, so they serve every input. */
+	/* The tables serve every input, so that they fill. */
 	if (!conns.out) {
 		emitter_init(&out, NULL);
 		emitter_start(&out, check_event, NULL);
-		if (conns_init(&conns, &inventory, &out))
-			abort();
+		conns_init(&conns, &inventory, &out);
 	}
 	for (size_t at = 0; at < size;)
 		at += 1 + take(&conns, data[at], data + at + 1, size - at - 1);

@@ -33,7 +33,11 @@ struct diagnosed diagnose_bytes(const void *data, size_t size)
 		out.err = source_open_input(in, &(struct source_options){ .messages = true },
 					    &source, NULL);
 	if (!out.err) {
-		out.err = explainer_read(explainer, source, NULL);
+		const struct source_event *item;
+
+		out.err = explainer_begin_file(explainer, source_name(source));
+		while (!out.err && (out.err = source_next(source, &item, NULL)) > 0)
+			out.err = explainer_take(explainer, item);
 		out.totals = *source_totals(source);
 		list_findings(explainer, &out);
 	}

@@ -4,6 +4,7 @@
 #define TESTS_SUPPORT_DIAGNOSE_H
 
 #include "diagnose/explain/explain.h"
+#include "readers/source.h"
 
 struct diagnosed {
 	int err;

@@ -65,7 +65,8 @@ static int set_up(void **state)
 	emitter_init(&b->out, NULL);
 	emitter_start(&b->out, keep_event, b);
 	*state = b;
-	return conns_init(&b->conns, &b->inventory, &b->out);
+	conns_init(&b->conns, &b->inventory, &b->out);
+	return 0;
 }
 
 static int tear_down(void **state)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "readers/fault_log.h"
+#include "readers/log/fault_log.h"
 #include "tests/support/test.h"
 
 static void a_start_has_its_place_and_duration(void **state)

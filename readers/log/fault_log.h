@@ -3,8 +3,8 @@
  * The start and end of each host-wide fault, as the module and the watchdog write them to the
  * kernel's log. A tracer follows that log, since it goes on when the injector has been killed.
  */
-#ifndef READERS_FAULT_LOG_H
-#define READERS_FAULT_LOG_H
+#ifndef READERS_LOG_FAULT_LOG_H
+#define READERS_LOG_FAULT_LOG_H
 
 #include <lnd/event.h>
 
