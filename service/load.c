@@ -3,6 +3,7 @@
 
 #include "service/pattern.h"
 #include "service/pinned.h"
+#include "service/traffic.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,32 +13,17 @@
 /* How soon a run that has stalled notices that it was told to stop. */
 #define GLANCE_NS (100 * LND_MSEC)
 
-/* One operation in flight, and then the next. */
-struct lane {
-	uint64_t sequence;
-	uint64_t started;
-	bool awaits_echo;
-};
-
 struct load {
-	struct remote *remote;
+	struct traffic traffic;
+	struct flow flow;
+	struct flow_spec flow_spec;
+	struct party us, them;
 	struct load_spec spec;
-	struct lnd_op op;   /* what all of its operations have in common */
 	struct pinned sink; /* of GETs and echoes */
 	struct lnd_region *pattern_region;
-	struct lnd_match *echoes;
-	struct load_result *result;
+	struct load_result *result; /* NULL between runs */
 	uint64_t to_start;
-	uint64_t pending;   /* completions to come from the node */
-	uint64_t awaited;   /* echoes to come from the target */
-	uint64_t delivered; /* as far as we know, in all runs */
-	struct lane lanes[];
 };
-
-static bool has_stream(const struct load_spec *spec)
-{
-	return spec->check && (spec->kind == LOAD_SEND || spec->kind == LOAD_PUT);
-}
 
 static void note_failure(struct load *load, int err)
 {
@@ -46,121 +32,61 @@ static void note_failure(struct load *load, int err)
 	load->to_start = 0;
 }
 
-static uint8_t *sink_of(const struct load *load, const struct lane *lane)
+static void start(struct load *load, uint64_t now)
 {
-	return load->sink.bytes + (size_t)(lane - load->lanes) * load->spec.size;
-}
-
-/* Unchecked, every operation moves the same bytes, as those of perftest and UCX do. */
-static void aim(struct load *load, const struct lane *lane)
-{
-	struct lnd_op *op = &load->op;
-
-	op->tag = lane - load->lanes;
-	op->user_data = lane->sequence;
-	if (!load->spec.check)
-		return;
-	if (load->spec.kind == LOAD_GET) {
-		remote_aim_get(load->remote, lane->sequence, op);
-		op->buffer.addr = sink_of(load, lane);
-	} else if (load->spec.kind != LOAD_ECHO) {
-		remote_aim_put(load->remote, lane->sequence, op);
-	}
-}
-
-static void start(struct load *load, struct lane *lane, uint64_t now)
-{
-	struct lnd_node *node = load->remote->node;
 	int err;
 
 	if (!load->to_start)
 		return;
 	load->to_start--;
-	lane->started = now;
-	aim(load, lane);
-	err = load->spec.kind == LOAD_GET ? lnd_get(node, &load->op) : lnd_put(node, &load->op);
-	if (err) {
+	err = flow_begin(&load->flow, load->spec.size, (struct stamp){ .stopwatch = now });
+	if (err)
 		note_failure(load, err);
-		return;
-	}
-	load->pending++;
-	if (load->spec.kind == LOAD_ECHO) {
-		lane->awaits_echo = true;
-		load->awaited++;
-	}
 }
 
-static void succeed(struct load *load, struct lane *lane)
+static void on_finished(struct flow *flow, struct stamp stamp, int status)
 {
+	struct load *load = (struct load *)flow->traffic;
 	uint64_t now = 0;
 
+	if (status) {
+		note_failure(load, status);
+		return;
+	}
 	if (load->spec.kind != LOAD_SEND) {
-		now = lnd_node_now(load->remote->node);
-		latency_add(&load->result->latency, now - lane->started);
+		now = lnd_node_now(load->us.node);
+		latency_add(&load->result->latency, now - stamp.stopwatch);
 	}
 	load->result->ops++;
-	load->delivered++;
-	lane->sequence += load->spec.inflight;
-	start(load, lane, now);
+	start(load, now);
 }
 
-static void check(struct load *load, const struct lane *lane, const void *payload, uint32_t len)
+static void on_count(struct traffic *traffic, const struct flow_spec *spec, uint64_t began,
+		     enum tally_count count, uint64_t amount)
 {
-	if (len != load->spec.size ||
-	    (load->spec.check && !pattern_matches(lane->sequence, payload, len)))
-		load->result->corrupt++;
+	struct load_result *result = ((struct load *)traffic)->result;
+
+	(void)spec;
+	(void)began;
+	if (count == TALLY_LOST)
+		result->lost += amount;
+	else if (count == TALLY_DUPLICATED && result)
+		result->duplicated += amount;
+	else if (count == TALLY_CORRUPT)
+		result->corrupt += amount;
 }
 
-static void stop_awaiting(struct load *load, struct lane *lane)
+/* The other flaws that a benchmark can see have counts of their own. */
+static void on_blame(struct traffic *traffic, enum flaw flaw, const char *what)
 {
-	load->awaited -= lane->awaits_echo;
-	lane->awaits_echo = false;
-}
-
-static void on_done(void *ctx, const struct lnd_completion *done)
-{
-	struct load *load = ctx;
-	struct lane *lane = &load->lanes[done->tag];
-
-	load->pending--;
-	if (done->status) {
-		stop_awaiting(load, lane);
-		note_failure(load, done->status);
-	} else if (load->spec.kind != LOAD_ECHO) {
-		if (load->spec.kind == LOAD_GET)
-			check(load, lane, load->spec.check ? sink_of(load, lane) : NULL, done->len);
-		succeed(load, lane);
-	}
-}
-
-static void on_echo(void *ctx, const struct lnd_completion *done)
-{
-	struct load *load = ctx;
-	struct lane *lane = &load->lanes[done->user_data % load->spec.inflight];
-
-	if (done->status || !load->result)
-		return;
-	if (done->user_data < lane->sequence) {
-		load->result->duplicated++;
-	} else if (lane->awaits_echo) {
-		stop_awaiting(load, lane);
-		check(load, lane, load->sink.bytes, done->len);
-		succeed(load, lane);
-	}
-}
-
-static void give_up_on_echoes(struct load *load)
-{
-	for (uint32_t i = 0; i < load->spec.inflight; i++) {
-		if (load->lanes[i].awaits_echo)
-			note_failure(load, -ETIMEDOUT);
-		stop_awaiting(load, &load->lanes[i]);
-	}
+	(void)what;
+	if (flaw == FLAW_COMPLETION)
+		on_count(traffic, NULL, 0, TALLY_DUPLICATED, 1);
 }
 
 void load_run(struct load *load, uint64_t duration_ns, uint64_t count, struct load_result *result)
 {
-	struct lnd_node *node = load->remote->node;
+	struct lnd_node *node = load->us.node;
 	const atomic_bool *stop = load->spec.stop;
 	uint64_t now = lnd_node_now(node);
 	uint64_t last_progress = now;
@@ -171,9 +97,9 @@ void load_run(struct load *load, uint64_t duration_ns, uint64_t count, struct lo
 	load->result = result;
 	load->to_start = result->failed ? 0 : count;
 	for (uint32_t i = 0; i < load->spec.inflight; i++)
-		start(load, &load->lanes[i], now);
+		start(load, now);
 
-	while (load->pending || load->awaited) {
+	while (load->traffic.pending || load->traffic.awaited) {
 		uint64_t ops_before = result->ops;
 
 		lnd_node_wait(node, GLANCE_NS);
@@ -182,67 +108,41 @@ void load_run(struct load *load, uint64_t duration_ns, uint64_t count, struct lo
 			load->to_start = 0;
 		if (result->ops != ops_before)
 			last_progress = now;
-		else if (!load->pending && now - last_progress > load->remote->timeout_ns)
-			give_up_on_echoes(load);
+		else if (!load->traffic.awaited && now - last_progress > load->flow_spec.timeout)
+			flow_give_up(&load->flow);
 	}
 	result->ended = now;
 	load->result = NULL;
 }
 
-static int prepare_get(struct load *load, struct lnd_error *why)
+/* PUTs go straight from the pattern, so that a benchmark times no copying of ours. */
+static int lend_memory(struct load *load, struct lnd_error *why)
 {
 	const struct load_spec *spec = &load->spec;
-	size_t bytes = (size_t)spec->size * (spec->check ? spec->inflight : 1);
-	int err;
-
-	err = pinned_new(spec->unregistered ? NULL : load->remote->node, bytes, &load->sink, why);
-	load->op.match_bits = TARGET_PATTERN;
-	load->op.flags = LND_OP_EXACT;
-	load->op.buffer = (struct lnd_buffer){ .addr = load->sink.bytes,
-					       .len = spec->size,
-					       .region = load->sink.region };
-	return err;
-}
-
-static int prepare_echo(struct load *load, struct lnd_error *why)
-{
-	struct lnd_match_opts opts = { .sz = sizeof(opts),
-				       .portal = TARGET_PORTAL,
-				       .match_bits = TARGET_ECHO_REPLY,
-				       .flags = LND_MATCH_PUT,
-				       .fn = on_echo,
-				       .ctx = load };
-	int err = pinned_new(NULL, load->spec.size, &load->sink, why);
-
-	if (err)
-		return err;
-	load->op.match_bits = TARGET_ECHO;
-	opts.buffer = pinned_buffer(&load->sink, 0, load->spec.size);
-	err = lnd_match_attach(load->remote->node, &opts, &load->echoes);
-	return err ? lnd_fail(why, err, "cannot receive echoes: %s", strerror(-err)) : 0;
-}
-
-static int prepare_put(struct load *load, struct lnd_error *why)
-{
-	const struct load_spec *spec = &load->spec;
+	bool is_get = spec->kind == LOAD_GET;
+	size_t bytes = (size_t)spec->size * (is_get && spec->check ? spec->inflight : 1);
 	int err = 0;
 
+	if (load->flow_spec.op != FLOW_PUT) {
+		err = pinned_new(is_get && !spec->unregistered ? load->us.node : NULL, bytes,
+				 &load->sink, why);
+		load->flow.lent = pinned_buffer(&load->sink, 0, bytes);
+		return err;
+	}
 	if (spec->size > LND_INLINE_MAX && !spec->unregistered)
-		err = lnd_region_new(load->remote->node, pattern_bytes(), PATTERN_BYTES,
+		err = lnd_region_new(load->us.node, pattern_bytes(), PATTERN_BYTES,
 				     &load->pattern_region, why);
-	if (!err && has_stream(spec))
-		err = remote_open(load->remote, spec->size, spec->inflight, why);
-	load->op.match_bits = TARGET_SINK;
-	load->op.flags = spec->kind == LOAD_PUT ? LND_OP_ACK : 0;
-	load->op.buffer.region = load->pattern_region;
+	load->flow.lent =
+		(struct lnd_buffer){ .addr = pattern_bytes(), .region = load->pattern_region };
 	return err;
 }
 
 static void load_free(struct load *load)
 {
 	/* An echo is small, so it holds the match only while its callback runs. */
-	if (load->echoes)
-		lnd_match_detach(load->echoes);
+	if (load->flow.echoes)
+		lnd_match_detach(load->flow.echoes);
+	traffic_free(&load->traffic);
 	lnd_region_free(load->pattern_region);
 	pinned_release(&load->sink);
 	free(load);
@@ -251,29 +151,39 @@ static void load_free(struct load *load)
 int load_new(struct remote *remote, const struct load_spec *spec, struct load **out,
 	     struct lnd_error *why)
 {
-	struct load *load = calloc(1, sizeof(*load) + spec->inflight * sizeof(struct lane));
+	static const struct traffic_ops ops = { .count = on_count,
+						.finished = on_finished,
+						.blame = on_blame };
+	static const struct flow_spec kinds[] = {
+		[LOAD_ECHO] = { .op = FLOW_ECHO },
+		[LOAD_SEND] = { .op = FLOW_PUT },
+		[LOAD_PUT] = { .op = FLOW_PUT, .flags = LND_OP_ACK },
+		[LOAD_GET] = { .op = FLOW_GET, .flags = LND_OP_EXACT },
+	};
+	struct load *load = malloc(sizeof(*load));
 	int err;
 
 	if (!load)
 		return lnd_fail(why, -ENOMEM, "out of memory");
-	load->remote = remote;
-	load->spec = *spec;
-	load->op = (struct lnd_op){ .sz = sizeof(load->op),
-				    .peer = remote->peer,
-				    .portal = TARGET_PORTAL,
-				    .buffer = { .addr = pattern_bytes(), .len = spec->size },
-				    .timeout_ns = remote->timeout_ns,
-				    .fn = on_done,
-				    .ctx = load };
-	for (uint32_t i = 0; i < spec->inflight; i++)
-		load->lanes[i].sequence = i;
-
-	if (spec->kind == LOAD_GET)
-		err = prepare_get(load, why);
-	else if (spec->kind == LOAD_ECHO)
-		err = prepare_echo(load, why);
-	else
-		err = prepare_put(load, why);
+	*load = (struct load){
+		.traffic = { .ops = &ops, .specs = &load->flow_spec, .spec_count = 1 },
+		.flow = { .traffic = &load->traffic,
+			  .spec = &load->flow_spec,
+			  .from = &load->us,
+			  .to = &load->them,
+			  .remote = *remote },
+		.flow_spec = { .to = "the target",
+			       .op = kinds[spec->kind].op,
+			       .flags = kinds[spec->kind].flags,
+			       .buffer = FLOW_LENT,
+			       .end = spec->check ? FLOW_REMOTE : FLOW_UNCHECKED,
+			       .most_size = spec->size,
+			       .inflight = spec->inflight,
+			       .timeout = remote->timeout_ns },
+		.us.node = remote->node,
+		.spec = *spec,
+	};
+	err = lend_memory(load, why) ?: flow_open(&load->flow, why);
 	if (err)
 		load_free(load);
 	else
@@ -283,18 +193,11 @@ int load_new(struct remote *remote, const struct load_spec *spec, struct load **
 
 int load_finish(struct load *load, struct load_result *result, struct lnd_error *why)
 {
-	struct target_tally tally;
-	int err = 0;
+	int err;
 
+	load->result = result;
 	/* After a failure the target is likely gone; if not, it drops the stream in time. */
-	if (has_stream(&load->spec) && !result->failed) {
-		err = remote_close(load->remote, load->delivered, &tally, why);
-		if (!err) {
-			result->lost += load->delivered - MIN(load->delivered, tally.delivered);
-			result->duplicated += tally.duplicated;
-			result->corrupt += tally.corrupt;
-		}
-	}
+	err = result->failed ? 0 : flow_close(&load->flow, 0, why);
 	load_free(load);
 	return err;
 }

@@ -34,7 +34,7 @@ struct load_result {
 
 struct load;
 
-/* @remote, whose timeout must be set, outlives it. Returns 0 or a negative errno. */
+/* The timeout of @remote must be set. Returns 0 or a negative errno. */
 int load_new(struct remote *remote, const struct load_spec *spec, struct load **out,
 	     struct lnd_error *why);
 

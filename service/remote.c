@@ -162,12 +162,6 @@ void remote_aim_put(const struct remote *remote, uint64_t sequence, struct lnd_o
 	op->buffer.len = remote->size;
 }
 
-void remote_aim_get(const struct remote *remote, uint64_t sequence, struct lnd_op *op)
-{
-	aim(remote, TARGET_PATTERN, op);
-	op->offset = pattern_offset(sequence);
-}
-
 int remote_close(struct remote *remote, uint64_t expected, struct target_tally *tally,
 		 struct lnd_error *why)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
- * Traffic to a node that runs `lndtrace serve`, with every payload checked.
+ * What a flow of service/traffic.h asks of a node that runs `lndtrace serve`.
  * The calls that take @why wait for their answer in lnd_node_wait().
  */
 #ifndef SERVICE_REMOTE_H
@@ -32,12 +32,6 @@ int remote_open(struct remote *remote, uint32_t size, uint32_t slots, struct lnd
  * is used once. Slot n takes n, n + slots, n + 2 * slots and so on, one after the other.
  */
 void remote_aim_put(const struct remote *remote, uint64_t sequence, struct lnd_op *op);
-
-/*
- * The same for a GET, which needs no stream, and whose buffer is the caller's too.
- * Check what it brings with pattern_matches(@sequence, ...).
- */
-void remote_aim_get(const struct remote *remote, uint64_t sequence, struct lnd_op *op);
 
 /*
  * Close the stream, and give what the target saw of it, in this machine's byte order. PUTs

@@ -35,14 +35,3 @@ const struct drill_node *drill_pattern_node(const struct drill *drill,
 			return &drill->nodes[i];
 	return NULL;
 }
-
-uint32_t drill_traffic_measures(const struct drill_traffic *traffic)
-{
-	uint32_t all = (1U << DRILL_COUNTS) - 1;
-
-	if (traffic->op == DRILL_PING)
-		return all & ~(1U << DRILL_DUPLICATED | 1U << DRILL_CORRUPT | 1U << DRILL_RESENT);
-	if (traffic->op == DRILL_GET && traffic->to->kind == DRILL_NODE_EXTERNAL)
-		return all & ~(1U << DRILL_DUPLICATED);
-	return all;
-}

@@ -3,6 +3,8 @@
 #ifndef INJECT_DRILL_DRILL_H
 #define INJECT_DRILL_DRILL_H
 
+#include "service/traffic.h"
+
 #include <lnd/fault.h>
 #include <lnd/node.h>
 #include <string.h>
@@ -41,23 +43,21 @@ struct drill_node {
 	struct lnd_tunables tunables;
 };
 
-enum drill_op { DRILL_PUT, DRILL_GET, DRILL_PING };
-enum drill_buffer { DRILL_REGION, DRILL_PLAIN, DRILL_SCATTERED };
-enum drill_match { DRILL_OWN_MATCH, DRILL_SHARED_MATCH };
-
 struct drill_traffic {
 	uint32_t line;
 	char name[DRILL_NAME_CHARS]; /* may be empty */
 	const struct drill_node *from, *to;
-	enum drill_op op;
-	enum drill_buffer buffer;
-	enum drill_match match;
+	const struct load_ops *load;
+	enum flow_op op;
+	enum flow_buffer buffer;
+	enum flow_end match;
 	uint32_t least_size, most_size;
 	uint32_t inflight;
 	uint64_t interval; /* between operations; 0 is flat out */
 	uint64_t start, stop;
 	uint64_t count; /* of each sender's operations; 0 is no limit */
 	uint64_t timeout;
+	uint32_t measures; /* a bit for each enum tally_count that its operations can raise */
 	bool ack, exact;
 };
 
@@ -106,19 +106,7 @@ struct drill_pattern {
 	uint64_t within; /* of the pattern before it; LND_NEVER is no limit */
 };
 
-enum drill_count {
-	DRILL_SENT,
-	DRILL_DELIVERED,
-	DRILL_FAILED, /* the sender was told */
-	DRILL_LOST,   /* it was not */
-	DRILL_DUPLICATED,
-	DRILL_CORRUPT,
-	DRILL_RESENT,
-	DRILL_MAX_STALL, /* the longest that one operation took */
-	DRILL_COUNTS,
-};
-
-extern const char *const drill_count_names[DRILL_COUNTS + 1];
+extern const char *const drill_count_names[TALLY_COUNTS + 1];
 
 enum drill_phase { DRILL_BEFORE, DRILL_DURING, DRILL_AFTER, DRILL_PHASES };
 enum drill_load { DRILL_ANY_LOAD, DRILL_BUSY, DRILL_IDLE, DRILL_LIGHT };
@@ -154,8 +142,8 @@ struct drill_expect {
 
 	/* COUNTS */
 	const struct drill_traffic *traffic; /* NULL is all of it */
-	uint32_t bounded;		     /* a bit for each enum drill_count */
-	struct drill_range bounds[DRILL_COUNTS];
+	uint32_t bounded;		     /* a bit for each enum tally_count */
+	struct drill_range bounds[TALLY_COUNTS];
 };
 
 struct drill {
@@ -200,9 +188,6 @@ const struct drill_term *drill_pattern_term(const struct drill_pattern *pattern,
 const struct drill_node *drill_pattern_node(const struct drill *drill,
 					    const struct drill_pattern *pattern);
 
-/* A bit for each enum drill_count that @traffic's operations can raise. */
-uint32_t drill_traffic_measures(const struct drill_traffic *traffic);
-
 /* Whether @host is @name, or a member of it such as "client-17". */
 static inline bool drill_host_is_of(const char *host, const char *name)
 {
@@ -223,7 +208,7 @@ static inline uint32_t drill_flow_count(const struct drill_traffic *traffic)
 
 /* Whether @expect names @count, with a range that takes in 0. */
 static inline bool drill_expect_allows_none(const struct drill_expect *expect,
-					    enum drill_count count)
+					    enum tally_count count)
 {
 	return expect->bounded >> count & 1 && !expect->bounds[count].least;
 }

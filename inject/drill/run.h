@@ -24,9 +24,9 @@ struct drill_run_opts {
 	bool strict_timing; /* time limits decide the verdict off the simulator too */
 	lnd_event_fn event; /* gets every event, in order of time */
 	void *ctx;
-	bool stats;			   /* ni-stats and conn-stats too */
+	bool stats;		 /* ni-stats and conn-stats too */
 	const atomic_bool *stop; /* true ends the run; may be NULL */
-	const char *provider;		   /* on ofi; may be NULL */
+	const char *provider;	 /* on ofi; may be NULL */
 
 	/* On verbs. */
 	struct tracer *tracer; /* adds the kernel's events; may be NULL */
@@ -48,28 +48,28 @@ struct drill_check {
 	uint32_t line;	    /* 0 for a rule */
 	const char *wanted; /* lasts as long as the drill */
 	char seen[640];
-	uint64_t counts[DRILL_COUNTS]; /* of the operations that a "counts" expectation covers */
+	uint64_t counts[TALLY_COUNTS]; /* of the operations that a "counts" expectation covers */
 	uint32_t measured;	       /* a bit for each count that one of them could have raised */
 };
 
-static inline void drill_count_add(uint64_t *counts, enum drill_count count, uint64_t amount)
+static inline void drill_count_add(uint64_t *counts, enum tally_count count, uint64_t amount)
 {
-	if (count != DRILL_MAX_STALL)
+	if (count != TALLY_MAX_STALL)
 		counts[count] += amount;
 	else if (amount > counts[count])
 		counts[count] = amount;
 }
 
 /* With nothing sent, nothing was delivered or failed; any other zero takes a measurement. */
-static inline bool drill_count_is_known(uint32_t measured, enum drill_count count)
+static inline bool drill_count_is_known(uint32_t measured, enum tally_count count)
 {
-	return count <= DRILL_FAILED || measured >> count & 1;
+	return count <= TALLY_FAILED || measured >> count & 1;
 }
 
 struct drill_result {
 	bool passed;
 	uint64_t seed;
-	uint64_t counts[DRILL_COUNTS];
+	uint64_t counts[TALLY_COUNTS];
 	uint32_t measured;	    /* as in a check */
 	uint64_t messages;	    /* of o2ib, sent by all nodes */
 	uint64_t elapsed;	    /* virtual on the simulator */

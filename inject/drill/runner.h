@@ -11,13 +11,8 @@
 enum rule {
 	RULE_VIOLATION,
 	RULE_AUDIT,
-	RULE_COMPLETION,
-	RULE_AGREEMENT,
-	RULE_CORRUPT,
-	RULE_DUPLICATED,
-	RULE_LATE_WRITE,
-	RULE_LOST,
-	RULE_STUCK,
+	RULE_FLAWS, /* the first of one for each enum flaw */
+	RULE_STUCK = RULE_FLAWS + FLAWS,
 	RULE_CREDITS,
 	RULE_CHARGED,
 	RULES,
@@ -25,22 +20,17 @@ enum rule {
 
 /* One node: a drill's node has as many as its count. */
 struct member {
+	struct party party; /* its name and, while it runs in this process, its node */
 	struct run *run;
 	const struct drill_node *spec;
 	uint32_t index;
-	uint32_t life; /* rises whenever @node is freed */
 	uint32_t restarts;
 	struct lnd_transport *inner, *faulty;
-	struct lnd_node *node; /* NULL while it is down */
-	bool stopping;
 	bool restarting;
 	bool has_left;
-	uint32_t slow_starts; /* in effect */
-	uint64_t restart_ns;  /* how long the restart that is due keeps it down */
-	bool is_target;
-	struct transfer *awaited; /* operations that it holds a match for */
-	struct flow *flows;	  /* that it sends */
-	struct inbox *inboxes;	  /* its shared matches */
+	uint32_t slow_starts;	  /* in effect */
+	uint64_t restart_ns;	  /* how long the restart that is due keeps it down */
+	struct drill_flow *flows; /* that it sends */
 };
 
 /* A fault done outside the process, to one NID. */
@@ -168,11 +158,6 @@ void rules_check_at_rest(struct run *run);
 
 /* member.c */
 
-struct member_name {
-	char text[DRILL_NAME_CHARS + 16];
-};
-
-struct member_name member_name(const struct member *member);
 int members_open(struct run *run);
 void members_close(struct run *run);
 
@@ -211,17 +196,15 @@ bool workload_is_warm(const struct run *run);
 /* Wait for what is in flight, and count what never arrived. */
 void workload_finish(struct run *run);
 
-/* After the members. */
+/* After the members, and before the verdict: take a last look at the buffers, and free them. */
+void workload_stop(struct run *run);
 void workload_close(struct run *run);
 
 /* @member has a new node. Returns 0 or a negative errno. */
 int workload_member_started(struct member *member);
 
-/* Its node has been freed. */
-void workload_member_stopped(struct member *member);
-
-/* Payload that @member has sent and received in operations that succeeded. */
-uint64_t workload_payload(const struct member *member);
+/* Count the operations so far that @member sends or is the target of. */
+void workload_operations(const struct member *member, uint64_t *begun, uint64_t *finished);
 
 /* judge.c */
 
@@ -229,13 +212,13 @@ int judge_open(struct run *run);
 void judge_close(struct run *run);
 void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at);
 
-/* Add @amount to a count, or for DRILL_MAX_STALL raise it, for an operation begun at @began. */
+/* Add @amount to a count, or for TALLY_MAX_STALL raise it, for an operation begun at @began. */
 void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t began,
-		 enum drill_count count, uint64_t amount);
+		 enum tally_count count, uint64_t amount);
 
 /* A count so far, over the operations that @expect covers. */
 uint64_t judge_tally(const struct run *run, const struct drill_expect *expect,
-		     enum drill_count count);
+		     enum tally_count count);
 
 /* Look at the NIs whose state is expected at the end. */
 void judge_last_look(struct run *run);
@@ -272,12 +255,6 @@ void evidence_struck(struct run *run, const struct drill_step *step);
 
 /* A fault-start or fault-end from @member's own transport. */
 void evidence_fault_event(const struct member *member, const struct lnd_event *ev);
-
-/* @count has risen for an operation of @flow that was begun at @began. */
-void evidence_count(const struct flow *flow, uint64_t began, enum drill_count count);
-
-/* Count the operations so far that @member sends or is the target of. */
-void evidence_operations(const struct member *member, uint64_t *begun, uint64_t *finished);
 
 /* Add a missed check for each step and traffic entry, or the drill, that came to nothing. */
 void evidence_judge(struct run *run);

@@ -42,7 +42,7 @@ static void run_drill(const struct drill *drill, struct trial *trial)
 		return;
 	}
 	trial->messages = result.messages;
-	trial->operations = result.counts[DRILL_SENT];
+	trial->operations = result.counts[TALLY_SENT];
 	if (result.failure) {
 		snprintf(trial->kind, sizeof(trial->kind), "%s", result.failure->kind);
 		snprintf(trial->detail, sizeof(trial->detail), "wanted %.200s; saw %s",

@@ -91,7 +91,7 @@ a_summary_shows_only_what_was_measured() {
 	verdict 1 "neither 'traffic' nor 'expect'" "$port_err"
 	verdict 0 'nothing sent, so no loss or stall was measured' "$port_err" 'expect: [{event: ni-down}]'
 	expect 0 "$lndtrace" run "$tmp/drill.yaml" --json
-	holds "$tmp/out" '.[-1] | .sent == 0 and [.max_stall_ms, .lost, .corrupt] == [null, null, null]'
+	holds "$tmp/out" '.[-1] | .sent == 0 and ([has("max_stall_ms", "lost", "corrupt")] | any | not)'
 	verdict 0 '0 failed, 0 lost; longest stall' "$pings"
 }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* A drill's traffic: when each flow sends, and how it all ends. */
-#include "inject/drill/load/transfer.h"
+/* A drill's traffic: when each flow of service/traffic.h sends, and how it all ends. */
+#include "inject/drill/load/load.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* After a failure a flow waits, so that one that fails at once cannot spin. */
 #define FIRST_BACKOFF_NS (LND_MSEC)
@@ -13,36 +15,29 @@
 #define LATE_ARRIVAL_NS	   (2 * LND_SEC) /* and so is a PUT, this long after its completion */
 #define GREETING_NS	   (10 * LND_SEC)
 
-static uint64_t later(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
-static void back_off(struct flow *flow)
+static void back_off(struct drill_flow *flow)
 {
 	uint64_t now = run_now(flow->from->run);
 
 	if (now < flow->resume)
 		return;
-	flow->backoff = later(2 * flow->backoff, FIRST_BACKOFF_NS);
-	if (flow->backoff > MOST_BACKOFF_NS)
-		flow->backoff = MOST_BACKOFF_NS;
+	flow->backoff = MIN(MAX(2 * flow->backoff, FIRST_BACKOFF_NS), MOST_BACKOFF_NS);
 	flow->resume = now + flow->backoff;
 }
 
-static bool may_send(const struct flow *flow)
+static bool may_send(const struct drill_flow *flow)
 {
 	const struct member *from = flow->from;
 
-	return from->node && !from->stopping && !from->run->ended &&
-	       flow->begun - flow->finished < flow->spec->inflight &&
-	       (!flow->spec->count || flow->begun < flow->spec->count) &&
+	return from->party.node && !from->party.stopping && !from->run->ended &&
+	       flow->flow.begun - flow->flow.finished < flow->spec->inflight &&
+	       (!flow->spec->count || flow->flow.begun < flow->spec->count) &&
 	       !run_is_stopped(from->run);
 }
 
 static void on_timer(void *ctx);
 
-static void wake_at(struct flow *flow, uint64_t when)
+static void wake_at(struct drill_flow *flow, uint64_t when)
 {
 	if (flow->timer_is_set || when >= flow->spec->stop)
 		return;
@@ -50,7 +45,28 @@ static void wake_at(struct flow *flow, uint64_t when)
 	run_at(flow->from->run, when, on_timer, flow);
 }
 
-static void send_what_is_due(struct flow *flow)
+static void send_one(struct drill_flow *flow, uint64_t now)
+{
+	const struct drill_traffic *spec = flow->spec;
+	struct run *run = flow->from->run;
+	uint32_t spread = spec->most_size - spec->least_size;
+	uint32_t len = spec->least_size + (spread ? run_random(run) % (spread + 1) : 0);
+	bool is_first = !flow->flow.begun;
+	int err = flow_begin(&flow->flow, len, (struct stamp){ now, run->fabric->stopwatch(run) });
+
+	if (err == -ENOMEM)
+		run_fail(run, err, "out of memory");
+	if (err) {
+		back_off(flow);
+		return;
+	}
+	if (is_first)
+		flow->first_began = now;
+	flow->last_began = now;
+	flow->due += spec->interval;
+}
+
+static void send_what_is_due(struct drill_flow *flow)
 {
 	const struct drill_traffic *spec = flow->spec;
 	uint64_t now = run_now(flow->from->run);
@@ -58,38 +74,153 @@ static void send_what_is_due(struct flow *flow)
 
 	/* A flow that was held up catches up by no more than its window. */
 	if (now > burst)
-		flow->due = later(flow->due, now - burst);
+		flow->due = MAX(flow->due, now - burst);
 	while (now < spec->stop && may_send(flow)) {
-		uint64_t when = later(flow->due, flow->resume);
+		uint64_t when = MAX(flow->due, flow->resume);
 
 		if (when > now) {
 			wake_at(flow, when);
 			return;
 		}
-		if (transfer_begin(flow))
-			back_off(flow);
-		else
-			flow->due += spec->interval;
+		send_one(flow, now);
 	}
 }
 
 static void on_timer(void *ctx)
 {
-	struct flow *flow = ctx;
+	struct drill_flow *flow = ctx;
 
 	flow->timer_is_set = false;
 	send_what_is_due(flow);
 }
 
-void flow_finished(struct flow *flow, bool succeeded)
+static struct run *run_of(struct traffic *traffic)
 {
-	if (!flow->finished++ && flow->starts_cold)
-		flow->from->run->workload->cold_flows--;
-	if (succeeded)
-		flow->backoff = 0;
-	else
+	return ((struct workload *)traffic)->run;
+}
+
+static void pause_if_drained(struct traffic *traffic)
+{
+	struct run *run = run_of(traffic);
+
+	if (run->workload->draining && !*run->workload->draining)
+		run->fabric->pause(run);
+}
+
+static void on_finished(struct flow *base, struct stamp stamp, int status)
+{
+	struct drill_flow *flow = (struct drill_flow *)base;
+	struct run *run = flow->from->run;
+
+	judge_count(run, flow->spec, stamp.began, TALLY_MAX_STALL,
+		    run->fabric->stopwatch(run) - stamp.stopwatch);
+	pause_if_drained(base->traffic);
+	run->workload->cold_flows -= flow->is_cold;
+	flow->is_cold = false;
+	if (status)
 		back_off(flow);
+	else
+		flow->backoff = 0;
 	send_what_is_due(flow);
+}
+
+static void on_count(struct traffic *traffic, const struct flow_spec *spec, uint64_t began,
+		     enum tally_count count, uint64_t amount)
+{
+	struct run *run = run_of(traffic);
+
+	judge_count(run, &run->drill->traffic[spec - traffic->specs], began, count, amount);
+}
+
+static void on_blame(struct traffic *traffic, enum flaw flaw, const char *what)
+{
+	rule_break(run_of(traffic), RULE_FLAWS + flaw, "%s", what);
+}
+
+static uint64_t traffic_now(struct traffic *traffic)
+{
+	return run_now(run_of(traffic));
+}
+
+static void on_returned(struct party *party, const void *addr, size_t len)
+{
+	struct member *member = (struct member *)party;
+
+	if (member->run->fabric->returned)
+		member->run->fabric->returned(member, addr, len);
+}
+
+static const struct traffic_ops traffic_ops = {
+	.count = on_count,
+	.finished = on_finished,
+	.blame = on_blame,
+	.now = traffic_now,
+	.returned = on_returned,
+	.arrived = pause_if_drained,
+};
+
+static void open_here(struct drill_flow *flow)
+{
+	if (flow_open(&flow->flow, NULL))
+		run_fail(flow->from->run, -ENOMEM, "out of memory");
+}
+
+static void start_sending(struct drill_flow *flow)
+{
+	wake_at(flow, flow->due);
+}
+
+static void start_remote(struct drill_flow *flow)
+{
+	struct lnd_error why;
+
+	flow->flow.remote.timeout_ns = GREETING_NS;
+	if (remote_greet(&flow->flow.remote, &why) || flow_open(&flow->flow, &why))
+		run_fail(flow->from->run, -EOPNOTSUPP, "%s: %s", flow->to->spec->name, why.text);
+	start_sending(flow);
+}
+
+/* Only the far end knows what became of PUTs to it. */
+static void finish_remote(struct drill_flow *flow)
+{
+	struct lnd_error why = { "its peer is down" };
+
+	if (!flow->from->party.node || flow_close(&flow->flow, flow->spec->start, &why))
+		rule_break(flow->from->run, RULE_FLAWS + FLAW_LOST,
+			   "%s could not say what it received: %s", flow->to->spec->name, why.text);
+}
+
+static const struct load_ops loads[] = {
+	{ .ops = 1 << FLOW_PUT | 1 << FLOW_GET,
+	  .from = 1 << DRILL_NODE_LOCAL,
+	  .to = 1 << DRILL_NODE_LOCAL,
+	  .is_in_process = true,
+	  .open = open_here,
+	  .start = start_sending },
+	{ .ops = 1 << FLOW_PUT,
+	  .from = 1 << DRILL_NODE_LOCAL,
+	  .to = 1 << DRILL_NODE_EXTERNAL,
+	  .start = start_remote,
+	  .finish = finish_remote },
+	{ .ops = 1 << FLOW_GET,
+	  .from = 1 << DRILL_NODE_LOCAL,
+	  .to = 1 << DRILL_NODE_EXTERNAL,
+	  .unmeasured = 1 << TALLY_DUPLICATED,
+	  .start = start_remote },
+	{ .ops = 1 << FLOW_PING,
+	  .from = 1 << DRILL_NODE_LOCAL,
+	  .to = UINT32_MAX,
+	  .unmeasured = 1 << TALLY_DUPLICATED | 1 << TALLY_CORRUPT | 1 << TALLY_RESENT,
+	  .start = start_sending },
+};
+
+const struct load_ops *load_ops_for(const struct drill_traffic *traffic)
+{
+	for (const struct load_ops *load = loads; load < loads + ARRAY_SIZE(loads); load++)
+		if (load->ops >> traffic->op & load->from >> traffic->from->kind &
+		    load->to >> traffic->to->kind & 1)
+			return load;
+	return NULL;
 }
 
 bool workload_is_warm(const struct run *run)
@@ -97,9 +228,19 @@ bool workload_is_warm(const struct run *run)
 	return !run->workload->cold_flows;
 }
 
-uint64_t workload_payload(const struct member *member)
+void workload_operations(const struct member *member, uint64_t *begun, uint64_t *finished)
 {
-	return member->run->workload->payload[member - member->run->members];
+	const struct workload *workload = member->run->workload;
+
+	*begun = *finished = 0;
+	for (size_t i = 0; i < workload->flow_count; i++) {
+		const struct drill_flow *flow = &workload->flows[i];
+
+		if (flow->from != member && flow->to != member)
+			continue;
+		*begun += flow->flow.begun;
+		*finished += flow->flow.finished;
+	}
 }
 
 /* The first of the target's NIDs that the sender has a net for. */
@@ -113,23 +254,44 @@ static lnd_nid_t pick_peer(const struct member *from, const struct member *to)
 	return 0;
 }
 
+static struct flow_spec flow_spec_of(const struct drill_traffic *spec)
+{
+	return (struct flow_spec){
+		.from = spec->from->name,
+		.to = spec->to->name,
+		.op = spec->op,
+		.buffer = spec->buffer,
+		.end = spec->load->is_in_process ? spec->match : FLOW_REMOTE,
+		.most_size = spec->most_size,
+		.inflight = spec->inflight,
+		.timeout = spec->timeout,
+		.flags = spec->op == FLOW_PUT ? spec->ack * LND_OP_ACK : spec->exact * LND_OP_EXACT,
+	};
+}
+
 /* Many senders at one rate are spread evenly over its interval. */
 static void add_flow(struct run *run, const struct drill_traffic *spec, uint32_t index)
 {
-	struct flow *flow = &run->workload->flows[run->workload->flow_count++];
+	struct workload *workload = run->workload;
+	struct drill_flow *flow = &workload->flows[workload->flow_count++];
 
 	flow->spec = spec;
 	flow->from = &run->members[spec->from->first_member + index % spec->from->count];
 	flow->to = &run->members[spec->to->first_member + index % spec->to->count];
-	flow->peer = run_wire_nid(run, pick_peer(flow->from, flow->to));
+	flow->flow =
+		(struct flow){ .traffic = &workload->traffic,
+			       .spec = &workload->specs[spec - run->drill->traffic],
+			       .from = &flow->from->party,
+			       .to = &flow->to->party,
+			       .remote.peer = run_wire_nid(run, pick_peer(flow->from, flow->to)) };
+	flow->first_began = flow->last_began = spec->start;
 	flow->due = spec->start + spec->interval / drill_flow_count(spec) * index;
 	flow->next = flow->from->flows;
 	flow->from->flows = flow;
-	flow->to->is_target = true;
-	if (spec->match == DRILL_SHARED_MATCH && index < spec->to->count)
-		inbox_open(flow->to, spec);
-	flow->starts_cold = !flow->due && !spec->from->start && !spec->to->start;
-	run->workload->cold_flows += flow->starts_cold;
+	flow->is_cold = !flow->due && !spec->from->start && !spec->to->start;
+	workload->cold_flows += flow->is_cold;
+	if (spec->load->open)
+		spec->load->open(flow);
 }
 
 int workload_open(struct run *run)
@@ -141,18 +303,19 @@ int workload_open(struct run *run)
 	if (!workload)
 		return run->error;
 	run->workload = workload;
-	for (size_t i = 0; i < drill->traffic_count; i++) {
-		flows += drill_flow_count(&drill->traffic[i]);
-		workload->strays.len = later(workload->strays.len, drill->traffic[i].most_size);
-	}
-	workload->flows = run_alloc(run, flows, sizeof(*workload->flows));
-	workload->payload = run_alloc(run, drill->member_count, sizeof(*workload->payload));
-	workload->strays.addr = malloc(workload->strays.len + 1);
-	if (run->error || !workload->strays.addr)
-		return run_fail(run, -ENOMEM, "out of memory");
 	for (size_t i = 0; i < drill->traffic_count; i++)
+		flows += drill_flow_count(&drill->traffic[i]);
+	workload->run = run;
+	workload->flows = run_alloc(run, flows, sizeof(*workload->flows));
+	workload->specs = run_alloc(run, drill->traffic_count, sizeof(*workload->specs));
+	workload->traffic = (struct traffic){ .ops = &traffic_ops,
+					      .specs = workload->specs,
+					      .spec_count = drill->traffic_count };
+	for (size_t i = 0; i < drill->traffic_count && !run->error; i++) {
+		workload->specs[i] = flow_spec_of(&drill->traffic[i]);
 		for (uint32_t index = 0; index < drill_flow_count(&drill->traffic[i]); index++)
 			add_flow(run, &drill->traffic[i], index);
+	}
 	return run->error;
 }
 
@@ -164,128 +327,77 @@ static int introduce(const struct member *from, const struct member *to)
 		return 0;
 	for (size_t rail = 0; rail < to->spec->nid_count; rail++)
 		nids[rail] = run_wire_nid(from->run, member_nid(to, rail));
-	return lnd_peer_add(from->node, nids, to->spec->nid_count);
+	return lnd_peer_add(from->party.node, nids, to->spec->nid_count);
 }
 
 int workload_member_started(struct member *member)
 {
-	int err = transfers_attach(member) ?: inboxes_attach(member);
+	struct workload *workload = member->run->workload;
+	int err = party_attach(&workload->traffic, &member->party);
 
-	for (struct flow *flow = member->flows; !err && flow; flow = flow->next) {
-		flow->remote.node = member->node;
+	for (struct drill_flow *flow = member->flows; !err && flow; flow = flow->next) {
+		flow->flow.remote.node = member->party.node;
 		err = introduce(member, flow->to);
-		if (member->run->workload->has_started)
+		if (workload->has_started)
 			wake_at(flow, run_now(member->run));
 	}
 	return err;
-}
-
-void workload_member_stopped(struct member *member)
-{
-	transfers_detached(member);
-}
-
-static void open_remote(struct run *run, struct flow *flow)
-{
-	struct lnd_error why;
-	int err;
-
-	flow->remote.peer = flow->peer;
-	flow->remote.timeout_ns = GREETING_NS;
-	err = remote_greet(&flow->remote, &why);
-	if (!err && flow->spec->op == DRILL_PUT)
-		err = remote_open(&flow->remote, flow->spec->most_size, flow->spec->inflight, &why);
-	if (err)
-		run_fail(run, -EOPNOTSUPP, "%s: %s", flow->to->spec->name, why.text);
-}
-
-/* Only the far end knows what became of PUTs to it. */
-static void close_remote(struct run *run, struct flow *flow)
-{
-	const char *name = flow->to->spec->name;
-	struct target_tally tally;
-	struct lnd_error why;
-	uint64_t lost;
-
-	if (!flow->from->node || remote_close(&flow->remote, flow->acknowledged, &tally, &why)) {
-		rule_break(run, RULE_LOST, "%s could not say what it received: %s", name,
-			   flow->from->node ? why.text : "its peer is down");
-		return;
-	}
-	lost = later(flow->acknowledged, tally.delivered) - tally.delivered;
-	judge_count(run, flow->spec, flow->spec->start, DRILL_LOST, lost);
-	judge_count(run, flow->spec, flow->spec->start, DRILL_DUPLICATED, tally.duplicated);
-	judge_count(run, flow->spec, flow->spec->start, DRILL_CORRUPT, tally.corrupt);
-	if (lost)
-		rule_break(run, RULE_LOST, "%s acknowledged PUTs that it does not have", name);
-	if (tally.duplicated)
-		rule_break(run, RULE_DUPLICATED, "%s received PUTs twice", name);
-	if (tally.corrupt)
-		rule_break(run, RULE_CORRUPT, "%s received wrong bytes", name);
 }
 
 void workload_start(struct run *run)
 {
 	struct workload *workload = run->workload;
 
-	for (size_t i = 0; i < workload->flow_count && !run->error; i++) {
-		struct flow *flow = &workload->flows[i];
-
-		if (flow->to->spec->kind == DRILL_NODE_EXTERNAL && flow->spec->op != DRILL_PING)
-			open_remote(run, flow);
-		wake_at(flow, flow->due);
-	}
+	for (size_t i = 0; i < workload->flow_count && !run->error; i++)
+		workload->flows[i].spec->load->start(&workload->flows[i]);
 	workload->has_started = true;
-}
-
-void workload_drained(struct run *run)
-{
-	if (run->workload->is_draining)
-		run->fabric->pause(run);
 }
 
 static void drain(struct run *run, const uint64_t *count, uint64_t patience)
 {
 	uint64_t deadline = run_now(run) + patience;
 
-	run->workload->is_draining = true;
+	run->workload->draining = count;
 	while (*count && run_now(run) < deadline && !run_is_stopped(run) &&
 	       !run->broken[RULE_VIOLATION].kind)
 		run->fabric->advance(run, deadline);
-	run->workload->is_draining = false;
+	run->workload->draining = NULL;
 }
 
 void workload_finish(struct run *run)
 {
 	struct workload *workload = run->workload;
+	struct traffic *traffic = &workload->traffic;
 	uint64_t longest = 0;
 
 	for (size_t i = 0; i < run->drill->traffic_count; i++) {
 		const struct drill_traffic *spec = &run->drill->traffic[i];
+		uint64_t timeout =
+			spec->timeout ?: spec->from->tunables.lnet_transaction_timeout * LND_SEC;
 
-		longest = later(longest,
-				spec->timeout ?:
-					spec->from->tunables.lnet_transaction_timeout * LND_SEC);
+		longest = MAX(longest, timeout);
 	}
 	/* Let the nodes see that the faults have ended. */
 	run->fabric->advance(run, run_now(run) + LND_MSEC);
-	drain(run, &workload->pending, longest + LATE_COMPLETION_NS);
-	drain(run, &workload->awaited, run->fabric->is_virtual ? longest : LATE_ARRIVAL_NS);
-	transfers_write_off(run);
+	drain(run, &traffic->pending, longest + LATE_COMPLETION_NS);
+	drain(run, &traffic->awaited, run->fabric->is_virtual ? longest : LATE_ARRIVAL_NS);
+	traffic_write_off(traffic, run->fabric->stopwatch(run));
 	for (size_t i = 0; i < workload->flow_count && !run->error; i++)
-		if (workload->flows[i].remote.slots)
-			close_remote(run, &workload->flows[i]);
+		if (workload->flows[i].spec->load->finish)
+			workload->flows[i].spec->load->finish(&workload->flows[i]);
+}
+
+void workload_stop(struct run *run)
+{
+	if (run->workload)
+		traffic_free(&run->workload->traffic);
 }
 
 void workload_close(struct run *run)
 {
 	if (!run->workload)
 		return;
-	transfers_free(run->workload);
-	for (uint32_t i = 0; i < run->drill->member_count; i++)
-		inboxes_free(&run->members[i]);
-	free(run->workload->strays.addr);
-	free(run->workload->payload);
+	free(run->workload->specs);
 	free(run->workload->flows);
 	free(run->workload);
 }

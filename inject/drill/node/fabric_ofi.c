@@ -206,7 +206,7 @@ static uint64_t ofi_rail_bytes(struct run *run, lnd_nid_t nid)
 	/* Only sends are tapped, and an external node's are made elsewhere. */
 	for (const struct drill_traffic *t = run->drill->traffic;
 	     t < run->drill->traffic + run->drill->traffic_count; t++)
-		if (t->from == tap->member->spec && t->op == DRILL_GET &&
+		if (t->from == tap->member->spec && t->op == FLOW_GET &&
 		    t->to->kind == DRILL_NODE_EXTERNAL)
 			return RAIL_NOT_KNOWN;
 	return tap->bytes[rail];

@@ -3,21 +3,8 @@
 #include "inject/drill/runner.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #define START_RETRY_NS (50 * LND_MSEC)
-
-struct member_name member_name(const struct member *member)
-{
-	struct member_name name;
-
-	if (member->spec->count == 1)
-		snprintf(name.text, sizeof(name.text), "%s", member->spec->name);
-	else
-		snprintf(name.text, sizeof(name.text), "%s-%u", member->spec->name,
-			 member->index + 1);
-	return name;
-}
 
 static int make_transports(struct member *member)
 {
@@ -43,16 +30,11 @@ static void free_node(struct member *member)
 {
 	struct lnd_ni_info info = { .sz = sizeof(info) };
 
-	if (!member->node)
+	if (!member->party.node)
 		return;
-	for (size_t i = 0; !lnd_ni_inspect(member->node, i, &info); i++)
+	for (size_t i = 0; !lnd_ni_inspect(member->party.node, i, &info); i++)
 		member->run->result->messages += info.sent_messages;
-	member->stopping = true;
-	lnd_node_free(member->node);
-	member->stopping = false;
-	member->node = NULL;
-	member->life++;
-	workload_member_stopped(member);
+	party_stop(&member->party);
 }
 
 static void end_restart(void *ctx)
@@ -92,7 +74,7 @@ static bool own_fault(struct member *member, const struct lnd_event *ev)
 
 	if (!strcmp(ev->fault, "slow-start") && (starts || member->slow_starts)) {
 		member->slow_starts += starts ? 1 : -1;
-		lnd_node_set_ready(member->node, !member->slow_starts);
+		lnd_node_set_ready(member->party.node, !member->slow_starts);
 	}
 	if (strcmp(ev->fault, "restart") != 0)
 		return true;
@@ -110,7 +92,7 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 	struct lnd_event timed;
 
 	/* What a node says while it is freed is no part of the drill. */
-	if (member->stopping)
+	if (member->party.stopping)
 		return;
 	if (ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) {
 		if (!own_fault(member, ev))
@@ -131,8 +113,8 @@ static int add_nis(struct member *member, struct lnd_error *why)
 	int err = 0;
 
 	for (size_t rail = 0; !err && rail < member->spec->nid_count; rail++)
-		err = lnd_ni_add(member->node, run_wire_nid(member->run, member_nid(member, rail)),
-				 &opts, why);
+		err = lnd_ni_add(member->party.node,
+				 run_wire_nid(member->run, member_nid(member, rail)), &opts, why);
 	return err;
 }
 
@@ -140,10 +122,9 @@ static int make_node(struct member *member, struct lnd_error *why)
 {
 	struct run *run = member->run;
 	struct lnd_tunables tunables = member->spec->tunables;
-	struct member_name name = member_name(member);
 	struct lnd_node_opts opts = { .sz = sizeof(opts),
 				      .tunables = &tunables,
-				      .name = name.text };
+				      .name = member->party.name };
 	struct lnd_handler_opts handler = {
 		.sz = sizeof(handler), .fn = on_event, .ctx = member, .stats = run->opts->stats
 	};
@@ -151,10 +132,10 @@ static int make_node(struct member *member, struct lnd_error *why)
 
 	if (run->fabric->tune)
 		run->fabric->tune(run, &tunables);
-	err = lnd_node_new(member->faulty, &opts, &member->node, why);
+	err = lnd_node_new(member->faulty, &opts, &member->party.node, why);
 	if (err)
 		return err;
-	if (lnd_handler_add(member->node, &handler, NULL))
+	if (lnd_handler_add(member->party.node, &handler, NULL))
 		return lnd_fail(why, -ENOMEM, "out of memory");
 	err = add_nis(member, why);
 	if (!err && workload_member_started(member))
@@ -168,7 +149,7 @@ void member_start(void *ctx)
 	struct run *run = member->run;
 	struct lnd_error why;
 
-	if (member->node || member->restarting || member->has_left || run->error ||
+	if (member->party.node || member->restarting || member->has_left || run->error ||
 	    !make_node(member, &why))
 		return;
 	free_node(member);
@@ -176,8 +157,7 @@ void member_start(void *ctx)
 	if (run->struck && run_now(run) <= run->drill->duration + LND_SEC)
 		run_at(run, run_now(run) + START_RETRY_NS, member_start, member);
 	else
-		run_fail(run, -EOPNOTSUPP, "cannot start %s: %s", member_name(member).text,
-			 why.text);
+		run_fail(run, -EOPNOTSUPP, "cannot start %s: %s", member->party.name, why.text);
 }
 
 static void leave(void *ctx)
@@ -210,5 +190,6 @@ void members_close(struct run *run)
 	for (uint32_t i = 0; run->members && i < run->drill->member_count; i++) {
 		free_node(&run->members[i]);
 		free_transports(&run->members[i]);
+		party_free(&run->members[i].party);
 	}
 }

@@ -189,7 +189,7 @@ static bool drive_nodes(struct run *run)
 	bool progressed = false;
 
 	for (uint32_t i = 0; i < run->drill->member_count; i++)
-		if (run->members[i].node && lnd_node_progress(run->members[i].node))
+		if (run->members[i].party.node && lnd_node_progress(run->members[i].party.node))
 			progressed = true;
 	return progressed;
 }
@@ -204,7 +204,7 @@ static void sleep_until(struct run *run, uint64_t until)
 	if (most > TEND_NS || (most && rt->held && rt->held <= MOST_HOLD_NS))
 		most = TEND_NS;
 	for (uint32_t i = 0; i < run->drill->member_count && most; i++) {
-		struct lnd_node *node = run->members[i].node;
+		struct lnd_node *node = run->members[i].party.node;
 		uint64_t allowed = node ? lnd_node_arm(node) : LND_NEVER;
 
 		most = allowed < most ? allowed : most;

@@ -10,7 +10,7 @@
 
 #define MOST_IN_ORDER 64
 
-const char *const drill_count_names[DRILL_COUNTS + 1] = {
+const char *const drill_count_names[TALLY_COUNTS + 1] = {
 	"sent", "delivered", "failed", "lost", "duplicated", "corrupt", "resent", "max_stall", NULL,
 };
 
@@ -290,16 +290,16 @@ static int read_counts(const struct drill *drill, const struct yaml *map,
 	if (keys_read(map, count_keys, &counts, expect, why) ||
 	    (traffic && find_traffic(drill, traffic, &expect->traffic, why)))
 		return -EINVAL;
-	for (int i = 0; i < DRILL_COUNTS; i++) {
+	for (int i = 0; i < TALLY_COUNTS; i++) {
 		const struct yaml *value = yaml_get(map, drill_count_names[i]);
 		struct drill_range *bounds = &expect->bounds[i];
 
 		if (!value)
 			continue;
-		if (keys_read_range(value, i == DRILL_MAX_STALL ? parse_duration : parse_whole,
+		if (keys_read_range(value, i == TALLY_MAX_STALL ? parse_duration : parse_whole,
 				    bounds, why))
 			return -EINVAL;
-		if (i == DRILL_MAX_STALL && bounds->least == bounds->most)
+		if (i == TALLY_MAX_STALL && bounds->least == bounds->most)
 			bounds->least = 0;
 		expect->bounded |= 1U << i;
 	}
@@ -328,7 +328,7 @@ static int refuse_kind(const struct yaml *map, struct lnd_error *why)
 
 		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 			guess_offer(&guess, kinds[i].key);
-		for (int i = 0; i < DRILL_COUNTS; i++)
+		for (int i = 0; i < TALLY_COUNTS; i++)
 			guess_offer(&guess, drill_count_names[i]);
 		if (guess.best && !lnd_field_named(value->key))
 			return keys_unknown(value, "key", &guess, hint, why);
@@ -345,7 +345,7 @@ static int read_any_kind(const struct drill *drill, const struct yaml *map,
 			return kinds[i].read(drill, map, expect, why);
 	}
 	expect->kind = DRILL_EXPECT_COUNTS;
-	for (int i = 0; i < DRILL_COUNTS; i++)
+	for (int i = 0; i < TALLY_COUNTS; i++)
 		if (yaml_get(map, drill_count_names[i]))
 			return read_counts(drill, map, expect, why);
 	return refuse_kind(map, why);

@@ -20,12 +20,12 @@ static int check_counts(const struct drill *drill, const struct yaml *map,
 	     t < drill->traffic + drill->traffic_count; t++)
 		if ((!expect->traffic || expect->traffic == t) && t->start < expect->until &&
 		    expect->since < t->stop)
-			measured |= drill_traffic_measures(t);
-	if (!measured && !drill_expect_allows_none(expect, DRILL_SENT))
+			measured |= t->measures;
+	if (!measured && !drill_expect_allows_none(expect, TALLY_SENT))
 		return yaml_fail(map, why,
 				 "nothing measures these counts: their traffic does not send in "
 				 "that time; change 'since' or 'until'");
-	for (int i = 0; measured && i < DRILL_COUNTS; i++)
+	for (int i = 0; measured && i < TALLY_COUNTS; i++)
 		if ((expect->bounded & ~measured) >> i & 1)
 			return yaml_fail(map, why,
 					 "nothing measures '%s': pings do not, nor do GETs from an "

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A drill's traffic. */
+#include "inject/drill/load/load.h"
 #include "inject/drill/parse/keys.h"
 #include "util/units.h"
 
@@ -81,16 +82,15 @@ static int check_ends(const struct yaml *map, const struct drill_traffic *t, str
 		return yaml_fail(map, why,
 				 "a drill sends only from its own nodes, and %s is not one",
 				 t->from->name);
-	if (t->to->kind == DRILL_NODE_KERNEL && t->op != DRILL_PING)
+	if (t->to->kind == DRILL_NODE_KERNEL && t->op != FLOW_PING)
 		return yaml_fail(map, why, "%s is a kernel LNet, which answers only 'op: ping'",
 				 t->to->name);
-	if (t->to->kind == DRILL_NODE_EXTERNAL && t->op != DRILL_PING &&
+	if (t->to->kind == DRILL_NODE_EXTERNAL && t->op != FLOW_PING &&
 	    (!t->ack || t->least_size != t->most_size || t->from->start))
 		return yaml_fail(
 			map, why,
 			"traffic to an external node has ACKs, one size, and a sender that starts at 0");
-	if (t->match == DRILL_SHARED_MATCH &&
-	    (t->op != DRILL_PUT || t->to->kind != DRILL_NODE_LOCAL))
+	if (t->match == FLOW_SHARED_MATCH && (t->op != FLOW_PUT || t->to->kind != DRILL_NODE_LOCAL))
 		return yaml_fail(map, why, "'match: shared' is for PUTs to a local node");
 	if (t->from->stop && (t->start >= t->from->stop || t->to->kind == DRILL_NODE_EXTERNAL))
 		return yaml_fail(
@@ -147,7 +147,9 @@ int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill
 	    (size && read_size(size, traffic, why)) ||
 	    (rate && read_rate(rate, &traffic->interval, why)) || check_ends(map, traffic, why))
 		return -EINVAL;
-	if (traffic->op == DRILL_PING)
+	traffic->load = load_ops_for(traffic);
+	traffic->measures = ((1U << TALLY_COUNTS) - 1) & ~traffic->load->unmeasured;
+	if (traffic->op == FLOW_PING)
 		traffic->least_size = traffic->most_size = 0;
 	if (traffic->stop > drill->duration)
 		traffic->stop = drill->duration;

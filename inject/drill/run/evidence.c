@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Whether a drill did what it describes: each step's fault happened, and each flow delivered. */
-#include "inject/drill/load/transfer.h"
+#include "inject/drill/load/load.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,15 +17,8 @@ struct step_evidence {
 	struct fault_life *lives; /* for each of its members, if it is done in process */
 };
 
-struct flow_evidence {
-	uint64_t sent;
-	uint64_t first_began, last_began;
-	bool delivered;
-};
-
 struct evidence {
 	struct step_evidence *steps;
-	struct flow_evidence *flows; /* in the workload's order: by traffic entry, then by member */
 };
 
 int evidence_open(struct run *run)
@@ -37,7 +30,6 @@ int evidence_open(struct run *run)
 		return run->error;
 	run->evidence = all;
 	all->steps = run_alloc(run, drill->step_count, sizeof(*all->steps));
-	all->flows = run_alloc(run, run->workload->flow_count, sizeof(*all->flows));
 	for (size_t i = 0; i < drill->step_count && !run->error; i++)
 		if (run->result->ways[i] == DRILL_VIA_PROCESS)
 			all->steps[i].lives =
@@ -54,7 +46,6 @@ void evidence_close(struct run *run)
 	for (size_t i = 0; all->steps && i < run->drill->step_count; i++)
 		free(all->steps[i].lives);
 	free(all->steps);
-	free(all->flows);
 	free(all);
 }
 
@@ -145,34 +136,6 @@ void evidence_fault_event(const struct member *member, const struct lnd_event *e
 	owner->hit |= !starts && LND_EVENT_HAS(ev, count) && ev->count;
 }
 
-void evidence_count(const struct flow *flow, uint64_t began, enum drill_count count)
-{
-	const struct run *run = flow->from->run;
-	struct flow_evidence *seen = &run->evidence->flows[flow - run->workload->flows];
-
-	seen->delivered |= count == DRILL_DELIVERED;
-	if (count != DRILL_SENT)
-		return;
-	if (!seen->sent++)
-		seen->first_began = began;
-	seen->last_began = began;
-}
-
-void evidence_operations(const struct member *member, uint64_t *begun, uint64_t *finished)
-{
-	const struct workload *workload = member->run->workload;
-
-	*begun = *finished = 0;
-	for (size_t i = 0; i < workload->flow_count; i++) {
-		const struct flow *flow = &workload->flows[i];
-
-		if (flow->from != member && flow->to != member)
-			continue;
-		*begun += flow->begun;
-		*finished += flow->finished;
-	}
-}
-
 static struct drill_check *add_miss(struct run *run, const char *kind, uint32_t line,
 				    const char *wanted)
 {
@@ -204,46 +167,39 @@ static void judge_step(struct run *run, const struct drill_step *step)
 
 static bool asks_for_no_delivery(const struct run *run, const struct drill_expect *expect)
 {
-	uint64_t failures = expect->bounds[DRILL_FAILED].least;
+	uint64_t failures = expect->bounds[TALLY_FAILED].least;
 
-	return drill_expect_allows_none(expect, DRILL_DELIVERED) ||
-	       (failures && failures >= judge_tally(run, expect, DRILL_SENT));
+	return drill_expect_allows_none(expect, TALLY_DELIVERED) ||
+	       (failures && failures >= judge_tally(run, expect, TALLY_SENT));
 }
 
 /* Only an expectation that covers all of the flow's operations can ask for that. */
-static bool may_deliver_nothing(const struct run *run, const struct drill_traffic *traffic,
-				const struct flow_evidence *seen)
+static bool may_deliver_nothing(const struct run *run, const struct drill_flow *flow)
 {
 	const struct drill *drill = run->drill;
-	uint64_t first = seen->sent ? seen->first_began : traffic->start;
-	uint64_t last = seen->sent ? seen->last_began : traffic->start;
 
 	for (const struct drill_expect *e = drill->expects;
 	     e < drill->expects + drill->expect_count; e++)
-		if (asks_for_no_delivery(run, e) && (!e->traffic || e->traffic == traffic) &&
-		    e->since <= first && last < e->until)
+		if (asks_for_no_delivery(run, e) && (!e->traffic || e->traffic == flow->spec) &&
+		    e->since <= flow->first_began && flow->last_began < e->until)
 			return true;
 	return false;
 }
 
 static void judge_traffic(struct run *run, const struct drill_traffic *traffic,
-			  const struct flow_evidence *flows)
+			  const struct drill_flow *flows)
 {
 	uint32_t count = drill_flow_count(traffic), empty = 0, first = 0;
-	const struct drill_node *from = traffic->from, *to = traffic->to;
 	struct drill_check *check;
 
 	for (uint32_t i = 0; i < count; i++)
-		if (!flows[i].delivered && !may_deliver_nothing(run, traffic, &flows[i]) &&
-		    !empty++)
+		if (!flows[i].flow.delivered && !may_deliver_nothing(run, &flows[i]) && !empty++)
 			first = i;
 	if (!empty)
 		return;
 	check = add_miss(run, "no-delivery", traffic->line, "every flow delivers something");
-	check_say(check, "%s to %s delivered 0 of %" PRIu64,
-		  member_name(&run->members[from->first_member + first % from->count]).text,
-		  member_name(&run->members[to->first_member + first % to->count]).text,
-		  flows[first].sent);
+	check_say(check, "%s to %s delivered 0 of %" PRIu64, flows[first].from->party.name,
+		  flows[first].to->party.name, flows[first].flow.begun);
 	if (empty > 1)
 		check_say(check, ", and %u of these %u flows delivered nothing", empty, count);
 	check_say(check, "; if that is meant, expect 'delivered: 0' of this traffic");
@@ -252,7 +208,7 @@ static void judge_traffic(struct run *run, const struct drill_traffic *traffic,
 void evidence_judge(struct run *run)
 {
 	const struct drill *drill = run->drill;
-	const struct flow_evidence *flows = run->evidence->flows;
+	const struct drill_flow *flows = run->workload->flows;
 
 	if (!drill->traffic_count && !drill->expect_count)
 		check_say(add_miss(run, "no-check", 0, "the drill checks something"),

@@ -78,9 +78,9 @@ void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at)
 }
 
 void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t began,
-		 enum drill_count count, uint64_t amount)
+		 enum tally_count count, uint64_t amount)
 {
-	uint32_t measured = count == DRILL_SENT ? drill_traffic_measures(traffic) : 0;
+	uint32_t measured = count == TALLY_SENT ? traffic->measures : 0;
 
 	drill_count_add(run->result->counts, count, amount);
 	run->result->measured |= measured;
@@ -97,19 +97,19 @@ void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t 
 }
 
 uint64_t judge_tally(const struct run *run, const struct drill_expect *expect,
-		     enum drill_count count)
+		     enum tally_count count)
 {
 	return run->judge->progress[expect - run->drill->expects].check.counts[count];
 }
 
 static void judge_counts(const struct progress *p, struct drill_check *check)
 {
-	if (!p->check.counts[DRILL_SENT] && !drill_expect_allows_none(p->expect, DRILL_SENT)) {
+	if (!p->check.counts[TALLY_SENT] && !drill_expect_allows_none(p->expect, TALLY_SENT)) {
 		check->verdict = DRILL_MISSED;
 		check_say(check, "no operation was begun in that time, so nothing was measured");
 		return;
 	}
-	for (int i = 0; i < DRILL_COUNTS; i++) {
+	for (int i = 0; i < TALLY_COUNTS; i++) {
 		struct drill_range bounds = p->expect->bounds[i];
 
 		if (!(p->expect->bounded >> i & 1))
@@ -117,17 +117,17 @@ static void judge_counts(const struct progress *p, struct drill_check *check)
 		check_say(check, "%s%s ", *check->seen ? ", " : "", drill_count_names[i]);
 		if (!drill_count_is_known(check->measured, i)) {
 			check_say(check, "not measured");
-			if (check->counts[DRILL_SENT] || bounds.least)
+			if (check->counts[TALLY_SENT] || bounds.least)
 				check->verdict = DRILL_MISSED;
 			continue;
 		}
-		if (i == DRILL_MAX_STALL)
+		if (i == TALLY_MAX_STALL)
 			check_say(check, "%s", duration_str(p->check.counts[i]).text);
 		else
 			check_say(check, "%" PRIu64, p->check.counts[i]);
 		if (range_has(bounds, p->check.counts[i]) || check->verdict == DRILL_MISSED)
 			continue;
-		check->verdict = i == DRILL_MAX_STALL && p->check.counts[i] > bounds.most ?
+		check->verdict = i == TALLY_MAX_STALL && p->check.counts[i] > bounds.most ?
 					 DRILL_LATE :
 					 DRILL_MISSED;
 	}
@@ -154,7 +154,7 @@ static void judge_ni_state(struct progress *p, lnd_nid_t nid, bool up, bool has_
 static void look_at_own_ni(struct progress *p, struct member *member, size_t rail)
 {
 	struct lnd_ni_info info = { .sz = sizeof(info) };
-	bool exists = member->node && !lnd_ni_inspect(member->node, rail, &info);
+	bool exists = member->party.node && !lnd_ni_inspect(member->party.node, rail, &info);
 
 	judge_ni_state(p, member_nid(member, rail), exists && info.up, exists, info.health);
 }

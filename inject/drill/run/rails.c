@@ -70,10 +70,10 @@ static void sample(struct rail_watch *rail, bool is_edge)
 	now = &rail->samples[rail->count++];
 	*now = (struct sample){
 		.at = run_now(run),
-		.payload = workload_payload(rail->member),
+		.payload = rail->member->party.payload,
 		.is_edge = is_edge,
 	};
-	evidence_operations(rail->member, &now->begun, &now->finished);
+	workload_operations(rail->member, &now->begun, &now->finished);
 	read_counter(rail, now);
 }
 

@@ -97,16 +97,16 @@ static void print_counts(FILE *out, const struct drill_result *result, bool even
 {
 	const uint64_t *counts = result->counts;
 
-	if (!counts[DRILL_SENT]) {
+	if (!counts[TALLY_SENT]) {
 		fputs("nothing sent, so no loss or stall was measured", out);
 		return;
 	}
-	for (int i = 0; i < DRILL_MAX_STALL; i++)
-		if (counts[i] || i <= DRILL_FAILED ||
+	for (int i = 0; i < TALLY_MAX_STALL; i++)
+		if (counts[i] || i <= TALLY_FAILED ||
 		    (even_zeros && drill_count_is_known(result->measured, i)))
 			fprintf(out, "%s%" PRIu64 " %s", i ? ", " : "", counts[i],
 				drill_count_names[i]);
-	fprintf(out, "; longest stall %s", duration_str(counts[DRILL_MAX_STALL]).text);
+	fprintf(out, "; longest stall %s", duration_str(counts[TALLY_MAX_STALL]).text);
 }
 
 void report_print_verdict(FILE *out, const struct drill_report *report, int width, bool color)
@@ -149,12 +149,12 @@ void report_print_totals(FILE *out, const struct drill_report *reports, size_t c
 
 static void put_counts(struct json_object *object, const uint64_t *counts, uint32_t measured)
 {
-	for (int i = 0; i < DRILL_COUNTS; i++) {
-		const char *key = i == DRILL_MAX_STALL ? "max_stall_ms" : drill_count_names[i];
+	for (int i = 0; i < TALLY_COUNTS; i++) {
+		const char *key = i == TALLY_MAX_STALL ? "max_stall_ms" : drill_count_names[i];
 
 		if (!counts[i] && !drill_count_is_known(measured, i))
-			json_object_object_add(object, key, NULL);
-		else if (i == DRILL_MAX_STALL)
+			continue;
+		if (i == TALLY_MAX_STALL)
 			json_put_real(object, key, (double)counts[i] / LND_MSEC);
 		else
 			json_put_number(object, key, counts[i]);
@@ -217,12 +217,12 @@ void report_print_json_totals(FILE *out, const struct drill_report *reports, siz
 {
 	struct report_totals totals = report_totals(reports, count);
 	struct json_object *summary = json_object_new_object();
-	uint64_t counts[DRILL_COUNTS] = { 0 };
+	uint64_t counts[TALLY_COUNTS] = { 0 };
 	uint32_t measured = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		measured |= reports[i].result.measured;
-		for (int which = 0; which < DRILL_COUNTS; which++)
+		for (int which = 0; which < TALLY_COUNTS; which++)
 			drill_count_add(counts, which, reports[i].result.counts[which]);
 	}
 	json_put_text(summary, "transport", drill_fabric_names[reports->on]);

@@ -17,12 +17,15 @@ static const struct {
 } rules[RULES] = {
 	[RULE_VIOLATION] = { "violation", "the transport's rules are kept, and nothing leaks" },
 	[RULE_AUDIT] = { "audit", "credits, descriptors and keys add up" },
-	[RULE_COMPLETION] = { "completion", "every operation completes once, and truthfully" },
-	[RULE_AGREEMENT] = { "agreement", "an operation's two ends agree on what became of it" },
-	[RULE_CORRUPT] = { "corrupt", "every payload arrives intact" },
-	[RULE_DUPLICATED] = { "duplicated", "no operation takes effect twice" },
-	[RULE_LATE_WRITE] = { "late-write", "nothing writes to a buffer after its return" },
-	[RULE_LOST] = { "lost", "what is acknowledged has arrived" },
+	[RULE_FLAWS + FLAW_COMPLETION] = { "completion",
+					   "every operation completes once, and truthfully" },
+	[RULE_FLAWS + FLAW_AGREEMENT] = { "agreement",
+					  "an operation's two ends agree on what became of it" },
+	[RULE_FLAWS + FLAW_CORRUPT] = { "corrupt", "every payload arrives intact" },
+	[RULE_FLAWS + FLAW_DUPLICATED] = { "duplicated", "no operation takes effect twice" },
+	[RULE_FLAWS +
+		FLAW_LATE_WRITE] = { "late-write", "nothing writes to a buffer after its return" },
+	[RULE_FLAWS + FLAW_LOST] = { "lost", "what is acknowledged has arrived" },
 	[RULE_STUCK] = { "stuck", "nodes fall quiet once traffic and faults are over" },
 	[RULE_CREDITS] = { "credits", "idle connections have all their credits" },
 	[RULE_CHARGED] = { "charged", "nothing stays charged to a peer that is done or gone" },
@@ -49,9 +52,8 @@ void rules_audit(struct run *run)
 	struct lnd_error why;
 
 	for (uint32_t i = 0; i < run->drill->member_count; i++)
-		if (run->members[i].node && lnd_node_audit(run->members[i].node, &why))
-			rule_break(run, RULE_AUDIT, "%s: %s", member_name(&run->members[i]).text,
-				   why.text);
+		if (run->members[i].party.node && lnd_node_audit(run->members[i].party.node, &why))
+			rule_break(run, RULE_AUDIT, "%s: %s", run->members[i].party.name, why.text);
 }
 
 /* One end of a connection. Its key is the same at both ends. */
@@ -127,14 +129,14 @@ static enum rule find_unrest(struct run *run, struct lnd_error *why)
 	bool balanced;
 
 	for (struct member *member = run->members; member < last; member++) {
-		if (!member->node)
+		if (!member->party.node)
 			continue;
-		lnd_node_inspect(member->node, &info);
+		lnd_node_inspect(member->party.node, &info);
 		census.room += info.conns;
 		if (!info.ops && !info.incoming)
 			continue;
 		lnd_fail(why, 0, "%s still has %llu operations of its own and %llu of its peers",
-			 member_name(member).text, (unsigned long long)info.ops,
+			 member->party.name, (unsigned long long)info.ops,
 			 (unsigned long long)info.incoming);
 		return RULE_STUCK;
 	}
@@ -142,8 +144,8 @@ static enum rule find_unrest(struct run *run, struct lnd_error *why)
 	if (!census.ends)
 		return RULES;
 	for (struct member *member = run->members; member < last; member++)
-		if (member->node)
-			lnd_conns_inspect(member->node, note_end, &census);
+		if (member->party.node)
+			lnd_conns_inspect(member->party.node, note_end, &census);
 	balanced = pairs_balance(&census, why);
 	free(census.ends);
 	return balanced ? RULES : RULE_CREDITS;
@@ -168,13 +170,13 @@ static enum rule find_charge(struct run *run, struct lnd_error *why)
 	struct lnd_node_info info = { .sz = sizeof(info) };
 
 	for (uint32_t i = 0; i < run->drill->member_count; i++) {
-		if (!run->members[i].node)
+		if (!run->members[i].party.node)
 			continue;
-		lnd_node_inspect(run->members[i].node, &info);
+		lnd_node_inspect(run->members[i].party.node, &info);
 		if (!info.answer_bytes)
 			continue;
-		lnd_fail(why, 0, "%s still keeps %llu bytes of answers",
-			 member_name(&run->members[i]).text, (unsigned long long)info.answer_bytes);
+		lnd_fail(why, 0, "%s still keeps %llu bytes of answers", run->members[i].party.name,
+			 (unsigned long long)info.answer_bytes);
 		return RULE_CHARGED;
 	}
 	return RULES;
@@ -185,7 +187,7 @@ static bool was_undisturbed(const struct run *run)
 	for (size_t i = 0; i < run->drill->node_count; i++)
 		if (run->drill->nodes[i].stop)
 			return false;
-	return !run->struck && !run->result->counts[DRILL_FAILED];
+	return !run->struck && !run->result->counts[TALLY_FAILED];
 }
 
 /* Wait until @find finds nothing, and break the rule that it names if that takes too long. */

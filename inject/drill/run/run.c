@@ -103,6 +103,15 @@ static void play(struct run *run)
 	rules_audit(run);
 }
 
+static void list_member(struct run *run, const struct drill_node *spec, uint32_t index)
+{
+	struct member *member = &run->members[spec->first_member + index];
+
+	*member = (struct member){ .run = run, .spec = spec, .index = index };
+	snprintf(member->party.name, sizeof(member->party.name), spec->count == 1 ? "%s" : "%s-%u",
+		 spec->name, index + 1);
+}
+
 static int list_members(struct run *run)
 {
 	const struct drill *drill = run->drill;
@@ -110,8 +119,7 @@ static int list_members(struct run *run)
 	run->members = run_alloc(run, drill->member_count, sizeof(*run->members));
 	for (size_t n = 0; run->members && n < drill->node_count; n++)
 		for (uint32_t i = 0; i < drill->nodes[n].count; i++)
-			run->members[drill->nodes[n].first_member + i] =
-				(struct member){ .run = run, .spec = &drill->nodes[n], .index = i };
+			list_member(run, &drill->nodes[n], i);
 	return run->error;
 }
 
@@ -146,10 +154,11 @@ int drill_run(const struct drill *drill, const struct drill_run_opts *opts,
 	}
 	run.ended = true;
 	members_close(&run);
-	workload_close(&run);
+	workload_stop(&run);
 	run.fabric->close(&run);
 	if (!run.error)
 		judge_verdict(&run);
+	workload_close(&run);
 	rails_close(&run);
 	evidence_close(&run);
 	judge_close(&run);

@@ -21,7 +21,7 @@ void steps_event(struct member *member, enum lnd_event_kind kind, const char *fa
 {
 	lnd_event_init(ev, kind);
 	LND_EVENT_SET(ev, time, member->run->fabric->wall(member->run));
-	LND_EVENT_SET_TEXT(ev, host, member_name(member).text);
+	LND_EVENT_SET_TEXT(ev, host, member->party.name);
 	LND_EVENT_SET(ev, source, LND_SOURCE_INJECTOR);
 	LND_EVENT_SET_TEXT(ev, fault, fault);
 	LND_EVENT_SET(ev, injected, true);

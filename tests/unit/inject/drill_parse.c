@@ -45,7 +45,7 @@ static void every_key_is_read(void **state)
 	assert_int_equal(d->traffic[0].most_size, 1 << 20);
 	assert_false(d->traffic[0].ack);
 	assert_int_equal(d->traffic[1].interval, 400 * LND_MSEC);
-	assert_int_equal(d->traffic[1].buffer, DRILL_SCATTERED);
+	assert_int_equal(d->traffic[1].buffer, FLOW_SCATTERED);
 	assert_true(d->steps[0].share == 0.1);
 	assert_int_equal(d->steps[1].first, 1);
 	assert_int_equal(d->steps[1].count, 1);
@@ -57,8 +57,8 @@ static void every_key_is_read(void **state)
 	assert_int_equal(d->expects[2].patterns[1].terms[0].range.least, LND_SEC + 1);
 	assert_string_equal(d->expects[3].text,
 			    "{rail: 10.0.1.1@o2ib, before: busy, during: light, after: idle}");
-	assert_int_equal(d->expects[5].bounds[DRILL_MAX_STALL].least, 0);
-	assert_int_equal(d->expects[5].bounds[DRILL_MAX_STALL].most, 10 * LND_MSEC);
+	assert_int_equal(d->expects[5].bounds[TALLY_MAX_STALL].least, 0);
+	assert_int_equal(d->expects[5].bounds[TALLY_MAX_STALL].most, 10 * LND_MSEC);
 	drill_free(d);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* The runner on the simulator: each kind of expectation is met when true, and missed when false. */
-#include "inject/drill/load/payload.h"
 #include "inject/drill/run.h"
 #include "report/events/json.h"
+#include "service/payload.h"
 #include "tests/support/test.h"
 #include "util/text.h"
 
@@ -292,10 +292,10 @@ static void a_stopped_run_gets_no_verdict(void **state)
 
 static void any_wrong_byte_spoils_a_payload(void **state)
 {
-	struct drill_traffic traffic = { .most_size = 101, .buffer = DRILL_SCATTERED };
+	struct flow_spec spec = { .most_size = 101, .buffer = FLOW_SCATTERED };
 	struct payload payload = { 0 };
 
-	assert_int_equal(payload_shape(&payload, &traffic, 101), 0);
+	assert_int_equal(payload_shape(&payload, &spec, 101), 0);
 	payload_fill(&payload, 7);
 	assert_true(payload_holds(&payload, 7));
 	assert_false(payload_holds(&payload, 8));
@@ -304,7 +304,7 @@ static void any_wrong_byte_spoils_a_payload(void **state)
 		assert_false(payload_holds(&payload, 7));
 		payload.bytes[i] ^= 1;
 	}
-	payload_free(&payload);
+	free(payload.bytes);
 }
 
 int main(void)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* What each end has said of each operation, and the rules that hold the two to one story. */
-#ifndef INJECT_DRILL_LOAD_LEDGER_H
-#define INJECT_DRILL_LOAD_LEDGER_H
+#ifndef SERVICE_LEDGER_H
+#define SERVICE_LEDGER_H
 
-#include "inject/drill/runner.h"
+#include "service/traffic.h"
 
-/* An operation's match bits are its id, below the index of its traffic entry. */
+/* An operation's match bits are its id, below the index of its spec. */
 #define LEDGER_ID_BITS 48
 #define LEDGER_ID_MASK ((1ULL << LEDGER_ID_BITS) - 1)
 
@@ -18,26 +18,22 @@ enum fate {
 	FATE_UNFILLED = 1 << 5,	   /* its large GET failed, and the bytes are not in its buffer */
 };
 
-/* All zeros is ready for use. */
-struct ledger {
-	uint8_t *fates; /* by id */
-	uint64_t len, room;
-};
-
-static inline uint64_t ledger_bits(const struct run *run, const struct drill_traffic *traffic,
+static inline uint64_t ledger_bits(const struct traffic *traffic, const struct flow_spec *spec,
 				   uint64_t id)
 {
-	return (uint64_t)(traffic - run->drill->traffic) << LEDGER_ID_BITS | id;
+	return (uint64_t)(spec - traffic->specs) << LEDGER_ID_BITS | id;
 }
 
-/* Returns 0 or -ENOMEM. */
-int ledger_add_row(struct ledger *ledger, uint64_t *id);
+void traffic_blame(struct traffic *traffic, enum flaw flaw, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 
-/* Add @fate to the operation with @bits, and break a rule if the ends now contradict each other. */
-void ledger_note(struct ledger *ledger, struct run *run, uint64_t bits, enum fate fate);
+/* Returns 0 or -ENOMEM. */
+int ledger_add_row(struct traffic *traffic, uint64_t *id);
+
+/* Add @fate to the operation with @bits, and blame it if the ends now contradict each other. */
+void ledger_note(struct traffic *traffic, uint64_t bits, enum fate fate);
 
 /* Note a target's completion. Returns whether it is the operation's first success there. */
-bool ledger_note_target(struct ledger *ledger, struct run *run, const struct lnd_completion *done,
-			uint64_t began);
+bool ledger_note_target(struct traffic *traffic, const struct lnd_completion *done, uint64_t began);
 
 #endif

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "inject/drill/load/payload.h"
+#include "service/payload.h"
 
 #include "service/pattern.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 static const char guard[8] = "\xde\xad\xbe\xef\x0b\xad\xf0\x0d";
@@ -22,34 +23,32 @@ static void scatter(struct payload *payload)
 	payload->piece_count = PAYLOAD_PIECES;
 }
 
-int payload_shape(struct payload *payload, const struct drill_traffic *traffic, uint32_t len)
+int payload_shape(struct payload *payload, const struct flow_spec *spec, uint32_t len)
 {
 	if (!payload->bytes)
-		payload->bytes = malloc(traffic->most_size + sizeof(guard));
+		payload->bytes = malloc(spec->most_size + sizeof(guard));
 	if (!payload->bytes)
 		return -ENOMEM;
-	payload->len = len;
-	payload->pieces[0] = (struct iovec){ payload->bytes, len };
-	payload->piece_count = 1;
-	if (traffic->buffer == DRILL_SCATTERED)
+	payload_borrow(payload, payload->bytes, len);
+	if (spec->buffer == FLOW_SCATTERED)
 		scatter(payload);
 	memcpy(payload->bytes + len, guard, sizeof(guard));
 	return 0;
 }
 
-struct lnd_buffer payload_buffer(struct payload *payload, const struct drill_traffic *traffic,
-				 struct member *member)
+struct lnd_buffer payload_buffer(struct payload *payload, const struct flow_spec *spec,
+				 struct party *party)
 {
-	if (traffic->buffer == DRILL_SCATTERED)
+	if (spec->buffer == FLOW_SCATTERED)
 		return (struct lnd_buffer){ .len = payload->len,
 					    .iov = payload->pieces,
 					    .iov_count = payload->piece_count };
-	if (payload->region_life != member->life)
+	if (payload->region_life != party->life)
 		payload->region = NULL;
-	payload->region_life = member->life;
+	payload->region_life = party->life;
 	/* Where a fault makes this fail, the buffer goes as plain memory. */
-	if (traffic->buffer == DRILL_REGION && !payload->region && payload->len > LND_INLINE_MAX)
-		lnd_region_new(member->node, payload->bytes, traffic->most_size, &payload->region,
+	if (spec->buffer == FLOW_REGION && !payload->region && payload->len > LND_INLINE_MAX)
+		lnd_region_new(party->node, payload->bytes, spec->most_size, &payload->region,
 			       NULL);
 	return (struct lnd_buffer){ .addr = payload->bytes,
 				    .len = payload->len,
@@ -86,15 +85,4 @@ bool payload_holds(const struct payload *payload, uint64_t sequence)
 {
 	return payload_starts_with(payload, sequence, payload->len) &&
 	       (!payload->bytes || !memcmp(payload->bytes + payload->len, guard, sizeof(guard)));
-}
-
-void payload_returned(const struct payload *payload, struct member *member)
-{
-	if (member->run->fabric->returned && payload->len)
-		member->run->fabric->returned(member, payload->bytes, payload->len);
-}
-
-void payload_free(struct payload *payload)
-{
-	free(payload->bytes);
 }

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* The kinds of load that a drill can put on its nodes. Each is a row of one table. */
+#ifndef INJECT_DRILL_LOAD_LOAD_H
+#define INJECT_DRILL_LOAD_LOAD_H
+
+#include "inject/drill/runner.h"
+
+/* One sender's share of a traffic entry. */
+struct drill_flow {
+	struct flow flow;
+	struct drill_flow *next; /* of the same sender */
+	const struct drill_traffic *spec;
+	struct member *from, *to;
+	uint64_t first_began, last_began; /* of its operations; its start while it has none */
+	uint64_t due;			  /* by its rate */
+	uint64_t resume;		  /* after a failure */
+	uint64_t backoff;		  /* 0 while operations succeed */
+	bool timer_is_set;
+	bool is_cold; /* it starts with the drill, and its first operation is still connecting */
+};
+
+struct workload {
+	struct traffic traffic;
+	struct run *run;
+	struct flow_spec *specs;  /* one for each traffic entry */
+	struct drill_flow *flows; /* by traffic entry, then by member */
+	size_t flow_count;
+	size_t cold_flows;
+	bool has_started;
+	const uint64_t *draining; /* the count that is to fall to zero */
+};
+
+struct load_ops {
+	/* What it is for: a bit for each enum flow_op, and for each kind of node at either end. */
+	uint32_t ops, from, to;
+	uint32_t unmeasured; /* a bit for each enum tally_count that it cannot raise */
+	bool is_in_process;  /* at both ends */
+
+	/* Each fails the run if it must, and only start() is needed. */
+	void (*open)(struct drill_flow *flow);	 /* before the nodes start */
+	void (*start)(struct drill_flow *flow);	 /* before the first step */
+	void (*finish)(struct drill_flow *flow); /* once nothing is in flight */
+};
+
+/* The row for @traffic's operation and ends, or NULL. */
+const struct load_ops *load_ops_for(const struct drill_traffic *traffic);
+
+#endif
