@@ -93,7 +93,9 @@ static void count_unread(struct report *report, struct file_read *file, const st
 {
 	report->verdict.unread++;
 	file->error = *why;
-	command_warn("%s", why->text);
+	/* An archive's damage ends both the member that it hits and the archive. */
+	if (file == report->files || strcmp(file[-1].error.text, why->text) != 0)
+		command_warn("%s", why->text);
 }
 
 /* What came before an error is kept. */

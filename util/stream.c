@@ -403,6 +403,9 @@ int stream_next_member(struct stream *s, const char **path, time_t *modified, st
 			return lnd_fail(why, -E2BIG,
 					"%s holds more than the limit of %d files; unpack the logs",
 					s->name, MAX_MEMBERS);
+		if (archive_entry_is_encrypted(entry))
+			return lnd_fail(why, -EILSEQ, "%s needs a password; unpack it first",
+					s->name);
 		*path = archive_entry_pathname(entry) ?: "?";
 		*modified = archive_entry_mtime(entry);
 		s->ended = false;

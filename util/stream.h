@@ -27,7 +27,7 @@ ssize_t stream_read(struct stream *stream, void *to, size_t size, struct lnd_err
 uint64_t stream_taken(const struct stream *stream);
 
 /* Go to an archive's next file. Returns 1, 0 at the end, or a negative errno. */
-int stream_next_member(struct stream *archive, const char **path, time_t *modified,
+int stream_next_member(struct stream *stream, const char **path, time_t *modified,
 		       struct lnd_error *why);
 
 /* That file, until the archive moves on; or a @copy of it, which lasts. NULL as above. */

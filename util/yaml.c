@@ -214,7 +214,7 @@ static int view_map(struct loader *l, const yaml_node_t *node, int depth, struct
 		err = view(l, pair->key, pair->value, depth + 1, &child);
 		if (err)
 			return err;
-		if (!merged && !strcmp(child->key, "<<"))
+		if (!merged && child->key && !strcmp(child->key, "<<"))
 			merged = child;
 		else
 			append(map, &tail, child);

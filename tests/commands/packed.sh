@@ -44,12 +44,16 @@ holds out '.[-1].files[1].relevant > 0'
 tar -C members -c $a | head -c "$(($(stat -c %s members/$a) + 500))" >short.tar || true
 expect 2 "$lndtrace" explain --json short.tar
 has err 'short.tar: its tar data is cut short'
+(($(wc -l <err) == 1)) || fail "told more than once: $(<err)"
 holds out '.[-1].files[0].relevant > 0'
 expect 2 "$lndtrace" show short.tar
 has err 'cut short'
 { tar -C members -cz $a | head -c -8 && printf 12345678; } >damaged.tgz
 expect 2 "$lndtrace" explain damaged.tgz
 has err 'gzip data is damaged'
+zip -qP secret locked.zip members/$a
+expect 2 "$lndtrace" explain locked.zip
+has err 'locked.zip needs a password; unpack it first'
 
 # A line of a live pipe is shown while the pipe is still open.
 line='[1.0] LNet: 1:0:(o2iblnd_cb.c:1:f()) 10.0.0.2@o2ib: ADDR ERROR -110'
