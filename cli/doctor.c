@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
-#include "loader/system/checkup.h"
+#include "diagnose/doctor/checkup.h"
+#include "loader/system/machine.h"
 #include "loader/trace/tracer.h"
 #include "util/json.h"
 #include "util/text.h"
@@ -117,6 +118,7 @@ static int run(int argc, char **argv)
 {
 	struct doctor doctor = { .tracing.no_pin = true };
 	struct tracer *tracer = NULL;
+	struct machine machine;
 	struct lnd_error why;
 	int err;
 
@@ -124,7 +126,9 @@ static int run(int argc, char **argv)
 	err = tracer_open(&doctor.tracing, &tracer, &why);
 	if (err == -EINVAL && doctor.tracing.btf_path)
 		return command_fail(STATUS_USAGE, "%s", why.text);
-	checkup_run(print_result, &doctor);
+	machine_read(&machine);
+	checkup_run(&machine, print_result, &doctor);
+	snapshot_free(&machine.snapshot);
 	if (!err)
 		check_hooks(&doctor, tracer);
 	else if (doctor.problems && (err == -ENODEV || err == -EPERM))

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum tri { TRI_UNKNOWN, TRI_NO, TRI_YES };
+/* libbpf.h has taken TRI_NO and TRI_YES. */
+enum tri { TRI_UNKNOWN, TRI_FALSE, TRI_TRUE };
 
 struct reading {
 	bool known;
@@ -15,7 +16,7 @@ struct reading {
 
 static inline enum tri tri_of(bool yes)
 {
-	return yes ? TRI_YES : TRI_NO;
+	return yes ? TRI_TRUE : TRI_FALSE;
 }
 
 static inline struct reading reading_of(int64_t value)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "model/snapshot.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,10 +32,10 @@ static void *with_room(void *array, size_t count, size_t size)
 	return roomy;
 }
 
-#define APPEND(array, count)                                                   \
-	({                                                                     \
-		void *roomy = with_room(array, count, sizeof(*(array)));       \
-		roomy ? &((array) = roomy)[(count)++] : NULL;                  \
+#define APPEND(array, count)                                             \
+	({                                                               \
+		void *roomy = with_room(array, count, sizeof(*(array))); \
+		roomy ? &((array) = roomy)[(count)++] : NULL;            \
 	})
 
 struct ni_state *snapshot_add_ni(struct snapshot *snapshot)
@@ -63,25 +64,30 @@ lnd_nid_t snapshot_read_nid(struct snapshot *snapshot, const char *text, uint32_
 	return 0;
 }
 
+int snapshot_check_whole(const struct snapshot *snapshot, struct lnd_error *why)
+{
+	if (!snapshot->unread)
+		return 0;
+	return lnd_fail(why, -EINVAL, "an entry is left out for its NID, first on line %u: %s",
+			snapshot->first_unread_line, snapshot->first_unread.text);
+}
+
 void snapshot_join_ports(struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->ni_count; i++) {
 		struct ni_state *ni = &snapshot->nis[i];
+		const struct rdma_port *port =
+			rdma_port_of_addr(&snapshot->ports, nid_ipv4(ni->nid));
 
-		/* A bond's address is on several ports, and one is enough. */
-		for (size_t p = 0; nid_is_o2ib(ni->nid) && p < snapshot->ports.count; p++) {
-			const struct rdma_port *port = &snapshot->ports.ports[p];
-
-			if (ni->port_up != TRI_YES && rdma_port_has_addr(port, nid_ipv4(ni->nid)))
-				ni->port_up = tri_of(port->active);
-		}
+		if (port && nid_is_o2ib(ni->nid))
+			ni->port_up = tri_of(port->active);
 	}
 }
 
 enum tri ni_is_usable(const struct ni_state *ni)
 {
-	if (ni->status == TRI_NO || ni->fatal == TRI_YES || ni->port_up == TRI_NO)
-		return TRI_NO;
+	if (ni->status == TRI_FALSE || ni->fatal == TRI_TRUE || ni->port_up == TRI_FALSE)
+		return TRI_FALSE;
 	/* Before 2.15 the status ignores a dead link, so it is no evidence alone. */
 	if (ni->fatal == TRI_UNKNOWN && ni->port_up == TRI_UNKNOWN)
 		return TRI_UNKNOWN;
@@ -90,11 +96,11 @@ enum tri ni_is_usable(const struct ni_state *ni)
 
 enum ni_trouble ni_why_down(const struct ni_state *ni)
 {
-	if (ni->fatal == TRI_YES || ni->port_up == TRI_NO)
+	if (ni->fatal == TRI_TRUE || ni->port_up == TRI_FALSE)
 		return NI_TROUBLE_LINK;
-	if (ni->status != TRI_NO || ni->fatal == TRI_UNKNOWN || !ni->health.known)
+	if (ni->status != TRI_FALSE || ni->fatal == TRI_UNKNOWN || !ni->health.known)
 		return NI_TROUBLE_UNKNOWN;
 	if (ni->health.value < FULL_HEALTH)
 		return NI_TROUBLE_HEALTH;
-	return ni->on_router == TRI_YES ? NI_TROUBLE_SILENCE : NI_TROUBLE_STUCK;
+	return ni->on_router == TRI_TRUE ? NI_TROUBLE_SILENCE : NI_TROUBLE_STUCK;
 }

@@ -32,7 +32,7 @@ struct peer_ni_state {
 };
 
 struct route_state {
-	uint32_t net;
+	uint32_t net; /* 0 if not known */
 	lnd_nid_t gateway;
 	enum tri up;
 };
@@ -66,7 +66,10 @@ struct route_state *snapshot_add_route(struct snapshot *snapshot);
 /* For the readers: the NID in @text. It is 0 for 0@lo, and for one that is counted as unread. */
 lnd_nid_t snapshot_read_nid(struct snapshot *snapshot, const char *text, uint32_t line);
 
-/* Tell each o2ib NI whether a port with its address is active. */
+/* Returns 0, or -EINVAL if an entry is unread. */
+int snapshot_check_whole(const struct snapshot *snapshot, struct lnd_error *why);
+
+/* Tell each o2ib NI whether its port is active. */
 void snapshot_join_ports(struct snapshot *snapshot);
 
 enum tri ni_is_usable(const struct ni_state *ni);

@@ -160,7 +160,7 @@ int source_next(struct source *source, const struct source_event **out, struct l
 		if (source->capture)
 			return capture_next(source->capture, out, why);
 		if (source->state)
-			return state_next(source->state, out, why);
+			return state_next(source->state, out);
 		got = input_line(source->in, &line, why);
 		if (got <= 0)
 			return got ? got : finish_text(source, why);

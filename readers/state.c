@@ -2,22 +2,21 @@
 #include "readers/state.h"
 
 #include "model/event.h"
-#include "readers/settings/lnetctl.h"
+#include "readers/lnet/debugfs.h"
+#include "readers/lnet/lnetctl.h"
 #include "util/paste.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define FULL_HEALTH 1000
-
 struct state_reader {
 	struct input *in;
 	struct source_totals *totals;
-	struct yaml_file yaml;		    /* has no root for a debugfs table */
-	const struct yaml *section, *group; /* such as "net", and one net of it */
-	const struct yaml *item;
+	struct snapshot snapshot;
+	size_t next_ni, next_peer_ni;
 	struct source_event current;
 	char text[256];
 };
@@ -35,27 +34,67 @@ bool state_recognise(const char *line)
 	return lnetctl_starts_section(line) || is_table_heading(line);
 }
 
+static int read_snapshot(struct input *in, struct snapshot *out, struct lnd_error *why)
+{
+	struct input_line line;
+	struct yaml_file yaml;
+	int err = 0, got = input_line(in, &line, why);
+
+	if (got > 0 && !is_table_heading(line.text)) {
+		input_unread_line(in);
+		got = yaml_read(in, &lnetctl_yaml_options, &yaml, why);
+		if (got)
+			return got;
+		err = lnetctl_snapshot(yaml.root, out);
+		yaml_free(&yaml);
+	}
+	while (got > 0 && !err && (got = input_line(in, &line, why)) > 0) {
+		paste_tidy(line.text);
+		err = debugfs_nis_row(line.text, line.number, out);
+	}
+	return err ? lnd_fail(why, err, "out of memory reading %s", input_name(in)) : got;
+}
+
+static void warn_of_gaps(const struct snapshot *snapshot, struct source_totals *totals)
+{
+	size_t stated = 0, unknown = 0;
+	struct lnd_error unread;
+
+	for (size_t i = 0; i < snapshot->ni_count; i++) {
+		stated += snapshot->nis[i].status != TRI_UNKNOWN;
+		unknown += ni_is_usable(&snapshot->nis[i]) == TRI_UNKNOWN;
+	}
+	totals->relevant = stated ? unknown : 0; /* the rest are counted with their events */
+	totals->unknown = snapshot->unread;
+	totals->first_unknown = snapshot->first_unread_line;
+	if (snapshot_check_whole(snapshot, &unread))
+		source_warn(totals, "%s", unread.text);
+	else if (!stated)
+		source_warn(totals,
+			    "it gives no interface's status; for settings, use 'lndtrace check'");
+	if (stated && unknown)
+		source_warn(
+			totals,
+			"for %zu of its %zu interfaces it lacks the status or the fatal flag, so they are not known to work; use 'lnetctl net show -v 3'",
+			unknown, snapshot->ni_count);
+}
+
 int state_open(struct input *in, struct source_totals *totals, struct state_reader **out,
 	       struct lnd_error *why)
 {
 	struct state_reader *reader = calloc(1, sizeof(*reader));
-	struct input_line line;
 	int err;
 
 	if (!reader)
 		return lnd_fail(why, -ENOMEM, "out of memory reading %s", input_name(in));
 	reader->in = in;
 	reader->totals = totals;
-	err = input_line(in, &line, why);
-	if (err > 0 && !is_table_heading(line.text)) {
-		input_unread_line(in);
-		err = yaml_read(in, &lnetctl_yaml_options, &reader->yaml, why);
-	}
-	if (err < 0) {
-		free(reader);
+	err = read_snapshot(in, &reader->snapshot, why);
+	if (err) {
+		state_close(reader);
 		return err;
 	}
-	reader->section = yaml_first(reader->yaml.root);
+	warn_of_gaps(&reader->snapshot, totals);
 	*out = reader;
 	return 0;
 }
@@ -63,117 +102,74 @@ int state_open(struct input *in, struct source_totals *totals, struct state_read
 void state_close(struct state_reader *reader)
 {
 	if (reader)
-		yaml_free(&reader->yaml);
+		snapshot_free(&reader->snapshot);
 	free(reader);
 }
 
-/* Lustre can leave the status down after the fatal flag has cleared. */
-static void describe_ni(struct lnd_event *ev, lnd_nid_t nid, bool up, const char *fatal)
+/* Finish the current event, with the values that it rests on as its text. */
+static void quote(struct state_reader *reader, const struct ni_state *ni)
 {
-	bool is_fatal = fatal && strcmp(fatal, "0") != 0;
+	static const char *const statuses[] = { "", ", status: down", ", status: up" };
+	static const char *const flags[] = { "", ", fatal_error: 0", ", fatal_error: 1" };
+	struct source_event *current = &reader->current;
+	int len = snprintf(reader->text, sizeof(reader->text), "nid: %s%s%s", nid_str(ni->nid).text,
+			   statuses[ni->status], flags[ni->fatal]);
 
-	lnd_event_init(ev, up && !is_fatal ? LND_EV_NI_UP : LND_EV_NI_DOWN);
-	LND_EVENT_SET(ev, nid, nid);
-	LND_EVENT_SET_TEXT(ev, cause, fatal && !is_fatal && !up ? "status-stuck" : "snapshot");
-}
-
-static int next_table_row(struct state_reader *reader, struct lnd_error *why)
-{
-	struct input_line line;
-	char name[64], status[8];
-	lnd_nid_t nid;
-	int got;
-
-	while ((got = input_line(reader->in, &line, why)) > 0) {
-		paste_tidy(line.text);
-		if (sscanf(line.text, "%63s %7s", name, status) != 2 ||
-		    nid_parse(name, &nid, NULL) || nid == LND_NID_LO)
-			continue;
-		describe_ni(&reader->current.event, nid, !strcasecmp(status, "up"), NULL);
-		reader->current.line = line.number;
-		reader->current.text = line.text;
-		break;
+	if (ni->health.known) {
+		LND_EVENT_SET(&current->event, health, ni->health.value);
+		snprintf(reader->text + len, sizeof(reader->text) - len, ", health value: %" PRId64,
+			 ni->health.value);
 	}
-	return got;
+	LND_EVENT_SET(&current->event, source, LND_SOURCE_LOG);
+	LND_EVENT_SET_TEXT(&current->event, host, input_name(reader->in));
+	current->line = ni->line;
+	current->text = reader->text;
 }
 
-/* The next entry of any "local NI(s)" or "peer ni" list. */
-static const struct yaml *next_item(struct state_reader *reader)
+static bool describe_ni(struct state_reader *reader, const struct ni_state *ni)
 {
-	if (reader->item)
-		reader->item = reader->item->next;
-	while (!reader->item && reader->section) {
-		reader->group = reader->group ? reader->group->next : reader->section->first;
-		if (!reader->group)
-			reader->section = reader->section->next;
-		else if (yaml_get(reader->group, "status"))
-			return reader->group; /* the layout from before Multi-Rail */
-		else if (yaml_get(reader->group, "peer ni"))
-			reader->item = yaml_get(reader->group, "peer ni")->first;
-		else
-			reader->item = yaml_first(yaml_get(reader->group, "local NI(s)"));
-	}
-	return reader->item;
-}
-
-static const char *text_of(const struct yaml *value)
-{
-	return value && *value->text ? value->text : NULL;
-}
-
-static bool describe_item(struct state_reader *reader, const struct yaml *item)
-{
-	const struct yaml *name = yaml_get(item, "nid"), *stats = yaml_get(item, "health stats");
-	const char *status = text_of(yaml_get(item, "status"));
-	const char *fatal = text_of(yaml_get(stats, "fatal_error"));
-	const char *health = text_of(yaml_get(stats, "health value"));
+	static const char *const causes[] = {
+		[NI_TROUBLE_UNKNOWN] = "snapshot",   [NI_TROUBLE_LINK] = "snapshot",
+		[NI_TROUBLE_HEALTH] = "health-lost", [NI_TROUBLE_SILENCE] = "net-silent",
+		[NI_TROUBLE_STUCK] = "status-stuck",
+	};
 	struct lnd_event *ev = &reader->current.event;
-	lnd_nid_t nid;
+	enum tri usable = ni_is_usable(ni);
 
-	if (!name || nid_parse(name->text, &nid, NULL) || nid == LND_NID_LO)
+	if (usable == TRI_UNKNOWN)
 		return false;
-	if (status) {
-		describe_ni(ev, nid, !strcasecmp(status, "up"), fatal);
-		LND_EVENT_SET_TEXT(ev, netdev, text_of(yaml_first(yaml_get(item, "interfaces"))));
-	} else if (health && strtol(health, NULL, 10) < FULL_HEALTH) {
-		lnd_event_init(ev, LND_EV_HEALTH);
-		LND_EVENT_SET(ev, peer, nid);
-		LND_EVENT_SET_TEXT(ev, cause, "recovering");
-	} else {
-		return false;
-	}
-	if (health)
-		event_parse(ev, LND_FIELD_health, health, NULL);
-	snprintf(reader->text, sizeof(reader->text), "nid: %s%s%.16s%s%.16s%s%.16s",
-		 nid_str(nid).text, status ? ", status: " : "", status ? status : "",
-		 fatal ? ", fatal_error: " : "", fatal ? fatal : "",
-		 health ? ", health value: " : "", health ? health : "");
-	reader->current.line = name->line;
-	reader->current.text = reader->text;
+	lnd_event_init(ev, usable == TRI_FALSE ? LND_EV_NI_DOWN : LND_EV_NI_UP);
+	LND_EVENT_SET(ev, nid, ni->nid);
+	LND_EVENT_SET_TEXT(ev, cause, causes[ni_why_down(ni)]);
+	LND_EVENT_SET_TEXT(ev, netdev, *ni->netdev ? ni->netdev : NULL);
+	quote(reader, ni);
 	return true;
 }
 
-static int next_yaml_item(struct state_reader *reader)
+static bool describe_peer_ni(struct state_reader *reader, const struct peer_ni_state *peer)
 {
-	const struct yaml *item;
+	struct lnd_event *ev = &reader->current.event;
 
-	while ((item = next_item(reader)))
-		if (describe_item(reader, item))
-			return 1;
-	return 0;
+	if (!peer->health.known || peer->health.value >= FULL_HEALTH)
+		return false;
+	lnd_event_init(ev, LND_EV_HEALTH);
+	LND_EVENT_SET(ev, peer, peer->nid);
+	LND_EVENT_SET_TEXT(ev, cause, "recovering");
+	quote(reader, &(struct ni_state){ peer->nid, peer->line, .health = peer->health });
+	return true;
 }
 
-int state_next(struct state_reader *reader, const struct source_event **out, struct lnd_error *why)
+int state_next(struct state_reader *reader, const struct source_event **out)
 {
-	int got = reader->yaml.root ? next_yaml_item(reader) : next_table_row(reader, why);
+	const struct snapshot *snapshot = &reader->snapshot;
+	bool found = false;
 
-	if (!got && !reader->totals->relevant)
-		source_warn(reader->totals,
-			    "it gives no interface's status; for settings, use 'lndtrace check'");
-	if (got <= 0)
-		return got;
-	LND_EVENT_SET(&reader->current.event, source, LND_SOURCE_LOG);
-	LND_EVENT_SET_TEXT(&reader->current.event, host, input_name(reader->in));
+	while (!found && reader->next_ni < snapshot->ni_count)
+		found = describe_ni(reader, &snapshot->nis[reader->next_ni++]);
+	while (!found && reader->next_peer_ni < snapshot->peer_ni_count)
+		found = describe_peer_ni(reader, &snapshot->peer_nis[reader->next_peer_ni++]);
+	if (!found)
+		return 0;
 	reader->totals->lines = reader->current.line;
 	reader->totals->relevant++;
 	*out = &reader->current;

@@ -16,6 +16,6 @@ int state_open(struct input *in, struct source_totals *totals, struct state_read
 void state_close(struct state_reader *reader);
 
 /* As source_next(): an "ni-up" or "ni-down" for each NI, and a "health" for a degraded peer. */
-int state_next(struct state_reader *reader, const struct source_event **out, struct lnd_error *why);
+int state_next(struct state_reader *reader, const struct source_event **out);
 
 #endif

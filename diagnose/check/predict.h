@@ -5,6 +5,8 @@
 
 #include "model/settings/config.h"
 
+#include <lnd/tunables.h>
+
 struct prediction {
 	const struct config_net *net; /* the dialler's, or NULL if they share none */
 	uint32_t net_id;	      /* 0 if neither names it */

@@ -64,7 +64,7 @@ static const struct by_cause ni_downs[] = {
 	{ "link-down", D_LINK_DOWN }, { "device-fatal", D_DEVICE_FATAL }, { "addr-lost", D_ADDR_LOST },
 	{ "reset", D_DEVICE_RESET }, { "device-removed", D_DEVICE_REMOVED },
 	{ "addr-moved", D_ADDR_MOVED }, { "unknown-event", D_DEVICE_EVENT },
-	{ "status-stuck", D_STATUS_STUCK },
+	{ "status-stuck", D_STATUS_STUCK }, { "health-lost", D_HEALTH_LOST }, { "net-silent", D_NET_SILENT },
 	{ NULL, D_NI_DOWN },
 };
 

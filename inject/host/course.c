@@ -87,7 +87,7 @@ static void tell_change(struct course *course, const struct ni_watch *watch, uin
 /* Returns how many NIs are down. One whose state cannot be read is not known to be up. */
 static size_t sample(struct course *course, bool details)
 {
-	struct kernel_nis nis = { 0 };
+	struct snapshot nis = { 0 };
 	size_t down = 0;
 	uint64_t now;
 	int err;
@@ -101,13 +101,13 @@ static size_t sample(struct course *course, bool details)
 			tell_change(course, w, now);
 		down += err || !w->up;
 	}
-	kernel_nis_free(&nis);
+	snapshot_free(&nis);
 	return down;
 }
 
 static void watch_nis(struct course *course, const struct impact *impact)
 {
-	struct kernel_nis nis = { 0 };
+	struct snapshot nis = { 0 };
 
 	if (course->verifying == VERIFY_NEVER || !impact->ni_count)
 		return;
@@ -115,7 +115,7 @@ static void watch_nis(struct course *course, const struct impact *impact)
 	for (; course->watch_count < impact->ni_count; course->watch_count++)
 		ni_watch_init(&course->watches[course->watch_count],
 			      impact->nis[course->watch_count], &nis);
-	kernel_nis_free(&nis);
+	snapshot_free(&nis);
 }
 
 /* The guards are tried again under the lock: minutes may have passed since course_check(). */

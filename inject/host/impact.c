@@ -41,9 +41,10 @@ void impact_weigh(const struct host_fault *fault, const struct host_view *host,
 {
 	struct rails of_lnet = { 0 }, of_host = { 0 };
 
-	for (size_t i = 0; i < host->nis.count; i++) {
-		const struct kernel_ni *ni = &host->nis.nis[i];
-		const struct rdma_port *port = rdma_port_of_addr(&host->ports, nid_ipv4(ni->nid));
+	for (size_t i = 0; i < host->now.ni_count; i++) {
+		const struct ni_state *ni = &host->now.nis[i];
+		const struct rdma_port *port =
+			rdma_port_of_addr(&host->now.ports, nid_ipv4(ni->nid));
 		bool is_o2ib = nid_is_o2ib(ni->nid);
 
 		/* A tcp NI on the same interface notices only the loss of its link. */
@@ -52,11 +53,13 @@ void impact_weigh(const struct host_fault *fault, const struct host_view *host,
 		if (host_fault_covers(fault, port->device, port->port) &&
 		    impact->ni_count < IMPACT_NIS)
 			impact->nis[impact->ni_count++] = ni->nid;
-		if (!ni->fatal && (ni->up || host_fault_covers(fault, port->device, port->port)))
+		if (ni_why_down(ni) != NI_TROUBLE_LINK &&
+		    (ni_is_usable(ni) == TRI_TRUE ||
+		     host_fault_covers(fault, port->device, port->port)))
 			count_rail(&of_lnet, fault, host, port);
 	}
-	for (size_t i = 0; i < host->ports.count; i++)
-		count_rail(&of_host, fault, host, &host->ports.ports[i]);
+	for (size_t i = 0; i < host->now.ports.count; i++)
+		count_rail(&of_host, fault, host, &host->now.ports.ports[i]);
 	impact->last_rail = (host_fault_lasts(fault->kind) || fault->reach_ipoib) &&
 			    ((of_lnet.lost && !of_lnet.left) || (of_host.lost && !of_host.left));
 }
@@ -111,16 +114,16 @@ int impact_read(const struct host_fault *fault, struct impact *impact, struct ln
 	if (err < 0)
 		return err;
 	host.fault_count = err;
-	err = rdma_ports_read(&host.ports, why);
+	err = rdma_ports_read(&host.now.ports, why);
 	if (!err) {
-		impact->nis_unknown = kernel_nis_read(true, &host.nis, &impact->nis_error) != 0;
+		impact->nis_unknown = kernel_nis_read(true, &host.now, &impact->nis_error) ||
+				      snapshot_check_whole(&host.now, &impact->nis_error);
 		impact_weigh(fault, &host, impact);
-		for (size_t i = 0; i < host.ports.count; i++)
-			find_bond(fault, &host.ports.ports[i], impact);
+		for (size_t i = 0; i < host.now.ports.count; i++)
+			find_bond(fault, &host.now.ports.ports[i], impact);
 		err = read_consumers(fault, impact, why);
 	}
-	kernel_nis_free(&host.nis);
-	rdma_ports_free(&host.ports);
+	snapshot_free(&host.now);
 	free(host.faults);
 	return err;
 }

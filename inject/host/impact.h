@@ -32,8 +32,7 @@ int impact_read(const struct host_fault *fault, struct impact *impact, struct ln
 void impact_free(struct impact *impact);
 
 struct host_view {
-	struct rdma_ports ports;
-	struct kernel_nis nis;
+	struct snapshot now;
 	struct host_fault *faults; /* that are active */
 	size_t fault_count;
 };

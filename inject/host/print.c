@@ -148,8 +148,8 @@ static struct json_object *verdict_json(const struct host_fault *fault,
 		json_put_number(object, "early_by_ns", early_by(fault, watch));
 	else if (watch->up && watch->up_ns)
 		json_put_number(object, "up_after_ns", since(fault->end_ns, watch->up_ns));
-	if (watch->has_fatal)
-		json_put_flag(object, "fatal", watch->fatal);
+	if (watch->fatal != TRI_UNKNOWN)
+		json_put_flag(object, "fatal", watch->fatal == TRI_TRUE);
 	json_put_text(object, "remedy", remedy.command[0] ? remedy.command : NULL);
 	return object;
 }
@@ -160,10 +160,14 @@ static void print_why_down(const struct ni_watch *watch)
 
 	if (!watch->present)
 		puts("  LNet no longer lists it; see 'lnetctl net show'.");
-	else if (watch->fatal)
+	else if (watch->trouble == NI_TROUBLE_LINK)
 		puts("  Its fatal flag is set, so LNet holds the link to be down. Check the port\n"
 		     "  with 'rdma link', and for other faults with 'lndtrace inject --list'.");
-	else if (watch->has_fatal)
+	else if (watch->trouble == NI_TROUBLE_HEALTH)
+		puts("  Its health fell to 0. LNet marks it up once that is 1000 again.");
+	else if (watch->trouble == NI_TROUBLE_SILENCE)
+		puts("  This is a router, which marks it up when a node on its net next pings it.");
+	else if (watch->trouble == NI_TROUBLE_STUCK)
 		puts("  Its fatal flag has cleared, but its status stays down: Lustre's defect "
 		     "LU-20093.");
 	else

@@ -5,25 +5,25 @@
 
 #include <stdio.h>
 
-static void look(struct ni_watch *watch, const struct kernel_nis *sample)
+static void look(struct ni_watch *watch, const struct snapshot *sample)
 {
-	const struct kernel_ni *ni = kernel_ni_find(sample, watch->nid);
+	const struct ni_state *ni = snapshot_ni(sample, watch->nid);
 
 	watch->present = ni != NULL;
-	watch->has_fatal = ni && ni->has_details;
-	watch->fatal = watch->has_fatal && ni->fatal;
-	/* Older releases show the status as up while the fatal flag is set. */
-	watch->up = ni && ni->up && !watch->fatal;
+	watch->fatal = ni ? ni->fatal : TRI_UNKNOWN;
+	watch->trouble = ni ? ni_why_down(ni) : NI_TROUBLE_UNKNOWN;
+	/* The status alone will do here: no NI passes unless it was seen to go down first. */
+	watch->up = ni && ni->status == TRI_TRUE && ni_is_usable(ni) != TRI_FALSE;
 }
 
-void ni_watch_init(struct ni_watch *watch, lnd_nid_t nid, const struct kernel_nis *before)
+void ni_watch_init(struct ni_watch *watch, lnd_nid_t nid, const struct snapshot *before)
 {
 	*watch = (struct ni_watch){ .nid = nid };
 	look(watch, before);
 	watch->was_up = watch->up;
 }
 
-bool ni_watch_update(struct ni_watch *watch, const struct kernel_nis *sample, uint64_t now_ns)
+bool ni_watch_update(struct ni_watch *watch, const struct snapshot *sample, uint64_t now_ns)
 {
 	bool was_up = watch->up;
 
@@ -31,7 +31,7 @@ bool ni_watch_update(struct ni_watch *watch, const struct kernel_nis *sample, ui
 	if (!sample)
 		return false;
 	look(watch, sample);
-	if (watch->down_ns && !watch->up && watch->has_fatal && !watch->fatal && !watch->cleared_ns)
+	if (watch->down_ns && !watch->up && watch->fatal == TRI_FALSE && !watch->cleared_ns)
 		watch->cleared_ns = now_ns;
 	if (watch->up == was_up)
 		return false;
@@ -99,7 +99,8 @@ struct ni_remedy ni_watch_remedy(const struct ni_watch *watch)
 	struct ni_remedy remedy = { "" };
 
 	/* LNet sets the status to up whenever the health is set to its maximum. */
-	if (watch->present && !watch->up && !watch->fatal)
+	if (watch->present && !watch->up &&
+	    (watch->trouble == NI_TROUBLE_STUCK || watch->trouble == NI_TROUBLE_UNKNOWN))
 		snprintf(remedy.command, sizeof(remedy.command),
 			 "lnetctl net set --nid %s --health 1000", nid_str(watch->nid).text);
 	return remedy;

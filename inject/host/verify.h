@@ -22,18 +22,18 @@ struct ni_watch {
 	bool up;
 	bool present;
 	bool unread;	/* the last sample failed */
-	bool has_fatal; /* only lnetctl tells */
-	bool fatal;
+	enum tri fatal; /* only lnetctl tells */
+	enum ni_trouble trouble;
 	uint64_t down_ns;    /* when it was first seen down, or 0 */
 	uint64_t up_ns;	     /* when it was last seen to come up, or 0 */
 	uint64_t back_ns;    /* when it was first seen up after going down, or 0 */
 	uint64_t cleared_ns; /* when it was first seen down without its fatal flag, or 0 */
 };
 
-void ni_watch_init(struct ni_watch *watch, lnd_nid_t nid, const struct kernel_nis *before);
+void ni_watch_init(struct ni_watch *watch, lnd_nid_t nid, const struct snapshot *before);
 
 /* Take in a sample, or NULL for one that failed. Returns whether the NI went down or came up. */
-bool ni_watch_update(struct ni_watch *watch, const struct kernel_nis *sample, uint64_t now_ns);
+bool ni_watch_update(struct ni_watch *watch, const struct snapshot *sample, uint64_t now_ns);
 
 /* When a fault of @kind was first seen to have lost its hold on the NI, or 0. */
 uint64_t ni_watch_released_ns(const struct ni_watch *watch, enum lnd_fault_kind kind);

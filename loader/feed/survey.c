@@ -5,7 +5,6 @@
 #include "util/units.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define KERNEL_PID 0
 
@@ -15,13 +14,13 @@ int survey_take(struct survey *survey, bool with_peers, struct lnd_error *why)
 	int err;
 
 	*survey = (struct survey){ .started = clock_ns(CLOCK_REALTIME) };
-	ports_err = rdma_ports_read(&survey->ports, why);
+	ports_err = rdma_ports_read(&survey->found.ports, why);
 	survey->has_ports = !ports_err;
-	err = kernel_nis_read(true, &survey->nis, why);
+	err = kernel_nis_read(true, &survey->found, why);
 	survey->has_nis = !err;
 	if (!err && with_peers)
-		err = kernel_peers_read(&survey->peers, why);
-	return err ? err : ports_err;
+		err = kernel_peers_read(&survey->found, why);
+	return err ?: ports_err ?: snapshot_check_whole(&survey->found, why);
 }
 
 /* @port may be NULL, and @nid 0. */
@@ -52,8 +51,8 @@ static bool may_set_port(const struct survey *survey, const struct model *model,
 
 static void apply_ports(const struct survey *survey, struct model *model, struct host *host)
 {
-	for (size_t i = 0; i < survey->ports.count; i++) {
-		const struct rdma_port *found = &survey->ports.ports[i];
+	for (size_t i = 0; i < survey->found.ports.count; i++) {
+		const struct rdma_port *found = &survey->found.ports.ports[i];
 		struct port *port;
 
 		if (!is_wanted(survey, found, 0))
@@ -68,12 +67,14 @@ static void apply_ports(const struct survey *survey, struct model *model, struct
 }
 
 static void apply_ni(const struct survey *survey, struct model *model, struct host *host,
-		     const struct kernel_ni *found)
+		     const struct ni_state *found)
 {
-	const struct rdma_port *port = rdma_port_of_addr(&survey->ports, nid_ipv4(found->nid));
-	const struct totals totals = { .messages = { found->sent_messages,
-						     found->received_messages } };
+	const struct rdma_port *port =
+		rdma_port_of_addr(&survey->found.ports, nid_ipv4(found->nid));
+	const struct totals totals = { .messages = { found->sent_messages.value,
+						     found->received_messages.value } };
 	struct ni *ni = model_ni(model, host, is_wanted(survey, port, found->nid) ? found->nid : 0);
+	enum tri usable = ni_is_usable(found);
 
 	if (!ni->nid)
 		return;
@@ -82,23 +83,22 @@ static void apply_ni(const struct survey *survey, struct model *model, struct ho
 		snprintf(ni->device, sizeof(ni->device), "%s", port->device);
 		ni->port = port->port;
 	}
-	if (ni->changed < survey->started)
-		ni_set_up(model, host, ni,
-			  found->has_details ? found->up && !found->fatal : found->up, false, 0);
-	if (found->has_credits)
-		ni->credits = reading_of(found->credits);
-	if (!found->has_details)
-		return;
-	ni->health = reading_of(found->health);
-	ni_add_totals(ni, KERNEL_PID, &totals, model->now);
+	if (ni->changed < survey->started && usable == TRI_UNKNOWN)
+		ni->up.known = false;
+	else if (ni->changed < survey->started)
+		ni_set_up(model, host, ni, usable == TRI_TRUE, false, 0);
+	ni->credits = found->credits;
+	ni->health = found->health;
+	if (found->sent_messages.known && found->received_messages.known)
+		ni_add_totals(ni, KERNEL_PID, &totals, model->now);
 }
 
 static void apply_nis(const struct survey *survey, struct model *model, struct host *host)
 {
-	for (size_t i = 0; i < survey->nis.count; i++)
-		apply_ni(survey, model, host, &survey->nis.nis[i]);
+	for (size_t i = 0; i < survey->found.ni_count; i++)
+		apply_ni(survey, model, host, &survey->found.nis[i]);
 	for (struct ni *ni = host->nis; ni; ni = ni->next)
-		if (ni->in_kernel && !kernel_ni_find(&survey->nis, ni->nid))
+		if (ni->in_kernel && !snapshot_ni(&survey->found, ni->nid))
 			ni->in_kernel = ni->up.known = ni->health.known = ni->credits.known = false;
 }
 
@@ -108,22 +108,20 @@ void survey_apply(const struct survey *survey, struct model *model, struct host 
 		apply_ports(survey, model, host);
 	if (survey->has_nis)
 		apply_nis(survey, model, host);
-	for (size_t i = 0; i < survey->peers.count; i++) {
-		const struct kernel_peer *found = &survey->peers.peers[i];
+	for (size_t i = 0; i < survey->found.peer_ni_count; i++) {
+		const struct peer_ni_state *found = &survey->found.peer_nis[i];
 		struct peer *peer;
 
 		if (!is_wanted(survey, NULL, found->nid))
 			continue;
 		peer = model_peer(model, host, found->nid);
-		peer->credits = reading_of(found->credits);
-		if (strcmp(found->state, "NA") != 0)
-			peer->up = reading_of(!strcmp(found->state, "up"));
+		peer->credits = found->credits;
+		if (found->up != TRI_UNKNOWN)
+			peer->up = reading_of(found->up == TRI_TRUE);
 	}
 }
 
 void survey_free(struct survey *survey)
 {
-	rdma_ports_free(&survey->ports);
-	kernel_nis_free(&survey->nis);
-	kernel_peers_free(&survey->peers);
+	snapshot_free(&survey->found);
 }

@@ -13,9 +13,7 @@ struct survey {
 	uint64_t started;		   /* what changed after this is newer than the survey */
 	bool has_ports;
 	bool has_nis;
-	struct rdma_ports ports;
-	struct kernel_nis nis;
-	struct kernel_peers peers;
+	struct snapshot found;
 };
 
 /* This may take seconds. On a failure, what could be read is still there to apply and free. */

@@ -2,7 +2,8 @@
 #include "loader/system/lnet.h"
 
 #include "loader/system/sysfs.h"
-#include "readers/lnet_text.h"
+#include "readers/lnet/debugfs.h"
+#include "readers/lnet/lnetctl.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define DEBUGFS		 "/sys/kernel/debug/lnet"
 #define LNETCTL_PATIENCE (10 * LND_SEC)
 #define LNETCTL_MAX_SIZE (4U << 20)
 
@@ -26,37 +28,40 @@ bool kernel_lnet_is_loaded(void)
 FILE *kernel_lnet_open(const char *name)
 {
 	char path[64];
-	FILE *file;
 
-	/* Releases before 2.10 have these files only under /proc. */
-	snprintf(path, sizeof(path), "/proc/sys/lnet/%s", name);
-	file = fopen(path, "re");
-	snprintf(path, sizeof(path), "/sys/kernel/debug/lnet/%s", name);
-	return file ? file : fopen(path, "re");
+	snprintf(path, sizeof(path), DEBUGFS "/%s", name);
+	return fopen(path, "re");
 }
 
-static int explain_debugfs(struct lnd_error *why, int err, const char *name)
+static int read_table(const char *name, debugfs_row_reader *read_row, struct snapshot *out,
+		      struct lnd_error *why)
 {
-	return lnd_fail(
-		why, err,
-		"cannot read /sys/kernel/debug/lnet/%s: %s; that takes root, and 'mount -t debugfs none /sys/kernel/debug'",
-		name, strerror(-err));
+	FILE *table;
+	int err;
+
+	if (!kernel_lnet_is_loaded())
+		return 0;
+	table = kernel_lnet_open(name);
+	err = table ? debugfs_read(table, read_row, out) : -errno;
+	if (table)
+		fclose(table);
+	/* The folder is there once LNet is loaded, and its tables only while it is configured. */
+	if (!err || (err == -ENOENT && sysfs_exists(DEBUGFS)))
+		return 0;
+	return lnd_fail(why, err,
+			"cannot read " DEBUGFS
+			"/%s: %s; that takes root, and 'mount -t debugfs none /sys/kernel/debug'",
+			name, strerror(-err));
 }
 
-/* The folder is there once LNet is loaded, and its tables only while it is configured. */
-static bool is_unconfigured(int err)
+int kernel_nis_glance(struct snapshot *out, struct lnd_error *why)
 {
-	return err == -ENOENT && sysfs_exists("/sys/kernel/debug/lnet");
+	return read_table("nis", debugfs_nis_row, out, why);
 }
 
-static int read_debugfs_nis(struct kernel_nis *out, struct lnd_error *why)
+int kernel_peers_read(struct snapshot *out, struct lnd_error *why)
 {
-	FILE *file = kernel_lnet_open("nis");
-	int err = file ? lnet_parse_nis(file, out) : -errno;
-
-	if (file)
-		fclose(file);
-	return err && !is_unconfigured(err) ? explain_debugfs(why, err, "nis") : 0;
+	return read_table("peers", debugfs_peers_row, out, why);
 }
 
 static int spawn_lnetctl(int output, pid_t *pid)
@@ -123,77 +128,22 @@ static ssize_t run_lnetctl(char *text, size_t size)
 	return len >= 0 && status ? -EIO : len;
 }
 
-static int read_lnetctl(struct kernel_nis *out, struct lnd_error *why)
+static int read_lnetctl(struct snapshot *out)
 {
 	char *text = malloc(LNETCTL_MAX_SIZE);
 	ssize_t len = text ? run_lnetctl(text, LNETCTL_MAX_SIZE) : -ENOMEM;
-	int err = len < 0 ? (int)len : lnet_parse_net_show(text, len, out, why);
+	int err = len < 0 ? (int)len : lnetctl_snapshot_text(text, len, out);
 
 	free(text);
 	return err;
 }
 
-int kernel_nis_read(bool details, struct kernel_nis *out, struct lnd_error *why)
+int kernel_nis_read(bool details, struct snapshot *out, struct lnd_error *why)
 {
-	int err;
+	int err = kernel_nis_glance(out, why);
 
-	*out = (struct kernel_nis){ 0 };
-	if (!kernel_lnet_is_loaded())
-		return 0;
-	err = read_debugfs_nis(out, why);
-	if ((err || details) && read_lnetctl(out, NULL) == 0)
-		return 0;
-	if (err)
-		kernel_nis_free(out);
+	if ((err || details) && kernel_lnet_is_loaded() && read_lnetctl(out) == 0)
+		err = 0;
+	snapshot_join_ports(out);
 	return err;
-}
-
-int kernel_nis_glance(struct kernel_nis *out)
-{
-	int err;
-
-	*out = (struct kernel_nis){ 0 };
-	err = kernel_lnet_is_loaded() ? read_debugfs_nis(out, NULL) : 0;
-	if (err)
-		kernel_nis_free(out);
-	return err;
-}
-
-void kernel_nis_free(struct kernel_nis *all)
-{
-	free(all->nis);
-	*all = (struct kernel_nis){ 0 };
-}
-
-const struct kernel_ni *kernel_ni_find(const struct kernel_nis *all, lnd_nid_t nid)
-{
-	for (size_t i = 0; i < all->count; i++)
-		if (all->nis[i].nid == nid)
-			return &all->nis[i];
-	return NULL;
-}
-
-int kernel_peers_read(struct kernel_peers *out, struct lnd_error *why)
-{
-	FILE *file;
-	int err;
-
-	*out = (struct kernel_peers){ 0 };
-	if (!kernel_lnet_is_loaded())
-		return 0;
-	file = kernel_lnet_open("peers");
-	err = file ? lnet_parse_peers(file, out) : -errno;
-	if (file)
-		fclose(file);
-	if (is_unconfigured(err))
-		return 0;
-	if (err)
-		kernel_peers_free(out);
-	return err ? explain_debugfs(why, err, "peers") : 0;
-}
-
-void kernel_peers_free(struct kernel_peers *all)
-{
-	free(all->peers);
-	*all = (struct kernel_peers){ 0 };
 }

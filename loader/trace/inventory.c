@@ -49,7 +49,7 @@ static void keep_netdevs(const struct rdma_ports *before, struct rdma_ports *now
 void inventory_refresh(struct inventory *inventory, uint64_t now)
 {
 	struct rdma_ports ports;
-	struct kernel_nis lnet;
+	struct snapshot lnet = { 0 };
 
 	if (now < inventory->fresh_until)
 		return;
@@ -63,9 +63,11 @@ void inventory_refresh(struct inventory *inventory, uint64_t now)
 		rdma_ports_free(&inventory->ports);
 		inventory->ports = ports;
 	}
-	if (kernel_nis_glance(&lnet) == 0) {
-		kernel_nis_free(&inventory->lnet);
+	if (kernel_nis_glance(&lnet, NULL) == 0) {
+		snapshot_free(&inventory->lnet);
 		inventory->lnet = lnet;
+	} else {
+		snapshot_free(&lnet);
 	}
 }
 
@@ -77,7 +79,7 @@ void inventory_expire(struct inventory *inventory)
 void inventory_free(struct inventory *inventory)
 {
 	rdma_ports_free(&inventory->ports);
-	kernel_nis_free(&inventory->lnet);
+	snapshot_free(&inventory->lnet);
 }
 
 void inventory_learn(struct inventory *inventory, lnd_nid_t nid)
@@ -97,7 +99,7 @@ void inventory_learn(struct inventory *inventory, lnd_nid_t nid)
 
 bool inventory_owns(const struct inventory *inventory, lnd_nid_t nid)
 {
-	return kernel_ni_find(&inventory->lnet, nid) ||
+	return snapshot_ni(&inventory->lnet, nid) ||
 	       (nid_is_o2ib(nid) && rdma_port_of_addr(&inventory->ports, nid_ipv4(nid)));
 }
 
@@ -105,7 +107,7 @@ bool inventory_owns(const struct inventory *inventory, lnd_nid_t nid)
 static bool next_nid_at(const struct inventory *inventory, uint32_t ipv4, size_t *index,
 			lnd_nid_t *nid)
 {
-	size_t kernel_count = inventory->lnet.count;
+	size_t kernel_count = inventory->lnet.ni_count;
 	size_t end = kernel_count + (*index ? 0 : inventory->learnt_count);
 
 	while (*index < end) {

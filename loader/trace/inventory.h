@@ -15,7 +15,7 @@ struct inventory {
 	struct rdma_ports ports;
 	struct rdma_port gone[INVENTORY_GONE]; /* a removal is read after the device has left */
 	size_t gone_count;
-	struct kernel_nis lnet;
+	struct snapshot lnet;
 	lnd_nid_t learnt[INVENTORY_LEARNT]; /* those that programs here use */
 	size_t learnt_count;
 	uint16_t service_port;

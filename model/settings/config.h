@@ -6,7 +6,6 @@
 #include "model/nid.h"
 #include "model/settings/params.h"
 #include "model/severity.h"
-#include "readers/settings/apply.h"
 #include "util/input.h"
 
 #define CONFIG_MAX_SIZE	 (32U << 20) /* of one file; a large site's export lists every peer */

@@ -2,6 +2,7 @@
 /* What each release makes of the values that it is given. */
 #include "model/settings/config.h"
 
+#include <lnd/tunables.h>
 #include <string.h>
 
 #define LEAST_DEPTH	8

@@ -5,6 +5,8 @@
 
 #include <lnd/base.h>
 
+#define CONFIG_MAX_NIS 64 /* on one net */
+
 /* A release is the number after "2.". */
 #define RELEASE_OLDEST 10
 #define RELEASE_NEWEST 17

@@ -3,9 +3,9 @@
 #ifndef READERS_SETTINGS_APPLY_H
 #define READERS_SETTINGS_APPLY_H
 
-#include <lnd/tunables.h>
+#include "model/settings/params.h"
 
-#define CONFIG_MAX_NIS 64
+#include <lnd/tunables.h>
 
 struct config_nids {
 	size_t count;

@@ -8,14 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const sections[] = { "net",	   "ip2nets",  "global", "route",      "peer",
-					"routing", "buffers",  "numa",	 "statistics", "udsp",
-					"ping",	   "discover", "show",	 NULL };
-
-const struct yaml_options lnetctl_yaml_options = { .max_size = CONFIG_MAX_SIZE,
-						   .allow_duplicates = true,
-						   .keys = sections };
-
 /* Keys of a net or an NI that hold no setting. */
 static const char *const ni_keys[] = {
 	"net",		 "net type",	 "net-spec",
@@ -33,8 +25,10 @@ static const char *const global_keys[] = {
 	NULL
 };
 
-struct reading {
+struct reader {
 	struct config *config;
+	struct config_net *net; /* whose NIs come next; NULL to pass them over */
+	enum tri on_router;
 	const char *file;
 	struct lnd_error *why;
 };
@@ -46,25 +40,12 @@ static bool is_one_of(const char *key, const char *const *keys)
 	return *keys;
 }
 
-bool lnetctl_starts_section(const char *line)
-{
-	char key[16];
-	size_t len;
-
-	line += strspn(line, " \t");
-	len = strcspn(line, ": \t");
-	snprintf(key, sizeof(key), "%.*s", (int)len, line);
-	line += len + strspn(line + len, " \t");
-	return *line == ':' && strchr("#[{", line[1 + strspn(line + 1, " \t")]) &&
-	       is_one_of(key, sections);
-}
-
-static struct place place_of(const struct reading *r, const struct yaml *value)
+static struct place place_of(const struct reader *r, const struct yaml *value)
 {
 	return (struct place){ r->file, value->line };
 }
 
-static void note_unknown(const struct reading *r, const struct yaml *value, const char *const *keys,
+static void note_unknown(const struct reader *r, const struct yaml *value, const char *const *keys,
 			 enum module module)
 {
 	struct guess guess = { .word = value->key };
@@ -101,7 +82,7 @@ static const struct param *param_with_key(enum module module, const char *key)
 	return NULL;
 }
 
-static int read_number(const struct reading *r, const struct yaml *value, enum param_id id,
+static int read_number(const struct reader *r, const struct yaml *value, enum param_id id,
 		       int32_t *out)
 {
 	bool is_flag = id == PARAM_map_on_demand || id == PARAM_fmr_cache ||
@@ -122,7 +103,7 @@ static int read_number(const struct reading *r, const struct yaml *value, enum p
 	return 0;
 }
 
-static void note_empty(const struct reading *r, const struct yaml *value)
+static void note_empty(const struct reader *r, const struct yaml *value)
 {
 	config_note(r->config, SEVERITY_WARNING, "no-effect", place_of(r, value),
 		    "%s has no value, and is taken as left out; give it one, or delete the line",
@@ -139,7 +120,7 @@ static bool means_default(enum param_id id, int32_t value)
 	return value <= 0;
 }
 
-static int read_setting(const struct reading *r, const struct yaml *value, enum param_id id,
+static int read_setting(const struct reader *r, const struct yaml *value, enum param_id id,
 			struct setting *setting)
 {
 	int32_t number = 0;
@@ -164,7 +145,7 @@ static int read_setting(const struct reading *r, const struct yaml *value, enum 
 }
 
 /* Two values under one key: lnetctl's releases differ on which one wins. */
-static int refuse_repeat(const struct reading *r, const struct yaml *map, const struct yaml *value)
+static int refuse_repeat(const struct reader *r, const struct yaml *map, const struct yaml *value)
 {
 	const struct yaml *first = yaml_get(map, value->key);
 
@@ -174,7 +155,7 @@ static int refuse_repeat(const struct reading *r, const struct yaml *map, const 
 			 value->key, first->line);
 }
 
-static int read_settings(const struct reading *r, const struct yaml *map, enum module module,
+static int read_settings(const struct reader *r, const struct yaml *map, enum module module,
 			 struct setting *settings)
 {
 	const char *const *others = module == MODULE_LNET ? global_keys : NULL;
@@ -203,25 +184,30 @@ static int read_settings(const struct reading *r, const struct yaml *map, enum m
 	return 0;
 }
 
-static void note_status(const struct reading *r, const struct yaml *ni, const char *name)
+static void note_status(const struct reader *r, const struct yaml *entry, const char *name)
 {
-	const struct yaml *status = yaml_get(ni, "status");
-	const struct yaml *fatal = yaml_get(yaml_get(ni, "health stats"), "fatal_error");
-	bool down = status && !strcasecmp(status->text, "down");
+	static const char *const troubles[] = {
+		[NI_TROUBLE_UNKNOWN] =
+			"was down when this was written; 'lnetctl net show -v 3' tells why",
+		[NI_TROUBLE_LINK] =
+			"was down when this was written: its link or its device had failed",
+		[NI_TROUBLE_HEALTH] =
+			"was down when this was written: its sends had failed until its health was 0",
+		[NI_TROUBLE_SILENCE] =
+			"was down when this was written: no node on its net had pinged this router",
+		[NI_TROUBLE_STUCK] =
+			"shows as down although its fatal flag is clear; Lustre can leave the status so after a link has come back",
+	};
+	struct ni_state ni = { .on_router = r->on_router };
 
-	if (down && fatal && !strcmp(fatal->text, "0"))
-		config_note(
-			r->config, SEVERITY_WARNING, "ni-down", place_of(r, status),
-			"%s shows as down although its fatal flag is clear; Lustre can leave the status so after a link has come back",
-			name);
-	else if (down || (fatal && !strcmp(fatal->text, "1")))
+	lnetctl_ni_state(entry, &ni);
+	if (ni_is_usable(&ni) == TRI_FALSE)
 		config_note(r->config, SEVERITY_WARNING, "ni-down",
-			    place_of(r, down ? status : fatal),
-			    "%s was down when this was written: its link or its device had failed",
-			    name);
+			    place_of(r, yaml_get(entry, "status") ?: entry), "%s %s", name,
+			    troubles[ni_why_down(&ni)]);
 }
 
-static int read_addresses(const struct reading *r, const struct yaml *ni, struct config_net *net)
+static int read_addresses(const struct reader *r, const struct yaml *ni, struct config_net *net)
 {
 	const struct yaml *name = yaml_get(ni, "nid"), *netdevs = yaml_get(ni, "interfaces");
 	struct lnd_error why;
@@ -247,7 +233,7 @@ static int read_addresses(const struct reading *r, const struct yaml *ni, struct
 	return 0;
 }
 
-static void note_unread_hiw(const struct reading *r, const struct yaml *ni, const struct yaml *map)
+static void note_unread_hiw(const struct reader *r, const struct yaml *ni, const struct yaml *map)
 {
 	const struct yaml *hiw = yaml_get(map, "peercredits_hiw");
 
@@ -258,10 +244,8 @@ static void note_unread_hiw(const struct reading *r, const struct yaml *ni, cons
 }
 
 /* An NI, or a net: before Multi-Rail they were one, and lnet.conf still allows that. */
-static int read_ni(const struct reading *r, const struct yaml *ni, struct config_net *net)
+static int read_ni(const struct reader *r, const struct yaml *ni, struct config_net *net)
 {
-	if (ni->kind == YAML_EMPTY)
-		return 0;
 	if (yaml_expect(ni, YAML_MAP, r->why) || read_addresses(r, ni, net))
 		return -EINVAL;
 	for (const struct yaml *value = ni->first; value; value = value->next) {
@@ -279,22 +263,18 @@ static int read_ni(const struct reading *r, const struct yaml *ni, struct config
 				value->key);
 		} else if (!is_one_of(value->key, ni_keys)) {
 			note_unknown(r, value, ni_keys, MODULE_OTHER);
-		} else if (!strcmp(value->key, "local NI(s)")) {
-			if (value->kind != YAML_EMPTY && yaml_expect(value, YAML_LIST, r->why))
-				return -EINVAL;
-			for (const struct yaml *item = value->first; item; item = item->next)
-				if (read_ni(r, item, net))
-					return -EINVAL;
+		} else if (!strcmp(value->key, "local NI(s)") && value->kind != YAML_EMPTY &&
+			   yaml_expect(value, YAML_LIST, r->why)) {
+			return -EINVAL;
 		}
 	}
 	return 0;
 }
 
-static int read_net(const struct reading *r, const struct yaml *item)
+static int read_net(struct reader *r, const struct yaml *item)
 {
 	static const char *const keys[] = { "net type", "net", "net-spec" };
 	const struct yaml *name = NULL;
-	struct config_net *net;
 	struct lnd_error why;
 	uint32_t id;
 
@@ -305,47 +285,45 @@ static int read_net(const struct reading *r, const struct yaml *item)
 				 "this net has no 'net type', as in '- net type: o2ib'");
 	if (lnd_net_parse(name->text, &id, &why))
 		return yaml_fail(name, r->why, "%s", why.text);
-	if (id == nid_net(LND_NID_LO))
-		return 0;
-	net = config_add_net(r->config, id, place_of(r, name));
-	return net ? read_ni(r, item, net) : 0;
+	r->net =
+		id == nid_net(LND_NID_LO) ? NULL : config_add_net(r->config, id, place_of(r, name));
+	return r->net ? read_ni(r, item, r->net) : 0;
 }
 
-static int read_section(const struct reading *r, const struct yaml *section)
+static int read_section(const struct reader *r, const struct yaml *section)
 {
 	bool nets = !strcmp(section->key, "net") || !strcmp(section->key, "ip2nets");
+	bool global = !strcmp(section->key, "global");
+
+	if (!is_one_of(section->key, lnetctl_yaml_options.keys))
+		note_unknown(r, section, lnetctl_yaml_options.keys, MODULE_OTHER);
+	r->config->has_settings |= nets || global;
+	if (global)
+		return read_settings(r, section, MODULE_LNET, r->config->options);
+	return nets && section->kind != YAML_EMPTY ? yaml_expect(section, YAML_LIST, r->why) : 0;
+}
+
+static int read_part(enum lnetctl_part part, const struct yaml *entry, void *context)
+{
+	const struct yaml *routed = part == LNETCTL_ROUTE ? yaml_get(entry, "net") : NULL;
+	struct reader *r = context;
 	uint32_t id;
 
-	if (!is_one_of(section->key, sections))
-		note_unknown(r, section, sections, MODULE_OTHER);
-	if (!strcmp(section->key, "global")) {
-		r->config->has_settings = true;
-		return read_settings(r, section, MODULE_LNET, r->config->options);
-	}
-	if (nets && section->kind != YAML_EMPTY && yaml_expect(section, YAML_LIST, r->why))
-		return -EINVAL;
-	r->config->has_settings |= nets;
-	for (const struct yaml *item = section->first; item; item = item->next) {
-		const struct yaml *routed =
-			strcmp(section->key, "route") ? NULL : yaml_get(item, "net");
-
-		if (nets && item->kind != YAML_EMPTY && read_net(r, item))
-			return -EINVAL;
-		if (routed && !lnd_net_parse(routed->text, &id, NULL))
-			config_add_route(r->config, id);
-	}
+	if (part == LNETCTL_SECTION)
+		return read_section(r, entry);
+	if (part == LNETCTL_NET)
+		return read_net(r, entry);
+	if (part == LNETCTL_NI && r->net)
+		return read_ni(r, entry, r->net);
+	if (routed && !lnd_net_parse(routed->text, &id, NULL))
+		config_add_route(r->config, id);
 	return 0;
 }
 
 int lnetctl_read(struct config *config, const struct yaml *root, const char *file,
 		 struct lnd_error *why)
 {
-	const struct reading reading = { config, file, why };
+	struct reader reader = { config, NULL, lnetctl_forwards(root), file, why };
 
-	if (yaml_expect(root, YAML_MAP, why))
-		return -EINVAL;
-	for (const struct yaml *section = root->first; section; section = section->next)
-		if (read_section(&reading, section))
-			return -EINVAL;
-	return 0;
+	return yaml_expect(root, YAML_MAP, why) ?: lnetctl_walk(root, read_part, &reader);
 }

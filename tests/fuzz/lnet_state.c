@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* What debugfs and lnetctl say of LNet's NIs and peers. */
-#include "readers/lnet_text.h"
+#include "readers/lnet/debugfs.h"
+#include "readers/lnet/lnetctl.h"
 
 #include <stdlib.h>
 
@@ -9,20 +10,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	FILE *in = size ? fmemopen((void *)data, size, "r") : NULL;
-	struct kernel_peers peers = { 0 };
-	struct kernel_nis nis = { 0 };
+	struct snapshot all = { 0 };
 
 	if (!in)
 		return 0;
-	lnet_parse_nis(in, &nis);
+	debugfs_read(in, debugfs_nis_row, &all);
 	rewind(in);
-	lnet_parse_peers(in, &peers);
-	lnet_parse_net_show((const char *)data, size, &nis, NULL);
-	for (size_t i = 0; i < nis.count; i++)
-		if (kernel_ni_find(&nis, nis.nis[i].nid) != &nis.nis[i])
+	debugfs_read(in, debugfs_peers_row, &all);
+	lnetctl_snapshot_text((const char *)data, size, &all);
+	for (size_t i = 0; i < all.ni_count; i++)
+		if (!all.nis[i].nid ||
+		    (ni_is_usable(&all.nis[i]) != TRI_FALSE && ni_why_down(&all.nis[i])))
 			abort();
-	kernel_nis_free(&nis);
-	kernel_peers_free(&peers);
+	snapshot_free(&all);
 	fclose(in);
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include "inject/drill/run/sighting.h"
 #include "inject/drill/runner.h"
 #include "loader/system/lnet.h"
+#include "loader/system/rdma.h"
 #include "model/nid.h"
 #include "util/units.h"
 
@@ -159,13 +160,16 @@ static void look_at_own_ni(struct progress *p, struct member *member, size_t rai
 	judge_ni_state(p, member_nid(member, rail), exists && info.up, exists, info.health);
 }
 
-static void look_at_kernel_ni(struct progress *p, const struct kernel_nis *kernel, lnd_nid_t nid)
+static void look_at_kernel_ni(struct progress *p, const struct snapshot *kernel, lnd_nid_t nid)
 {
-	const struct kernel_ni *ni = kernel_ni_find(kernel, nid);
+	const struct ni_state *ni = snapshot_ni(kernel, nid);
 
-	if (ni)
-		judge_ni_state(p, nid, ni->up && !(ni->has_details && ni->fatal), ni->has_details,
-			       ni->health);
+	if (ni && ni_is_usable(ni) != TRI_UNKNOWN)
+		judge_ni_state(p, nid, ni_is_usable(ni) == TRI_TRUE, ni->health.known,
+			       ni->health.value);
+	else if (ni)
+		run_fail(p->run, -EOPNOTSUPP, "cannot tell whether %s has a link; install lnetctl",
+			 nid_str(nid).text);
 	else
 		run_fail(p->run, -EOPNOTSUPP, "this host's LNet has no NI %s", nid_str(nid).text);
 }
@@ -173,10 +177,12 @@ static void look_at_kernel_ni(struct progress *p, const struct kernel_nis *kerne
 static void look_at_member(struct progress *p, struct member *member)
 {
 	bool is_kernel = member->spec->kind == DRILL_NODE_KERNEL;
-	struct kernel_nis kernel = { 0 };
+	struct snapshot kernel = { 0 };
 	struct lnd_error why;
 
-	if (is_kernel && kernel_nis_read(true, &kernel, &why)) {
+	if (is_kernel &&
+	    (rdma_ports_read(&kernel.ports, &why) || kernel_nis_read(true, &kernel, &why))) {
+		snapshot_free(&kernel);
 		run_fail(p->run, -EOPNOTSUPP, "%s", why.text);
 		return;
 	}
@@ -188,7 +194,7 @@ static void look_at_member(struct progress *p, struct member *member)
 		else
 			look_at_own_ni(p, member, rail);
 	}
-	kernel_nis_free(&kernel);
+	snapshot_free(&kernel);
 }
 
 static void look_at_nis(void *ctx)

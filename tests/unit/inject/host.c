@@ -14,7 +14,7 @@
 /* Two ports on one adapter, with an NI each, and a third port that LNet does not use. */
 struct node {
 	struct rdma_port ports[3];
-	struct kernel_ni nis[2];
+	struct ni_state nis[2];
 	struct host_fault active;
 	struct host_view view;
 };
@@ -27,8 +27,9 @@ static int set_up(void **state)
 		.ports = { { .device = "mlx4_0", .port = 1 },
 			   { .device = "mlx4_0", .port = 2 },
 			   { .device = "mlx5_0", .port = 1 } },
-		.nis = { { .nid = NID(0), .up = true }, { .nid = NID(1), .up = true } },
-		.view = { { node.ports, 3 }, { node.nis, 2 }, &node.active, 0 },
+		.nis = { { .nid = NID(0), .status = TRI_TRUE, .fatal = TRI_FALSE },
+			 { .nid = NID(1), .status = TRI_TRUE, .fatal = TRI_FALSE } },
+		.view = { { { node.ports, 3 }, node.nis, 2 }, &node.active, 0 },
 	};
 	for (int i = 0; i < 3; i++) {
 		node.ports[i].active = true;
@@ -73,12 +74,12 @@ static void the_other_rail_counts_only_while_it_is_healthy(void **state)
 {
 	struct node *node = *state;
 
-	node->nis[1].up = false;
+	node->nis[1].status = TRI_FALSE;
 	assert_true(weigh(node, LND_FAULT_PORT_ERR, 1).last_rail);
 	assert_false(weigh(node, LND_FAULT_LID_CHANGE, 1).last_rail);
 
 	set_up(state);
-	node->nis[1].fatal = true;
+	node->nis[1].fatal = TRI_TRUE;
 	assert_true(weigh(node, LND_FAULT_PORT_ERR, 1).last_rail);
 
 	set_up(state);
@@ -96,8 +97,8 @@ static void an_only_ni_is_the_last_rail_even_if_its_status_is_stale(void **state
 {
 	struct node *node = *state;
 
-	node->view.nis.count = 1;
-	node->nis[0].up = false;
+	node->view.now.ni_count = 1;
+	node->nis[0].status = TRI_FALSE;
 	assert_true(weigh(node, LND_FAULT_PORT_ERR, 1).last_rail);
 }
 
@@ -119,7 +120,7 @@ static void an_event_that_reaches_ipoib_takes_the_rail_away(void **state)
 	struct impact impact = { 0 };
 
 	node->nis[0].nid = lnd_nid_make(TCP_NET, ADDR(0));
-	node->view.nis.count = 1;
+	node->view.now.ni_count = 1;
 	impact_weigh(&fault, &node->view, &impact);
 	assert_int_equal(impact.ni_count, 1);
 	assert_true(impact.last_rail);
@@ -130,7 +131,8 @@ static void an_ni_on_a_bond_is_on_the_slave_in_use(void **state)
 	struct node *node = *state;
 
 	node->ports[0].addrs[0] = (struct rdma_port_addr){ .ipv4 = ADDR(1), .standby = true };
-	node->view.nis = (struct kernel_nis){ &node->nis[1], 1 };
+	node->view.now.nis = &node->nis[1];
+	node->view.now.ni_count = 1;
 	assert_int_equal(weigh(node, LND_FAULT_PORT_ERR, 1).ni_count, 0);
 	assert_true(weigh(node, LND_FAULT_PORT_ERR, 2).last_rail);
 }
@@ -144,11 +146,11 @@ static struct ni_watch watch_through(const char *samples)
 	struct ni_watch watch;
 
 	for (size_t i = 0; samples[i]; i++) {
-		struct kernel_ni ni = { .nid = NID(0),
-					.up = samples[i] != 'D',
-					.has_details = true,
-					.fatal = samples[i] == 'F' };
-		struct kernel_nis sample = { &ni, samples[i] != 'G' };
+		struct ni_state ni = { .nid = NID(0),
+				       .status = tri_of(samples[i] != 'D'),
+				       .health = reading_of(FULL_HEALTH),
+				       .fatal = tri_of(samples[i] == 'F') };
+		struct snapshot sample = { .nis = &ni, .ni_count = samples[i] != 'G' };
 
 		if (samples[i] == '|')
 			continue;

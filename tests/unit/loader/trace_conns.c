@@ -20,7 +20,7 @@ enum { ID = 0x1000, OTHER_ID = 0x2000, CONTEXT = 0x3000, QP = 0x4000, DEVICE = 0
 
 struct bench {
 	struct rdma_port ports[2];
-	struct kernel_ni nis[3];
+	struct ni_state nis[3];
 	struct inventory inventory;
 	struct emitter out;
 	struct conns conns;
@@ -57,7 +57,7 @@ static int set_up(void **state)
 	b->nis[1].nid = NID(1, SECOND);
 	b->nis[2].nid = NID(7, LOCAL);
 	b->inventory = (struct inventory){ .ports = { b->ports, 2 },
-					   .lnet = { b->nis, 2 },
+					   .lnet = { .nis = b->nis, .ni_count = 2 },
 					   .service_port = 987 };
 	b->devices =
 		(struct devices){ .inventory = &b->inventory, .conns = &b->conns, .out = &b->out };
@@ -314,7 +314,7 @@ static void a_net_is_not_guessed_where_an_address_has_two(void **state)
 {
 	struct bench *b = *state;
 
-	b->inventory.lnet.count = 3;
+	b->inventory.lnet.ni_count = 3;
 	call(b, HOOK_DISCONNECT, ID);
 	assert_false(LND_EVENT_HAS(last(b, LND_EV_CONN_DOWN), nid));
 	assert_false(LND_EVENT_HAS(last(b, LND_EV_CONN_DOWN), peer));
@@ -364,7 +364,7 @@ static void a_port_affects_its_nids_and_a_device_all(void **state)
 				       .code = LND_ASYNC_PORT_ERR,
 				       .port = 2 };
 
-	b->inventory.lnet.count = 3;
+	b->inventory.lnet.ni_count = 3;
 	devices_take_async(&b->devices, &record);
 	assert_field(last(b, LND_EV_PORT_ERR), nid, NID(1, SECOND));
 	assert_text(last(b, LND_EV_PORT_ERR), netdev, "ib1");

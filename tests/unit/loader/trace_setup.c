@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* What the loader works out for the BPF programs, and what it reads from LNet and from processes.
- */
+/* What the loader works out for the BPF programs, and what it reads from processes. */
 #include "loader/system/rights.h"
 #include "loader/trace/layout.h"
 #include "loader/trace/prefilter.h"
 #include "loader/trace/processes.h"
-#include "readers/lnet_text.h"
 #include "tests/support/test.h"
 
 #include <errno.h>
 #include <stdlib.h>
-
-#define SAMPLES "tests/data/lustre-2.17/port-err.node-a."
 
 static void btf_moves_the_offsets_that_it_knows(void **state)
 {
@@ -132,66 +128,6 @@ static void a_processs_event_is_not_trusted(void **state)
 	assert_false(LND_EVENT_HAS(&ev, detail) || LND_EVENT_HAS(&ev, time));
 }
 
-static FILE *open_sample(const char *path)
-{
-	FILE *file = fopen(path, "re");
-
-	assert_non_null(file);
-	return file;
-}
-
-static void lnetctl_adds_details_to_debugfs(void **state)
-{
-	FILE *table = open_sample(SAMPLES "nis.txt");
-	FILE *yaml = open_sample(SAMPLES "net-show.yaml");
-	struct kernel_nis all = { 0 };
-	char text[16384];
-
-	assert_int_equal(lnet_parse_nis(table, &all), 0);
-	assert_int_equal(all.count, 2);
-	assert_true(!all.nis[0].up && all.nis[1].up && !all.nis[0].has_details);
-	assert_int_equal(lnet_parse_net_show(text, fread(text, 1, sizeof(text), yaml), &all, NULL),
-			 0);
-	assert_int_equal(all.count, 2);
-	assert_string_equal(lnd_nid_str(all.nis[0].nid).text, "192.0.2.1@o2ib");
-	assert_true(all.nis[0].has_details && all.nis[0].fatal && !all.nis[1].fatal);
-	assert_int_equal(all.nis[0].health, 1000);
-	assert_int_equal(all.nis[0].min_credits, 255);
-	assert_string_equal(all.nis[1].netdev, "eth1");
-	kernel_nis_free(&all);
-	fclose(table);
-	fclose(yaml);
-}
-
-static void an_nis_partitions_add_up(void **state)
-{
-	char text[] =
-		"192.0.2.1@o2ib up -1 1 8 0 128 -3 -9\n192.0.2.1@o2ib up -1 1 8 0 128 100 7\nshort\n";
-	FILE *table = fmemopen(text, strlen(text), "r");
-	struct kernel_nis all = { 0 };
-
-	assert_int_equal(lnet_parse_nis(table, &all), 0);
-	assert_int_equal(all.count, 1);
-	assert_int_equal(all.nis[0].max_credits, 256);
-	assert_int_equal(all.nis[0].credits, 97);
-	kernel_nis_free(&all);
-	fclose(table);
-}
-
-static void peers_are_read(void **state)
-{
-	FILE *table = open_sample(SAMPLES "peers.txt");
-	struct kernel_peers all = { 0 };
-
-	assert_int_equal(lnet_parse_peers(table, &all), 0);
-	assert_int_equal(all.count, 1);
-	assert_string_equal(all.peers[0].state, "NA");
-	assert_int_equal(all.peers[0].credits, 32);
-	assert_int_equal(all.peers[0].min_credits, 31);
-	kernel_peers_free(&all);
-	fclose(table);
-}
-
 static void lockdown_is_refused_even_to_root(void **state)
 {
 	struct rights root = { true, true, true, 3, "integrity" };
@@ -212,9 +148,6 @@ int main(void)
 		cmocka_unit_test(kinds_are_dropped_in_the_kernel),
 		cmocka_unit_test(a_device_is_muted_only_if_nothing_of_it_can_match),
 		cmocka_unit_test(a_processs_event_is_not_trusted),
-		cmocka_unit_test(lnetctl_adds_details_to_debugfs),
-		cmocka_unit_test(an_nis_partitions_add_up),
-		cmocka_unit_test(peers_are_read),
 		cmocka_unit_test(lockdown_is_refused_even_to_root),
 	};
 

@@ -203,14 +203,15 @@ static void label_values_are_escaped(void **state)
 static void a_survey_gives_the_kernels_state_unless_events_are_newer(void **state)
 {
 	struct rdma_port port = { .device = "mlx5_0", .port = 1, .active = true, .addr_count = 1 };
-	struct kernel_ni ni = {
-		.up = true, .has_details = true, .health = 700, .sent_messages = 9
-	};
+	struct ni_state ni = { .status = TRI_TRUE,
+			       .fatal = TRI_FALSE,
+			       .health = reading_of(700),
+			       .sent_messages = reading_of(9),
+			       .received_messages = reading_of(0) };
 	struct survey survey = { .started = 2 * LND_SEC,
 				 .has_ports = true,
 				 .has_nis = true,
-				 .ports = { &port, 1 },
-				 .nis = { &ni, 1 } };
+				 .found = { { &port, 1 }, &ni, 1 } };
 	struct host *host = model_host(*state, "a");
 
 	lnd_nid_parse("192.0.2.1@o2ib", &ni.nid, NULL);
@@ -235,7 +236,7 @@ static void a_survey_gives_the_kernels_state_unless_events_are_newer(void **stat
 	survey_apply(&survey, *state, host);
 	assert_metric("port_up" PORT "}", 1);
 	assert_metric("recovery_duration_seconds_count" NI REAL, 1);
-	survey.nis.count = 0;
+	survey.found.ni_count = 0;
 	survey_apply(&survey, *state, host);
 	assert_metric("ni_up" NI "}", ABSENT);
 }

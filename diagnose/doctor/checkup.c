@@ -1,21 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "loader/system/checkup.h"
+#include "diagnose/doctor/checkup.h"
 
-#include "loader/system/lnet.h"
-#include "loader/system/rdma.h"
-#include "loader/system/rights.h"
-#include "loader/system/sysfs.h"
-#include "model/nid.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #include <arpa/inet.h>
-#include <bpf/libbpf.h>
-#include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/utsname.h>
 
 /* A node with default settings and a few peers pins about this much. */
 #define ENOUGH_LOCKED_MEMORY (64U << 20)
@@ -24,7 +16,7 @@ struct checkup {
 	checkup_sink sink;
 	void *context;
 	const char *check;
-	struct rights rights;
+	const struct machine *machine;
 };
 
 __attribute__((format(printf, 4, 5))) static void report(const struct checkup *checkup,
@@ -59,33 +51,27 @@ static void report_error(const struct checkup *checkup, enum checkup_status stat
 	checkup_report_error(checkup->check, status, why, checkup->sink, checkup->context);
 }
 
-static bool is_loaded(const char *module)
-{
-	return sysfs_exists("/sys/module/%s", module);
-}
-
 static void check_kernel(const struct checkup *checkup)
 {
-	struct utsname system;
+	const struct utsname *system = &checkup->machine->system;
 
-	uname(&system);
-	if (checkup->rights.bpf && libbpf_probe_bpf_map_type(BPF_MAP_TYPE_RINGBUF, NULL) != 1)
+	if (checkup->machine->ring_buffer == TRI_FALSE)
 		report(checkup, CHECKUP_PROBLEM,
 		       "use Linux 5.8, RHEL 8.4 or later, outside any container that forbids BPF",
-		       "%s gives no BPF ring buffer", system.release);
-	else if (!sysfs_exists("/sys/bus/event_source/devices/kprobe"))
+		       "%s gives no BPF ring buffer", system->release);
+	else if (!checkup->machine->kprobes)
 		report(checkup, CHECKUP_PROBLEM, "use a kernel with CONFIG_KPROBE_EVENTS",
-		       "%s has no kprobes", system.release);
-	else if (!sysfs_exists("/sys/bus/event_source/devices/uprobe"))
+		       "%s has no kprobes", system->release);
+	else if (!checkup->machine->uprobes)
 		report(checkup, CHECKUP_NOTE, "use a kernel with CONFIG_UPROBE_EVENTS",
-		       "%s has no uprobes, so liblnd's events cannot be traced", system.release);
+		       "%s has no uprobes, so liblnd's events cannot be traced", system->release);
 	else
-		report(checkup, CHECKUP_OK, NULL, "%s on %s", system.release, system.machine);
+		report(checkup, CHECKUP_OK, NULL, "%s on %s", system->release, system->machine);
 }
 
 static void check_btf(const struct checkup *checkup)
 {
-	if (sysfs_exists("/sys/kernel/btf/vmlinux"))
+	if (checkup->machine->kernel_btf)
 		report(checkup, CHECKUP_OK, NULL, "the kernel describes its types");
 	else
 		report(checkup, CHECKUP_NOTE, "use a kernel with CONFIG_DEBUG_INFO_BTF",
@@ -94,9 +80,9 @@ static void check_btf(const struct checkup *checkup)
 
 static void check_module_btf(const struct checkup *checkup)
 {
-	if (!is_loaded("ib_core"))
+	if (!checkup->machine->ib_core)
 		return;
-	if (sysfs_exists("/sys/kernel/btf/ib_core"))
+	if (checkup->machine->ib_core_btf)
 		report(checkup, CHECKUP_OK, NULL, "ib_core describes its types");
 	else
 		report(checkup, CHECKUP_NOTE, "for QP numbers, give watch --btf FILE",
@@ -105,13 +91,9 @@ static void check_module_btf(const struct checkup *checkup)
 
 static void check_rights(const struct checkup *checkup)
 {
-	struct rights rights = checkup->rights;
-	struct lnd_error why;
-
-	rights.lockdown[0] = '\0';
-	if (rights_allow_tracing(&rights, &why))
-		report_error(checkup, CHECKUP_PROBLEM, &why);
-	else if (rights.admin)
+	if (checkup->machine->rights_error.text[0])
+		report_error(checkup, CHECKUP_PROBLEM, &checkup->machine->rights_error);
+	else if (checkup->machine->admin)
 		report(checkup, CHECKUP_OK, NULL, "CAP_SYS_ADMIN");
 	else
 		report(checkup, CHECKUP_OK, NULL,
@@ -120,7 +102,7 @@ static void check_rights(const struct checkup *checkup)
 
 static void check_lockdown(const struct checkup *checkup)
 {
-	const char *mode = checkup->rights.lockdown;
+	const char *mode = checkup->machine->lockdown;
 
 	if (!strcmp(mode, "confidentiality"))
 		report(checkup, CHECKUP_PROBLEM, "boot with lockdown=integrity",
@@ -134,11 +116,11 @@ static void check_lockdown(const struct checkup *checkup)
 
 static void check_modules(const struct checkup *checkup)
 {
-	if (!sysfs_exists("/sys/class/infiniband"))
+	if (!checkup->machine->rdma_core)
 		report(checkup, CHECKUP_PROBLEM,
 		       "load the adapter's driver, or 'modprobe rdma_rxe' for a software device",
 		       "ib_core is not loaded");
-	else if (!sysfs_exists("/sys/class/misc/rdma_cm"))
+	else if (!checkup->machine->rdma_cm)
 		report(checkup, CHECKUP_NOTE, "modprobe rdma_ucm",
 		       "rdma_ucm is not loaded, which programs need to connect over verbs");
 	else
@@ -167,91 +149,92 @@ static void check_port(const struct checkup *checkup, const struct rdma_port *po
 
 static void check_devices(const struct checkup *checkup)
 {
-	struct rdma_ports all;
-	struct lnd_error why;
+	const struct rdma_ports all = checkup->machine->snapshot.ports;
 
-	if (rdma_ports_read(&all, &why))
-		return report_error(checkup, CHECKUP_PROBLEM, &why);
+	if (checkup->machine->ports_error.text[0])
+		return report_error(checkup, CHECKUP_PROBLEM, &checkup->machine->ports_error);
 	if (!all.count)
 		report(checkup, CHECKUP_PROBLEM,
 		       "load the adapter's driver, or on a test machine 'rdma link add rxe0 type rxe netdev eth0'; drills on sim and ofi need none",
 		       "there is no RDMA device");
 	for (size_t i = 0; i < all.count; i++)
 		check_port(checkup, &all.ports[i]);
-	rdma_ports_free(&all);
 }
 
 static void check_locked_memory(const struct checkup *checkup)
 {
-	struct rlimit limit = { 0 };
+	uint64_t limit = checkup->machine->locked_memory;
 
-	getrlimit(RLIMIT_MEMLOCK, &limit);
-	if (limit.rlim_cur == RLIM_INFINITY)
+	if (limit == UINT64_MAX)
 		report(checkup, CHECKUP_OK, NULL, "unlimited");
-	else if (limit.rlim_cur >= ENOUGH_LOCKED_MEMORY)
-		report(checkup, CHECKUP_OK, NULL, "%s", size_str(limit.rlim_cur).text);
+	else if (limit >= ENOUGH_LOCKED_MEMORY)
+		report(checkup, CHECKUP_OK, NULL, "%s", size_str(limit).text);
 	else
 		report(checkup, CHECKUP_NOTE,
 		       "'ulimit -l unlimited' (systemd: LimitMEMLOCK=infinity)",
 		       "%s, which is little for a node on verbs that lacks CAP_IPC_LOCK",
-		       size_str(limit.rlim_cur).text);
+		       size_str(limit).text);
 }
 
-static void check_ni(const struct checkup *checkup, const struct kernel_ni *ni)
+static void check_ni(const struct checkup *checkup, const struct ni_state *ni)
 {
+	static const struct {
+		const char *state, *fix;
+	} troubles[] = {
+		[NI_TROUBLE_UNKNOWN] = { "is down",
+					 "see its fatal_error and health in 'lnetctl net show -v 3'" },
+		[NI_TROUBLE_LINK] = { "is down", "bring its port back up" },
+		[NI_TROUBLE_HEALTH] = { "is down, as its sends failed until its health was 0",
+					"find out why with 'dmesg | lndtrace explain -'" },
+		[NI_TROUBLE_SILENCE] = { "is down, as no node on its net has pinged this router lately",
+					 "see that those nodes have a route through it, and can reach it" },
+		[NI_TROUBLE_STUCK] = { "stays down though its link is back (LU-20093)", NULL },
+	};
+	enum ni_trouble trouble = ni_why_down(ni);
 	struct nid_text nid = nid_str(ni->nid);
 	char mark_up[160];
 
 	snprintf(mark_up, sizeof(mark_up), "lnetctl net set --nid %s --health 1000", nid.text);
-	if (ni->up && !ni->fatal)
+	if (ni_is_usable(ni) == TRI_TRUE)
 		report(checkup, CHECKUP_OK, NULL, "%s is up", nid.text);
-	else if (ni->has_details && !ni->fatal)
-		report(checkup, CHECKUP_PROBLEM, mark_up,
-		       "%s stays down though its link is back (LU-20093)", nid.text);
+	else if (ni_is_usable(ni) == TRI_UNKNOWN)
+		report(checkup, CHECKUP_NOTE, "install lnetctl, which tells its fatal flag",
+		       "cannot tell whether %s has a link", nid.text);
 	else
-		report(checkup, CHECKUP_PROBLEM, "bring its port back up", "%s is down", nid.text);
+		report(checkup, CHECKUP_PROBLEM, troubles[trouble].fix ?: mark_up, "%s %s",
+		       nid.text, troubles[trouble].state);
 }
 
 static void check_lnet(const struct checkup *checkup)
 {
-	struct kernel_nis all;
-	struct lnd_error why;
+	const struct machine *machine = checkup->machine;
 
-	if (!kernel_lnet_is_loaded())
-		return report(checkup, CHECKUP_OK, NULL, "the kernel's LNet is not loaded");
-	if (kernel_nis_read(true, &all, &why))
-		return report_error(checkup, CHECKUP_NOTE, &why);
-	if (!all.count)
+	if (!machine->lnet_loaded)
+		report(checkup, CHECKUP_OK, NULL, "the kernel's LNet is not loaded");
+	else if (machine->lnet_error.text[0])
+		report_error(checkup, CHECKUP_NOTE, &machine->lnet_error);
+	else if (!machine->snapshot.ni_count)
 		report(checkup, CHECKUP_NOTE, "lnetctl lnet configure --all",
 		       "LNet is loaded, but has no network");
-	for (size_t i = 0; i < all.count; i++)
-		check_ni(checkup, &all.nis[i]);
-	kernel_nis_free(&all);
+	for (size_t i = 0; i < machine->snapshot.ni_count; i++)
+		check_ni(checkup, &machine->snapshot.nis[i]);
 }
 
 static void check_neterror(const struct checkup *checkup)
 {
-	char classes[512] = "";
-	FILE *mask;
-	bool read;
-
-	if (!kernel_lnet_is_loaded())
+	if (!checkup->machine->lnet_loaded)
 		return;
-	mask = kernel_lnet_open("printk");
-	read = mask && fgets(classes, sizeof(classes), mask);
-	if (mask)
-		fclose(mask);
-	if (!read)
+	if (checkup->machine->logs_neterror == TRI_UNKNOWN)
 		report(checkup, CHECKUP_NOTE, "run as root, with debugfs mounted",
 		       "cannot tell whether LNet logs network errors");
-	else if (strstr(classes, "neterror"))
+	else if (checkup->machine->logs_neterror == TRI_TRUE)
 		report(checkup, CHECKUP_OK, NULL, "LNet logs network errors");
 	else
 		report(checkup, CHECKUP_NOTE, "lctl set_param printk=+neterror",
 		       "off, so dmesg lacks most of LNet's rejects and connection errors");
 }
 
-void checkup_run(checkup_sink sink, void *context)
+void checkup_run(const struct machine *machine, checkup_sink sink, void *context)
 {
 	static const struct {
 		const char *name;
@@ -268,9 +251,8 @@ void checkup_run(checkup_sink sink, void *context)
 		{ "lnet", check_lnet },
 		{ "neterror", check_neterror },
 	};
-	struct checkup checkup = { .sink = sink, .context = context };
+	struct checkup checkup = { .sink = sink, .context = context, .machine = machine };
 
-	rights_read(&checkup.rights);
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
 		checkup.check = checks[i].name;
 		checks[i].run(&checkup);

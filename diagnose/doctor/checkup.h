@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Whether this machine is fit for tracing and for RDMA, and the fix where it is not. */
-#ifndef LOADER_SYSTEM_CHECKUP_H
-#define LOADER_SYSTEM_CHECKUP_H
+/* Whether a machine is fit for tracing and for RDMA, and the fix where it is not. */
+#ifndef DIAGNOSE_DOCTOR_CHECKUP_H
+#define DIAGNOSE_DOCTOR_CHECKUP_H
 
-#include <lnd/base.h>
+#include "model/machine.h"
 
 enum checkup_status {
 	CHECKUP_OK,
@@ -20,7 +20,7 @@ struct checkup_result {
 
 typedef void (*checkup_sink)(const struct checkup_result *result, void *context);
 
-void checkup_run(checkup_sink sink, void *context);
+void checkup_run(const struct machine *machine, checkup_sink sink, void *context);
 
 /* Report an error that reads "cause; remedy". */
 void checkup_report_error(const char *check, enum checkup_status status,

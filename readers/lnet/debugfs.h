@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* LNet's tables in debugfs, into a snapshot. */
+#ifndef READERS_LNET_DEBUGFS_H
+#define READERS_LNET_DEBUGFS_H
+
+#include "model/snapshot.h"
+
+#include <stdio.h>
+
+/* Takes line @number, and cuts it up. One that is no row is passed over. Returns 0 or -ENOMEM. */
+typedef int debugfs_row_reader(char *line, uint32_t number, struct snapshot *out);
+
+debugfs_row_reader debugfs_nis_row, debugfs_peers_row;
+
+/* Every line of @table. Returns 0 or -errno. */
+int debugfs_read(FILE *table, debugfs_row_reader *read_row, struct snapshot *out);
+
+#endif
