@@ -7,6 +7,7 @@
 #define LOADER_TRACE_TRACER_H
 
 #include "model/filter.h"
+#include "model/hook.h"
 
 #include <sys/types.h>
 
@@ -70,16 +71,6 @@ uint64_t tracer_lost(const struct tracer *tracer);
 
 /* Whether the only processes asked for are @pids, and every one of them has ended. */
 bool tracer_outlived_processes(const struct tracer *tracer);
-
-struct hook_status {
-	const char *name;      /* the function, tracepoint or probe: "ib_dispatch_event" */
-	const char *module;    /* "ib_core"; NULL for a process */
-	const char *purpose;   /* "port and device events" */
-	const char *mechanism; /* "fentry", "tracepoint", "kprobe", "usdt"; NULL if not attached */
-	const char *problem;   /* why it is not attached: "ko2iblnd is not loaded" */
-	bool missing;	       /* it is not attached, and so events go unseen */
-	bool pins;	       /* @module cannot be unloaded while it is attached */
-};
 
 /* Walk the hooks: false past the last. The strings last until the next drain. */
 bool tracer_hook_at(const struct tracer *tracer, size_t index, struct hook_status *out);

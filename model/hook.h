@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* One place at which the tracer listens, or would. */
+#ifndef MODEL_HOOK_H
+#define MODEL_HOOK_H
+
+#include <stdbool.h>
+
+struct hook_status {
+	const char *name;      /* the function, tracepoint or probe: "ib_dispatch_event" */
+	const char *module;    /* "ib_core"; NULL for a process */
+	const char *purpose;   /* "port and device events" */
+	const char *mechanism; /* "fentry", "tracepoint", "kprobe", "usdt"; NULL if not attached */
+	const char *problem;   /* why it is not attached: "ko2iblnd is not loaded" */
+	bool missing;	       /* it is not attached, and so events go unseen */
+	bool pins;	       /* @module cannot be unloaded while it is attached */
+};
+
+#endif
