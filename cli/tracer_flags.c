@@ -22,7 +22,7 @@ static const struct argp_option options[] = {
 	{ "wait", SETS(struct tracer_opts, wait_for_modules), NULL, 0,
 	  "Start even if no RDMA module is loaded yet", 0 },
 	{ "btf", SETS(struct tracer_opts, btf_path), "FILE", 0,
-	  "Types of the RDMA modules, where they have no SETS(struct tracer_opts, btf_path)", 0 },
+	  "Types of the RDMA modules, where they have no BTF", 0 },
 	{ "buffer", BUFFER, "SIZE", 0, "Kernel buffer for events (default 4MiB)", 0 },
 	{ 0 },
 };

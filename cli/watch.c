@@ -40,8 +40,8 @@ struct watch {
 };
 
 static const struct argp_option options[] = {
-	{ "json", SETS(struct watch, printer.json), NULL, 0,
-	  "Print one SETS(struct watch, printer.json) object for each event", 0 },
+	{ "json", SETS(struct watch, printer.json), NULL, 0, "Print one JSON object for each event",
+	  0 },
 	{ "duration", DURATION, "TIME", 0, "Stop after TIME, such as 30s or 2h", 0 },
 	{ "count", 'c', "N", 0, "Stop after N events", 0 },
 	{ "quiet", 'q', NULL, 0, "Print no events: only record and count them", 0 },
