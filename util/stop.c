@@ -59,10 +59,13 @@ static void end_if_stuck(int number)
 /* A repeat must not cut the ending short: timeout(1) and a closing terminal both signal twice. */
 static void on_signal(int number)
 {
+	static const struct sigaction check = { .sa_handler = end_if_stuck,
+						.sa_flags = SA_RESTART };
+
 	stop_request();
 	if (number == SIGINT || atomic_exchange(&ending_signal, number))
 		return;
-	signal(SIGALRM, end_if_stuck);
+	sigaction(SIGALRM, &check, NULL);
 	alarm(CHECK_SECONDS);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/soak/soak.h"
 
-#include "util/units.h"
 #include "util/stop.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
