@@ -116,7 +116,7 @@ static bool cannot_compare(const struct fault *fault, const struct fault_scope *
 	       !(fault->in_process && scope->pid && fault->pid != scope->pid);
 }
 
-static bool covers(const struct fault *fault, const struct fault_scope *scope)
+bool fault_reaches(const struct fault *fault, const struct fault_scope *scope)
 {
 	if (fault->in_process && scope->is_hardware)
 		return false;
@@ -137,7 +137,8 @@ static bool covers(const struct fault *fault, const struct fault_scope *scope)
 bool fault_explains(const struct fault *fault, const struct fault_scope *scope, uint64_t first,
 		    uint64_t last)
 {
-	return is_in_effect(fault, first) && is_in_effect(fault, last) && covers(fault, scope);
+	return is_in_effect(fault, first) && is_in_effect(fault, last) &&
+	       fault_reaches(fault, scope);
 }
 
 bool faults_cover(const struct faults *faults, const struct fault_scope *scope, uint64_t now)

@@ -56,7 +56,10 @@ struct fault fault_of(const struct lnd_event *ev, const struct fault_scope *targ
 bool fault_is_ended_by(const struct fault *fault, const struct lnd_event *ev,
 		       const struct fault_scope *target);
 
-/* The rule: whether what happened in @scope, from @first to @last, is put down to @fault. */
+/* The rule, for one who knows that the fault was in force: whether @scope is within its reach. */
+bool fault_reaches(const struct fault *fault, const struct fault_scope *scope);
+
+/* The whole rule: whether what happened in @scope, from @first to @last, is put down to @fault. */
 bool fault_explains(const struct fault *fault, const struct fault_scope *scope, uint64_t first,
 		    uint64_t last);
 

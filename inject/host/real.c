@@ -126,7 +126,8 @@ int real_undo(int fd, struct real_record *record, const char *cause, struct lnd_
 	struct lnd_error failure;
 	int err = host_kind_of(fault->kind)->real->undo(record, &failure);
 
-	injected_note(fault->device, fault->start_ns, clock_ns(CLOCK_MONOTONIC) + SETTLE_NS);
+	injected_note(fault->device, fault->port, fault->start_ns,
+		      clock_ns(CLOCK_MONOTONIC) + SETTLE_NS);
 	fault_log_end(host_fault_name(fault->kind), fault->device, fault->port,
 		      err ? failure.text : cause);
 	if (err)

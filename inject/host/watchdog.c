@@ -71,7 +71,7 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 	err = real_record_write(fd, record, &report->why);
 	if (err)
 		return err;
-	injected_note(fault->device, fault->start_ns, fault->end_ns + PATIENCE_NS);
+	injected_note(fault->device, fault->port, fault->start_ns, fault->end_ns + PATIENCE_NS);
 	fault_log_start(host_fault_name(fault->kind), fault->device, fault->port,
 			fault->duration_ns);
 	err = ops->apply(record, &report->why);
@@ -82,7 +82,7 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 	/* Applying it may have loaded modules, or waited for a device to be closed. */
 	fault->end_ns = clock_ns(CLOCK_MONOTONIC) + fault->duration_ns;
 	real_record_write(fd, record, NULL);
-	injected_note(fault->device, fault->start_ns, fault->end_ns + PATIENCE_NS);
+	injected_note(fault->device, fault->port, fault->start_ns, fault->end_ns + PATIENCE_NS);
 	send_report(report, HOST_FAULT_ACTIVE);
 	cause = sleep_until(fault->end_ns) ? "cleared" : "its time is up";
 	report->undo_ns = clock_ns(CLOCK_MONOTONIC);

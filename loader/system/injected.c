@@ -13,6 +13,7 @@ struct spans {
 	struct {
 		uint64_t start_ns;
 		uint64_t end_ns;
+		uint32_t port; /* 0 for the whole device */
 	} at[8];
 };
 
@@ -28,7 +29,7 @@ static int open_spans(const char *device, int flags, struct spans *spans)
 	return fd;
 }
 
-int injected_note(const char *device, uint64_t start_ns, uint64_t end_ns)
+int injected_note(const char *device, uint32_t port, uint64_t start_ns, uint64_t end_ns)
 {
 	struct spans spans;
 	int fd = open_spans(device, O_RDWR | O_CREAT, &spans);
@@ -40,21 +41,27 @@ int injected_note(const char *device, uint64_t start_ns, uint64_t end_ns)
 		memmove(&spans.at[1], &spans.at[0], sizeof(spans) - sizeof(spans.at[0]));
 	spans.at[0].start_ns = start_ns;
 	spans.at[0].end_ns = end_ns;
+	spans.at[0].port = port;
 	err = pwrite(fd, &spans, sizeof(spans), 0) == sizeof(spans) ? 0 : -EIO;
 	close(fd);
 	return err;
 }
 
-bool injected_at(const char *device, uint64_t time_ns)
+bool injected_at(const struct fault_scope *scope, uint64_t time_ns)
 {
+	struct fault fault = { .host = scope->host };
 	struct spans spans;
-	int fd = open_spans(device, O_RDONLY, &spans);
+	int fd = open_spans(scope->device, O_RDONLY, &spans);
 
 	if (fd < 0)
 		return false;
 	close(fd);
-	for (size_t i = 0; i < ARRAY_SIZE(spans.at); i++)
-		if (time_ns >= spans.at[i].start_ns && time_ns < spans.at[i].end_ns)
+	snprintf(fault.device, sizeof(fault.device), "%s", scope->device);
+	for (size_t i = 0; i < ARRAY_SIZE(spans.at); i++) {
+		fault.port = spans.at[i].port;
+		if (time_ns >= spans.at[i].start_ns && time_ns < spans.at[i].end_ns &&
+		    fault_reaches(&fault, scope))
 			return true;
+	}
 	return false;
 }

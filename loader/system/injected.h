@@ -6,15 +6,14 @@
 #ifndef LOADER_SYSTEM_INJECTED_H
 #define LOADER_SYSTEM_INJECTED_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/faults.h"
 
 #define RUN_FOLDER "/run/lndtrace"
 
 /* Note a span, or move the end of the one with this @start_ns. Returns 0 or -errno. */
-int injected_note(const char *device, uint64_t start_ns, uint64_t end_ns);
+int injected_note(const char *device, uint32_t port, uint64_t start_ns, uint64_t end_ns);
 
-/* Whether @time_ns is within one of @device's latest spans. */
-bool injected_at(const char *device, uint64_t time_ns);
+/* Whether one of the latest faults on its device was in force at @time_ns, and reached @scope. */
+bool injected_at(const struct fault_scope *scope, uint64_t time_ns);
 
 #endif

@@ -11,13 +11,17 @@
 #define FIRST_NID_AT 16
 
 /* A real fault of ours has genuine events. In a storm, one answer serves a millisecond of them. */
-static bool is_under_our_fault(struct devices *devices, const struct record *record)
+static bool is_under_our_fault(struct devices *devices, const struct record *record,
+			       const struct lnd_event *ev)
 {
-	if (record->device != devices->asked_device ||
+	struct fault_scope scope = fault_scope_of(ev, NULL);
+
+	if (record->device != devices->asked_device || scope.port != devices->asked_port ||
 	    record->time - devices->asked_at >= LND_MSEC) {
 		devices->asked_device = record->device;
+		devices->asked_port = scope.port;
 		devices->asked_at = record->time;
-		devices->under_fault = record->name[0] && injected_at(record->name, record->time);
+		devices->under_fault = record->name[0] && injected_at(&scope, record->time);
 	}
 	return devices->under_fault;
 }
@@ -28,7 +32,8 @@ void devices_take_async(struct devices *devices, const struct async_record *reco
 
 	lnd_event_init_async(&ev, record->code, record->port);
 	LND_EVENT_SET_TEXT(&ev, device, record->head.name);
-	if (record->injected || (!record->element && is_under_our_fault(devices, &record->head)))
+	if (record->injected ||
+	    (!record->element && is_under_our_fault(devices, &record->head, &ev)))
 		LND_EVENT_SET(&ev, injected, true);
 	if (record->has_qp_num)
 		LND_EVENT_SET(&ev, qp, record->qp_num);
@@ -50,7 +55,7 @@ void devices_take_change(struct devices *devices, const struct record *record)
 	devices->last_removed = added ? 0 : record->device;
 	lnd_event_init(&ev, added ? LND_EV_DEVICE_ADDED : LND_EV_DEVICE_REMOVED);
 	LND_EVENT_SET_TEXT(&ev, device, record->name);
-	if (is_under_our_fault(devices, record))
+	if (is_under_our_fault(devices, record, &ev))
 		LND_EVENT_SET(&ev, injected, true);
 	inventory_describe_device(devices->inventory, &ev);
 	emit(devices->out, &ev, record->time);

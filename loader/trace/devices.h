@@ -15,6 +15,7 @@ struct devices {
 
 	uint64_t last_removed;
 	uint64_t asked_device; /* whether it is under a real fault of ours */
+	uint32_t asked_port;
 	uint64_t asked_at;
 	bool under_fault;
 	size_t nid_at; /* in struct lnet_ni; 0 until a NID of ours was found there */
