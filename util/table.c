@@ -75,6 +75,12 @@ void table_remove(struct table *table, void *record)
 
 void table_clear(struct table *table)
 {
-	while (table->entries)
-		table_remove(table, table->entries->record);
+	struct table_entry *entry = table->entries, *next;
+
+	HASH_CLEAR(hh, table->entries);
+	for (; entry; entry = next) {
+		next = entry->hh.next;
+		free(entry);
+	}
+	table->count = 0;
 }
