@@ -2,11 +2,18 @@
 /* Questions about a drill that both its parser and its runner ask. */
 #include "inject/drill/drill.h"
 
-const struct drill_node *drill_node_of_kind(const struct drill *drill, enum drill_node_kind kind)
+const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
+					 size_t *rail)
 {
-	for (size_t i = 0; i < drill->node_count; i++)
-		if (drill->nodes[i].kind == kind)
-			return &drill->nodes[i];
+	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++) {
+		for (size_t i = 0; i < n->nid_count; i++) {
+			if (nid - n->nids[i] >= n->count)
+				continue;
+			*member = (uint32_t)(nid - n->nids[i]);
+			*rail = i;
+			return n;
+		}
+	}
 	return NULL;
 }
 

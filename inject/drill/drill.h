@@ -27,10 +27,30 @@ enum drill_node_kind {
 	DRILL_NODE_KERNEL,   /* this host's LNet */
 };
 
+struct member;
+
+struct ni_look {
+	bool is_up, has_health;
+	uint32_t health;
+};
+
+/* A kind of node. The operations fail the run if they must, and each may be NULL. */
+struct node_ops {
+	bool is_in_process; /* it takes tunables and in-process faults, and its payload is counted
+			     */
+	bool is_in_reach; /* it has this host's ports: faults can hit it, and its events are seen */
+	bool is_traced;	  /* its events are the tracer's */
+	void (*check)(struct member *member); /* that it is there, before a real fabric is used */
+	void (*open)(struct member *member);
+	/* Fill in @looks for the NIs from @first up to @end. Every node in reach has it. */
+	void (*look)(struct member *member, size_t first, size_t end, struct ni_look *looks);
+};
+
 /* With a count, it stands for that many members. Member i's addresses are these plus i. */
 struct drill_node {
 	char name[DRILL_NAME_CHARS];
 	enum drill_node_kind kind;
+	const struct node_ops *ops;
 	uint32_t count;
 	uint32_t first_member; /* among all of the drill's */
 	lnd_nid_t nids[LND_MAX_NIS];
@@ -157,7 +177,8 @@ struct drill {
 	struct drill_step *steps;
 	struct drill_expect *expects;
 	size_t node_count, traffic_count, step_count, expect_count;
-	uint32_t member_count;
+	uint32_t member_count, in_process_count;
+	const struct drill_node *traced; /* the first such node, or NULL */
 };
 
 /*
@@ -176,9 +197,6 @@ void drill_free(struct drill *drill);
 /* The node that has @nid, or NULL. Sets which member has it, and which of its NIDs it is. */
 const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
 					 size_t *rail);
-
-/* The first node of @kind, or NULL. */
-const struct drill_node *drill_node_of_kind(const struct drill *drill, enum drill_node_kind kind);
 
 /* What @pattern asks of @field, or NULL. */
 const struct drill_term *drill_pattern_term(const struct drill_pattern *pattern,

@@ -97,7 +97,6 @@ struct run {
 	struct strike *strikes;
 	struct judge *judge;
 	struct rail_watch *rails;
-	struct evidence *evidence;
 };
 
 static inline uint64_t run_now(struct run *run)
@@ -161,10 +160,9 @@ void rules_check_at_rest(struct run *run);
 int members_open(struct run *run);
 void members_close(struct run *run);
 
-/* Start @ctx, a member, unless it is running, restarting or has left. */
-void member_start(void *ctx);
-
 /* steps.c */
+
+enum step_outcome { STEP_NEVER_STARTED, STEP_HIT_NOTHING, STEP_HAPPENED };
 
 int steps_open(struct run *run);
 void steps_close(struct run *run);
@@ -179,8 +177,12 @@ void steps_end(struct run *run);
 void steps_event(struct member *member, enum lnd_event_kind kind, const char *fault,
 		 struct lnd_event *ev);
 
-/* Complete a fault-start from @member that has no duration, if the runner will end the fault. */
-void steps_add_duration(const struct member *member, struct lnd_event *ev);
+/* Credit a fault-start or fault-end from @member's transport to its step, and make it the drill's.
+ */
+void steps_note_fault(const struct member *member, struct lnd_event *ev);
+
+/* What has become of @step's fault so far. */
+enum step_outcome steps_outcome(const struct run *run, const struct drill_step *step);
 
 /* Report that @strike started or ended at @time, since the epoch. */
 void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t time);
@@ -243,18 +245,6 @@ void blind_spots_judge(const struct run *run, const struct drill_expect *expect,
 		       struct drill_check *check);
 
 /* evidence.c */
-
-/* After the steps and the workload. */
-int evidence_open(struct run *run);
-void evidence_close(struct run *run);
-void evidence_step_taken(struct run *run, const struct drill_step *step);
-void evidence_step_disarmed(struct run *run, const struct drill_step *step);
-
-/* @step's fault has started outside the process. */
-void evidence_struck(struct run *run, const struct drill_step *step);
-
-/* A fault-start or fault-end from @member's own transport. */
-void evidence_fault_event(const struct member *member, const struct lnd_event *ev);
 
 /* Add a missed check for each step and traffic entry, or the drill, that came to nothing. */
 void evidence_judge(struct run *run);

@@ -135,8 +135,11 @@ void soak_pick_fault(struct generator *g, const struct episode *e)
 		pick_occasion(g, at + duration + 5 * LND_SEC);
 	else if (1ULL << kind & CAN_BE_REAL && percent(g, 30))
 		put_word(g, "via", "process", PLAN_DROP);
-	/* An occasion may not come, and in a storm one fault can keep another from happening. */
-	if (upon || g->weather == STORM)
+	/*
+	 * An occasion may not come, an instant may find no connection, and in a storm one fault can
+	 * keep another from happening.
+	 */
+	if (upon || info->shape == LND_SHAPE_ONCE || g->weather == STORM)
 		put_word(g, "optional", "true", PLAN_FIXED);
 	g->healed = MAX(g->healed, at + 2 * duration + (upon ? 5 * LND_SEC : 0));
 }

@@ -32,6 +32,12 @@ a_fault_must_happen() {
 		'steps: [{at: 1s, inject: reject, target: b, for: 1s}]'
 	verdict 1 'lid-change never started' "$puts" \
 		'steps: [{at: 1s, inject: lid-change, target: b, probability: 0.000001}]'
+	verdict 1 'disconnect started, but hit no connection' "steps: [{$on_a, at: 1s}]" \
+		'traffic: [{from: a, to: b, rate: 50/s, start: 2s}]'
+	verdict 1 'lid-change started, but hit no' '  c: {nids: 10.0.0.3@o2ib, start: 2s}' "$puts" \
+		'steps: [{at: 1s, inject: lid-change, target: c}]'
+	# Nor does one fail because another that looks like it was given its start.
+	verdict 0 PASSED "$puts" "steps: [{$on_a, upon: PUT_ACK, optional: true}, {$on_a, upon: LNET_PUT}]"
 	# No step passes on the fault of one that looks like it.
 	verdict 1 'occasion, PUT_ACK,' "$puts" "steps: [{$on_a, upon: PUT_ACK}, {$on_a, at: 1s}]"
 	verdict 1 'occasion, PUT_ACK,' "$puts" \

@@ -35,6 +35,7 @@ struct load_ops {
 	uint32_t ops, from, to;
 	uint32_t unmeasured; /* a bit for each enum tally_count that it cannot raise */
 	bool is_in_process;  /* at both ends */
+	bool is_served; /* by `lndtrace serve`, with which it is agreed before the drill begins */
 
 	/* Each fails the run if it must, and only start() is needed. */
 	void (*open)(struct drill_flow *flow);	 /* before the nodes start */

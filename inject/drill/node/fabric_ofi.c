@@ -206,8 +206,7 @@ static uint64_t ofi_rail_bytes(struct run *run, lnd_nid_t nid)
 	/* Only sends are tapped, and an external node's are made elsewhere. */
 	for (const struct drill_traffic *t = run->drill->traffic;
 	     t < run->drill->traffic + run->drill->traffic_count; t++)
-		if (t->from == tap->member->spec && t->op == FLOW_GET &&
-		    t->to->kind == DRILL_NODE_EXTERNAL)
+		if (t->from == tap->member->spec && t->op == FLOW_GET && !t->to->ops->is_in_process)
 			return RAIL_NOT_KNOWN;
 	return tap->bytes[rail];
 }
@@ -278,10 +277,10 @@ static int ofi_open(struct run *run)
 	for (size_t i = 0; i < run->drill->node_count; i++) {
 		const struct drill_node *node = &run->drill->nodes[i];
 
-		if (node->kind == DRILL_NODE_KERNEL)
+		if (node->ops->is_traced)
 			return run_fail(run, -EOPNOTSUPP,
 					"%s is a kernel LNet, which takes --on verbs", node->name);
-		world->is_mapped &= node->kind == DRILL_NODE_LOCAL;
+		world->is_mapped &= node->ops->is_in_process;
 	}
 	world->taps = run_alloc(run, run->drill->member_count, sizeof(*world->taps));
 	return world->taps && world->is_mapped ? map_addresses(run, world) : run->error;

@@ -35,7 +35,7 @@ static int sim_open(struct run *run)
 	int err;
 
 	for (size_t i = 0; i < drill->node_count; i++)
-		if (drill->nodes[i].kind != DRILL_NODE_LOCAL)
+		if (!drill->nodes[i].ops->is_in_process)
 			return run_fail(
 				run, -EOPNOTSUPP,
 				"%s is a real node, which the simulator cannot reach; use --on verbs",

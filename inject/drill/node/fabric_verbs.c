@@ -3,7 +3,6 @@
 #include "inject/drill/node/rail_counter.h"
 #include "inject/drill/node/realtime.h"
 #include "inject/host/course.h"
-#include "loader/system/lnet.h"
 #include "loader/system/rdma.h"
 #include "util/units.h"
 
@@ -60,7 +59,7 @@ static int aim(const struct run *run, const struct drill_step *step, lnd_nid_t n
 static void fail_step(struct run *run, const struct drill_step *step, int err,
 		      const struct lnd_error *why)
 {
-	bool has_other_way = err == COURSE_NEEDS_CONSENT && step->node->kind == DRILL_NODE_LOCAL;
+	bool has_other_way = err == COURSE_NEEDS_CONSENT && step->node->ops->is_in_process;
 
 	run_fail(run, -EOPNOTSUPP, "line %u: %s%s", step->line, why->text,
 		 has_other_way ? ", or give the step 'via: process'" : "");
@@ -90,7 +89,7 @@ static enum drill_way verbs_choose_way(struct run *run, const struct drill_step 
 	unsigned int ways = host_fault_ways(step->fault.kind ?: LND_FAULT_BLACKHOLE);
 	enum drill_way way = ways & HOST_BY_MODULE ? DRILL_VIA_MODULE : DRILL_VIA_REAL;
 	bool may_be_own = step->via <= DRILL_VIA_PROCESS && step->fault.kind &&
-			  step->node->kind == DRILL_NODE_LOCAL;
+			  step->node->ops->is_in_process;
 	struct lnd_error why = { "it exists only inside a process" };
 
 	if (step->via == DRILL_VIA_MODULE && way != DRILL_VIA_MODULE)
@@ -246,10 +245,9 @@ static int verbs_open(struct run *run)
 	for (uint32_t i = 0; i < run->drill->member_count; i++) {
 		const struct drill_node *spec = run->members[i].spec;
 
-		if (spec->kind == DRILL_NODE_KERNEL && !kernel_lnet_is_loaded())
-			run_fail(run, -EOPNOTSUPP, "%s is this host's LNet, which is not loaded",
-				 spec->name);
-		if (spec->kind != DRILL_NODE_EXTERNAL)
+		if (spec->ops->check)
+			spec->ops->check(&run->members[i]);
+		if (spec->ops->is_in_reach)
 			check_ports(run, &run->members[i]);
 	}
 	return run->error;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* The life of each of a drill's nodes: starting, restarting and stopping. */
-#include "inject/drill/runner.h"
+#include "inject/drill/node/node.h"
 
 #include <errno.h>
 
@@ -36,6 +36,8 @@ static void free_node(struct member *member)
 		member->run->result->messages += info.sent_messages;
 	party_stop(&member->party);
 }
+
+static void member_start(void *ctx);
 
 static void end_restart(void *ctx)
 {
@@ -89,7 +91,7 @@ static bool own_fault(struct member *member, const struct lnd_event *ev)
 static void on_event(void *ctx, const struct lnd_event *ev)
 {
 	struct member *member = ctx;
-	struct lnd_event timed;
+	struct lnd_event told;
 
 	/* What a node says while it is freed is no part of the drill. */
 	if (member->party.stopping)
@@ -97,12 +99,9 @@ static void on_event(void *ctx, const struct lnd_event *ev)
 	if (ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) {
 		if (!own_fault(member, ev))
 			return;
-		evidence_fault_event(member, ev);
-	}
-	if (ev->kind == LND_EV_FAULT_START && !LND_EVENT_HAS(ev, duration_ns)) {
-		timed = *ev;
-		steps_add_duration(member, &timed);
-		ev = &timed;
+		told = *ev;
+		steps_note_fault(member, &told);
+		ev = &told;
 	}
 	run_report(member->run, ev);
 }
@@ -143,7 +142,8 @@ static int make_node(struct member *member, struct lnd_error *why)
 	return err;
 }
 
-void member_start(void *ctx)
+/* Start @ctx, a member, unless it is running, restarting or has left. */
+static void member_start(void *ctx)
 {
 	struct member *member = ctx;
 	struct run *run = member->run;
@@ -168,20 +168,23 @@ static void leave(void *ctx)
 	free_node(member);
 }
 
+void member_open(struct member *member)
+{
+	if (make_transports(member))
+		return;
+	if (member->spec->start)
+		run_at(member->run, member->spec->start, member_start, member);
+	else
+		member_start(member);
+	if (member->spec->stop)
+		run_at(member->run, member->spec->stop, leave, member);
+}
+
 int members_open(struct run *run)
 {
-	for (uint32_t i = 0; i < run->drill->member_count && !run_is_stopped(run); i++) {
-		struct member *member = &run->members[i];
-
-		if (member->spec->kind != DRILL_NODE_LOCAL || make_transports(member))
-			continue;
-		if (member->spec->start)
-			run_at(run, member->spec->start, member_start, member);
-		else
-			member_start(member);
-		if (member->spec->stop)
-			run_at(run, member->spec->stop, leave, member);
-	}
+	for (uint32_t i = 0; i < run->drill->member_count && !run_is_stopped(run); i++)
+		if (run->members[i].spec->ops->open)
+			run->members[i].spec->ops->open(&run->members[i]);
 	return run->error;
 }
 

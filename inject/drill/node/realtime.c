@@ -233,12 +233,9 @@ void realtime_advance(struct run *run, uint64_t until)
 
 int realtime_open(struct run *run, size_t size)
 {
-	const struct drill *drill = run->drill;
+	uint32_t locals = run->drill->in_process_count;
 	struct realtime *rt;
-	uint32_t locals = 0;
 
-	for (size_t i = 0; i < drill->node_count; i++)
-		locals += drill->nodes[i].kind == DRILL_NODE_LOCAL ? drill->nodes[i].count : 0;
 	if (locals > DRILL_MAX_REAL_NODES)
 		return run_fail(run, -EOPNOTSUPP,
 				"it has %u nodes, and only the simulator takes more than %d",
@@ -249,8 +246,8 @@ int realtime_open(struct run *run, size_t size)
 	run->world = rt;
 	rt->opened = realtime_wall(run);
 	rt->warms_up = true;
-	for (size_t i = 0; i < drill->step_count; i++)
-		rt->warms_up &= drill->steps[i].at > 0;
+	for (size_t i = 0; i < run->drill->step_count; i++)
+		rt->warms_up &= run->drill->steps[i].at > 0;
 	return 0;
 }
 

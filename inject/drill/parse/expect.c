@@ -227,7 +227,7 @@ static int read_own_nid(const struct drill *drill, const struct yaml *value, lnd
 
 	if (drill_find_nid(drill, value, nid, why))
 		return -EINVAL;
-	if (drill_node_with(drill, *nid, &member, &rail)->kind == DRILL_NODE_EXTERNAL)
+	if (!drill_node_with(drill, *nid, &member, &rail)->ops->is_in_reach)
 		return yaml_fail(value, why, "%s is external, and out of this machine's sight",
 				 value->text);
 	return 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A drill's nodes, and finding one by name or NID. */
+#include "inject/drill/node/node.h"
 #include "inject/drill/parse/keys.h"
 
 #include <errno.h>
@@ -20,21 +21,6 @@ static const struct key node_keys[] = {
 	{ .name = "same_device" },
 	{ 0 },
 };
-
-const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
-					 size_t *rail)
-{
-	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++) {
-		for (size_t i = 0; i < n->nid_count; i++) {
-			if (nid - n->nids[i] >= n->count)
-				continue;
-			*member = (uint32_t)(nid - n->nids[i]);
-			*rail = i;
-			return n;
-		}
-	}
-	return NULL;
-}
 
 int drill_find_node(const struct drill *drill, const struct yaml *value,
 		    const struct drill_node **node, struct lnd_error *why)
@@ -87,7 +73,7 @@ static const char *tunable_name_at(size_t index)
 static int read_tunables(const struct yaml *map, struct drill_node *node, struct lnd_error *why)
 {
 	for (const struct yaml *value = yaml_first(map); value; value = value->next) {
-		if (node->kind != DRILL_NODE_LOCAL && strcmp(value->key, "nids") != 0 &&
+		if (!node_ops[node->kind].is_in_process && strcmp(value->key, "nids") != 0 &&
 		    strcmp(value->key, "kind") != 0 && strcmp(value->key, "count") != 0)
 			return yaml_fail(value, why, "a drill cannot set %s on a node of kind %s",
 					 value->key, kinds[node->kind]);
@@ -200,7 +186,11 @@ int drill_read_node(struct drill *drill, const struct yaml *map, struct drill_no
 				 "%s must stop after its start and before the drill's end",
 				 node->name);
 	node->first_member = drill->member_count;
+	node->ops = &node_ops[node->kind];
 	drill->member_count += node->count;
+	drill->in_process_count += node->ops->is_in_process ? node->count : 0;
+	if (node->ops->is_traced && !drill->traced)
+		drill->traced = node;
 	if (drill->member_count > DRILL_MAX_MEMBERS)
 		return yaml_fail(map, why, "that makes %u nodes, but the most is %d",
 				 drill->member_count, DRILL_MAX_MEMBERS);

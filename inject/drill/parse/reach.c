@@ -47,7 +47,7 @@ static int check_host(const struct drill *drill, const struct yaml *map, const c
 		      struct lnd_error *why)
 {
 	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++)
-		if (n->kind != DRILL_NODE_EXTERNAL && drill_host_is_of(host, n->name) &&
+		if (n->ops->is_in_reach && drill_host_is_of(host, n->name) &&
 		    names_a_member(n, host))
 			return 0;
 	return yaml_fail(map, why,
@@ -81,8 +81,7 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 	if ((host && check_host(drill, map, host->text, why)) ||
 	    (fault && check_fault(drill, map, fault->text, why)))
 		return -EINVAL;
-	if (owner && owner->kind == DRILL_NODE_EXTERNAL &&
-	    !drill_pattern_term(pattern, LND_FIELD_source))
+	if (owner && !owner->ops->is_in_reach && !drill_pattern_term(pattern, LND_FIELD_source))
 		return yaml_fail(map, why,
 				 "%s is external, and its events are out of this machine's sight; "
 				 "name its NID as the 'peer'",
@@ -92,8 +91,7 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 
 static int check_all_nis(const struct drill *drill, const struct yaml *map, struct lnd_error *why)
 {
-	if (drill_node_of_kind(drill, DRILL_NODE_LOCAL) ||
-	    drill_node_of_kind(drill, DRILL_NODE_KERNEL))
+	if (drill->in_process_count || drill->traced)
 		return 0;
 	return yaml_fail(map, why, "every node is external, so there is no NI to look at");
 }

@@ -82,7 +82,7 @@ static int read_target(const struct drill *drill, const struct yaml *value, stru
 		step->node = drill_node_with(drill, step->fault.nid, &step->first, &rail);
 		step->count = 1;
 	}
-	if (step->node->kind == DRILL_NODE_EXTERNAL)
+	if (!step->node->ops->is_in_reach)
 		return yaml_fail(value, why, "%s is external, and out of this machine's reach",
 				 step->node->name);
 	return 0;

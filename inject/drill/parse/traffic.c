@@ -74,25 +74,25 @@ static bool share_a_net(const struct drill_node *a, const struct drill_node *b)
 	return false;
 }
 
-static int check_ends(const struct yaml *map, const struct drill_traffic *t, struct lnd_error *why)
+static int pick_load(const struct yaml *map, struct drill_traffic *t, struct lnd_error *why)
 {
+	t->load = load_ops_for(t);
 	if (t->from == t->to)
 		return yaml_fail(map, why, "%s cannot send to itself", t->from->name);
-	if (t->from->kind != DRILL_NODE_LOCAL)
+	if (!t->load && !t->from->ops->is_in_process)
 		return yaml_fail(map, why,
 				 "a drill sends only from its own nodes, and %s is not one",
 				 t->from->name);
-	if (t->to->kind == DRILL_NODE_KERNEL && t->op != FLOW_PING)
+	if (!t->load)
 		return yaml_fail(map, why, "%s is a kernel LNet, which answers only 'op: ping'",
 				 t->to->name);
-	if (t->to->kind == DRILL_NODE_EXTERNAL && t->op != FLOW_PING &&
-	    (!t->ack || t->least_size != t->most_size || t->from->start))
+	if (t->load->is_served && (!t->ack || t->least_size != t->most_size || t->from->start))
 		return yaml_fail(
 			map, why,
 			"traffic to an external node has ACKs, one size, and a sender that starts at 0");
-	if (t->match == FLOW_SHARED_MATCH && (t->op != FLOW_PUT || t->to->kind != DRILL_NODE_LOCAL))
+	if (t->match == FLOW_SHARED_MATCH && (t->op != FLOW_PUT || !t->load->is_in_process))
 		return yaml_fail(map, why, "'match: shared' is for PUTs to a local node");
-	if (t->from->stop && (t->start >= t->from->stop || t->to->kind == DRILL_NODE_EXTERNAL))
+	if (t->from->stop && (t->start >= t->from->stop || !t->to->ops->is_in_reach))
 		return yaml_fail(
 			map, why,
 			"%s stops at %s, so its traffic must start before then, and not go "
@@ -145,9 +145,8 @@ int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill
 	    drill_find_node(drill, yaml_get(map, "from"), &traffic->from, why) ||
 	    drill_find_node(drill, yaml_get(map, "to"), &traffic->to, why) ||
 	    (size && read_size(size, traffic, why)) ||
-	    (rate && read_rate(rate, &traffic->interval, why)) || check_ends(map, traffic, why))
+	    (rate && read_rate(rate, &traffic->interval, why)) || pick_load(map, traffic, why))
 		return -EINVAL;
-	traffic->load = load_ops_for(traffic);
 	traffic->measures = ((1U << TALLY_COUNTS) - 1) & ~traffic->load->unmeasured;
 	if (traffic->op == FLOW_PING)
 		traffic->least_size = traffic->most_size = 0;

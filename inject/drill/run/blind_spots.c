@@ -39,13 +39,12 @@ static bool needs_tracer(const struct drill *drill, const struct drill_expect *e
 
 	if (source)
 		return !strcmp(source->text, "kernel");
-	if (!drill_node_of_kind(drill, DRILL_NODE_KERNEL) || pattern->kind == LND_EV_FAULT_START ||
+	if (!drill->traced || pattern->kind == LND_EV_FAULT_START ||
 	    pattern->kind == LND_EV_FAULT_END)
 		return false;
 	if (owner)
-		return owner->kind == DRILL_NODE_KERNEL;
-	return !drill_node_of_kind(drill, DRILL_NODE_LOCAL) ||
-	       (limits_times(expect) && tracer_gives(pattern->kind));
+		return owner->ops->is_traced;
+	return !drill->in_process_count || (limits_times(expect) && tracer_gives(pattern->kind));
 }
 
 static void check_hooks(struct run *run, const struct drill_expect *expect)

@@ -2,12 +2,9 @@
 /* Following a run for each expectation, and the verdict. */
 #include "inject/drill/run/sighting.h"
 #include "inject/drill/runner.h"
-#include "loader/system/lnet.h"
-#include "loader/system/rdma.h"
 #include "model/nid.h"
 #include "util/units.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,10 +18,9 @@ struct progress {
 };
 
 struct judge {
-	uint64_t last_fault;		      /* when one last started or ended, since the epoch */
-	uint64_t lost_before;		      /* of the kernel's events, in earlier runs */
-	const struct drill_node *kernel_node; /* the first, or NULL */
-	struct progress **tallies;	      /* those of counts */
+	uint64_t last_fault;	   /* when one last started or ended, since the epoch */
+	uint64_t lost_before;	   /* of the kernel's events, in earlier runs */
+	struct progress **tallies; /* those of counts */
 	size_t tally_count;
 	struct progress progress[];
 };
@@ -49,8 +45,8 @@ static void name_kernel_node(const struct run *run, struct lnd_event *ev)
 	if (LND_EVENT_HAS(ev, nid))
 		node = drill_node_with(run->drill, ev->nid, &member, &rail);
 	if (!node)
-		node = run->judge->kernel_node;
-	if (node->kind == DRILL_NODE_KERNEL)
+		node = run->drill->traced;
+	if (node->ops->is_traced)
 		LND_EVENT_SET_TEXT(ev, host, node->name);
 }
 
@@ -58,10 +54,10 @@ void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at)
 {
 	struct judge *judge = run->judge;
 	/* The kernel also sees what our nodes report, which would count it twice. */
-	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !judge->kernel_node;
+	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !run->drill->traced;
 	struct lnd_event named;
 
-	if (ev->source == LND_SOURCE_KERNEL && judge->kernel_node) {
+	if (ev->source == LND_SOURCE_KERNEL && run->drill->traced) {
 		named = *ev;
 		name_kernel_node(run, &named);
 		ev = &named;
@@ -152,49 +148,14 @@ static void judge_ni_state(struct progress *p, lnd_nid_t nid, bool up, bool has_
 		check_say(&p->check, ", and its health is not known without lnetctl");
 }
 
-static void look_at_own_ni(struct progress *p, struct member *member, size_t rail)
+static void look_at_member(struct progress *p, struct member *member, size_t first, size_t end)
 {
-	struct lnd_ni_info info = { .sz = sizeof(info) };
-	bool exists = member->party.node && !lnd_ni_inspect(member->party.node, rail, &info);
+	struct ni_look looks[LND_MAX_NIS];
 
-	judge_ni_state(p, member_nid(member, rail), exists && info.up, exists, info.health);
-}
-
-static void look_at_kernel_ni(struct progress *p, const struct snapshot *kernel, lnd_nid_t nid)
-{
-	const struct ni_state *ni = snapshot_ni(kernel, nid);
-
-	if (ni && ni_is_usable(ni) != TRI_UNKNOWN)
-		judge_ni_state(p, nid, ni_is_usable(ni) == TRI_TRUE, ni->health.known,
-			       ni->health.value);
-	else if (ni)
-		run_fail(p->run, -EOPNOTSUPP, "cannot tell whether %s has a link; install lnetctl",
-			 nid_str(nid).text);
-	else
-		run_fail(p->run, -EOPNOTSUPP, "this host's LNet has no NI %s", nid_str(nid).text);
-}
-
-static void look_at_member(struct progress *p, struct member *member)
-{
-	bool is_kernel = member->spec->kind == DRILL_NODE_KERNEL;
-	struct snapshot kernel = { 0 };
-	struct lnd_error why;
-
-	if (is_kernel &&
-	    (rdma_ports_read(&kernel.ports, &why) || kernel_nis_read(true, &kernel, &why))) {
-		snapshot_free(&kernel);
-		run_fail(p->run, -EOPNOTSUPP, "%s", why.text);
-		return;
-	}
-	for (size_t rail = 0; rail < member->spec->nid_count; rail++) {
-		if (p->expect->nid && p->expect->nid != member_nid(member, rail))
-			continue;
-		if (is_kernel)
-			look_at_kernel_ni(p, &kernel, member_nid(member, rail));
-		else
-			look_at_own_ni(p, member, rail);
-	}
-	snapshot_free(&kernel);
+	member->spec->ops->look(member, first, end, looks);
+	for (size_t rail = first; rail < end && !p->run->error; rail++)
+		judge_ni_state(p, member_nid(member, rail), looks[rail].is_up,
+			       looks[rail].has_health, looks[rail].health);
 }
 
 static void look_at_nis(void *ctx)
@@ -204,12 +165,14 @@ static void look_at_nis(void *ctx)
 	size_t rail;
 
 	if (p->expect->nid) {
-		look_at_member(p, run_member_with(run, p->expect->nid, &rail));
+		struct member *member = run_member_with(run, p->expect->nid, &rail);
+
+		look_at_member(p, member, rail, rail + 1);
 		return;
 	}
 	for (uint32_t i = 0; i < run->drill->member_count; i++)
-		if (run->members[i].spec->kind != DRILL_NODE_EXTERNAL && !run->members[i].has_left)
-			look_at_member(p, &run->members[i]);
+		if (run->members[i].spec->ops->is_in_reach && !run->members[i].has_left)
+			look_at_member(p, &run->members[i], 0, run->members[i].spec->nid_count);
 	if (p->check.verdict == DRILL_MET)
 		check_say(&p->check, "all are %s", p->expect->up ? "up" : "down");
 }
@@ -248,7 +211,6 @@ int judge_open(struct run *run)
 	run->judge = judge;
 	judge->last_fault = drill->step_count ? LND_NEVER : run->fabric->wall(run);
 	judge->lost_before = blind_spots_lost(run);
-	judge->kernel_node = drill_node_of_kind(drill, DRILL_NODE_KERNEL);
 	judge->tallies = run_alloc(run, drill->expect_count, sizeof(*judge->tallies));
 	for (size_t i = 0; i < drill->expect_count && !run->error; i++)
 		follow(run, &drill->expects[i], &judge->progress[i]);

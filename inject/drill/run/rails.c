@@ -182,7 +182,7 @@ static double usual_rate(const struct rail_watch *rail)
 	const struct sample *first = rail->samples;
 	const struct sample *last = &rail->samples[rail->count - 1];
 	/* A kernel node's payload is not ours to count, so its rail is held against itself. */
-	bool is_ours = rail->member->spec->kind == DRILL_NODE_LOCAL;
+	bool is_ours = rail->member->spec->ops->is_in_process;
 	double bytes = is_ours ? (double)last->payload / (double)rail->member->spec->nid_count :
 				 (double)(last->bytes - first->bytes);
 
@@ -193,7 +193,7 @@ static double usual_rate(const struct rail_watch *rail)
 static bool has_traffic(const struct rail_watch *rail, const struct sample *first,
 			const struct sample *last)
 {
-	if (rail->member->spec->kind == DRILL_NODE_LOCAL)
+	if (rail->member->spec->ops->is_in_process)
 		return last->begun > first->finished;
 	return usual_rate(rail) > CHATTER;
 }
@@ -217,7 +217,7 @@ static struct period measure(const struct rail_watch *rail, const struct sample 
 		return (struct period){ .lacks = "no traffic to carry" };
 	seconds = (double)(last->at - first->at) / 1e9;
 	bytes = (double)(last->bytes - first->bytes);
-	split = rail->member->spec->kind == DRILL_NODE_LOCAL ?
+	split = rail->member->spec->ops->is_in_process ?
 			(double)(last->payload - first->payload) /
 				(double)rail->member->spec->nid_count :
 			usual_rate(rail) * seconds;

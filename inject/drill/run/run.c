@@ -126,8 +126,7 @@ static int list_members(struct run *run)
 static int open_parts(struct run *run)
 {
 	if (list_members(run) || run->fabric->open(run) || steps_open(run) || judge_open(run) ||
-	    workload_open(run) || evidence_open(run) || rails_open(run) || members_open(run) ||
-	    rails_check_counters(run))
+	    workload_open(run) || rails_open(run) || members_open(run) || rails_check_counters(run))
 		return run->error;
 	return 0;
 }
@@ -160,7 +159,6 @@ int drill_run(const struct drill *drill, const struct drill_run_opts *opts,
 		judge_verdict(&run);
 	workload_close(&run);
 	rails_close(&run);
-	evidence_close(&run);
 	judge_close(&run);
 	steps_close(&run);
 	free(run.members);

@@ -13,7 +13,8 @@ struct armed {
 struct cue {
 	struct run *run;
 	const struct drill_step *step;
-	struct armed *armed; /* for each member, if the runner ends the fault */
+	struct armed *armed; /* for each member, if it is done in process */
+	enum step_outcome outcome;
 };
 
 void steps_event(struct member *member, enum lnd_event_kind kind, const char *fault,
@@ -44,7 +45,7 @@ void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t tim
 	if (kind == LND_EV_FAULT_START && step->shape != LND_SHAPE_ONCE)
 		LND_EVENT_SET(&ev, duration_ns, step->fault.duration_ns);
 	if (kind == LND_EV_FAULT_START)
-		evidence_struck(strike->run, step);
+		strike->run->cues[step - strike->run->drill->steps].outcome = STEP_HAPPENED;
 	run_report(strike->run, &ev);
 }
 
@@ -70,22 +71,41 @@ static bool ends_on_drill_clock(const struct run *run, const struct drill_step *
 	       step->fault.kind != LND_FAULT_RESTART && step->shape != LND_SHAPE_ONCE;
 }
 
-void steps_add_duration(const struct member *member, struct lnd_event *ev)
+static struct cue *cue_of_fault(const struct member *member, int id)
 {
-	struct run *run = member->run;
-	lnd_nid_t nid = LND_EVENT_HAS(ev, nid) ? ev->nid : 0;
-	const struct drill_step *latest = NULL;
+	const struct run *run = member->run;
 
-	for (size_t i = 0; i < run->drill->step_count; i++) {
-		const struct drill_step *step = &run->drill->steps[i];
+	for (struct cue *cue = run->cues; cue < run->cues + run->drill->step_count; cue++) {
+		uint32_t index = member->index - cue->step->first;
 
-		if (step->at <= run_now(run) && step->node == member->spec &&
-		    !strcmp(step->name, ev->fault) && run_wire_nid(run, step->fault.nid) == nid &&
-		    (!latest || step->at >= latest->at))
-			latest = step;
+		if (cue->armed && cue->step->node == member->spec && index < cue->step->count &&
+		    cue->armed[index].id == id && cue->armed[index].restarts == member->restarts)
+			return cue;
 	}
-	if (latest && ends_on_drill_clock(run, latest))
-		LND_EVENT_SET(ev, duration_ns, latest->fault.duration_ns);
+	return NULL;
+}
+
+void steps_note_fault(const struct member *member, struct lnd_event *ev)
+{
+	struct cue *cue = cue_of_fault(member, (int)ev->code);
+	bool counts_hits;
+
+	/* The id means nothing outside this member's transport. */
+	ev->present[LND_FIELD_code / 64] &= ~(1ULL << LND_FIELD_code % 64);
+	if (!cue)
+		return;
+	counts_hits = cue->step->shape == LND_SHAPE_ONCE || cue->step->shape == LND_SHAPE_EACH;
+	if (!counts_hits || (LND_EVENT_HAS(ev, count) && ev->count))
+		cue->outcome = STEP_HAPPENED;
+	else if (cue->outcome == STEP_NEVER_STARTED)
+		cue->outcome = STEP_HIT_NOTHING;
+	if (ev->kind == LND_EV_FAULT_START && ends_on_drill_clock(member->run, cue->step))
+		LND_EVENT_SET(ev, duration_ns, cue->step->fault.duration_ns);
+}
+
+enum step_outcome steps_outcome(const struct run *run, const struct drill_step *step)
+{
+	return run->cues[step - run->drill->steps].outcome;
 }
 
 static int add_fault(struct member *member, const struct drill_step *step)
@@ -113,7 +133,6 @@ static void disarm(void *ctx)
 {
 	const struct cue *cue = ctx;
 
-	evidence_step_disarmed(cue->run, cue->step);
 	for (uint32_t i = 0; i < cue->step->count && !cue->run->error; i++)
 		if (victim(cue, i)->restarts == cue->armed[i].restarts)
 			lnd_fault_clear(victim(cue, i)->faulty, cue->armed[i].id);
@@ -128,22 +147,19 @@ static void take_step(void *ctx)
 	if (run->ended)
 		return;
 	run->struck = true;
-	evidence_step_taken(run, step);
 	rules_audit(run);
 	for (uint32_t i = 0; i < step->count && !run->error; i++) {
 		struct member *member = victim(cue, i);
 
 		if (cue->armed)
 			cue->armed[i] = (struct armed){ add_fault(member, step), member->restarts };
-		else if (way_of(run, step) == DRILL_VIA_PROCESS)
-			add_fault(member, step);
 		else if (step->fault.nid)
 			start_strike(member, step, step->fault.nid);
 		else
 			for (size_t rail = 0; rail < step->node->nid_count; rail++)
 				start_strike(member, step, member_nid(member, rail));
 	}
-	if (cue->armed)
+	if (step->until || ends_on_drill_clock(run, step))
 		run_at(run, step->until ?: step->at + step->fault.duration_ns, disarm, ctx);
 }
 
@@ -158,7 +174,7 @@ int steps_open(struct run *run)
 
 		run->cues[i] = (struct cue){ .run = run, .step = step };
 		run->result->ways[i] = run->fabric->choose_way(run, step);
-		if (step->until || ends_on_drill_clock(run, step))
+		if (way_of(run, step) == DRILL_VIA_PROCESS)
 			run->cues[i].armed = run_alloc(run, step->count, sizeof(struct armed));
 	}
 	return run->error;

@@ -47,7 +47,7 @@ static bool is_local(const struct drill *drill, lnd_nid_t nid)
 	size_t rail;
 	const struct drill_node *node = drill_node_with(drill, nid, &member, &rail);
 
-	return node && node->kind == DRILL_NODE_LOCAL;
+	return node && node->ops->is_in_process;
 }
 
 /* Steps of something that another event tells of as a whole, and second views of one thing. */

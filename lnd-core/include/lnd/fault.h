@@ -3,6 +3,8 @@
  * Faults inside one process: a transport that wraps any other. Give it to
  * lnd_node_new() in the other's place, and use it from the node's thread. The
  * node reports fault-start and fault-end, and marks what they cause as injected.
+ * Both have the fault's id as their code. Where the shape is ONCE or EACH,
+ * fault-end has a count of the rails, connections or operations that were hit.
  */
 #ifndef LND_FAULT_H
 #define LND_FAULT_H

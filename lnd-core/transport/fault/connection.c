@@ -7,7 +7,8 @@
 
 #define MOST_SWALLOWED 256
 
-static void strike_ep(struct injector *in, const struct fault *fault, struct fault_ep *ep)
+/* Returns whether it was hit. */
+static bool strike_ep(struct injector *in, const struct fault *fault, struct fault_ep *ep)
 {
 	enum lnd_fault_kind kind = fault->spec.kind;
 
@@ -21,7 +22,7 @@ static void strike_ep(struct injector *in, const struct fault *fault, struct fau
 				   .status = is_error ? -ETIMEDOUT : 0,
 				   .code = fault->value == LND_TP_REJECTED ? LND_CM_CONSUMER : 0 });
 	} else if (!ep->connected || ep->closing || ep->broken) {
-		return;
+		return false;
 	} else if (kind == LND_FAULT_DISCONNECT) {
 		fault_tell(in, ep, (struct lnd_tp_event){ .kind = LND_TP_DISCONNECTED });
 	} else if (kind == LND_FAULT_QP_ERROR || kind == LND_FAULT_CQ_ERROR) {
@@ -31,14 +32,17 @@ static void strike_ep(struct injector *in, const struct fault *fault, struct fau
 								  LND_ASYNC_QP_FATAL :
 								  LND_ASYNC_CQ_ERR });
 		fault_break(in, ep, -ECANCELED);
+	} else {
+		return false;
 	}
+	return true;
 }
 
-void fault_strike_eps(struct injector *in, const struct fault *fault)
+void fault_strike_eps(struct injector *in, struct fault *fault)
 {
 	for (struct fault_ep *ep = TAILQ_FIRST(&in->eps); ep; ep = TAILQ_NEXT(ep, link))
 		if (!ep->swallowed && !ep->drained && fault_covers(in, fault, ep->rail, ep->peer))
-			strike_ep(in, fault, ep);
+			fault->hits += strike_ep(in, fault, ep);
 }
 
 static int ep_new(struct injector *in, struct fault_rail *rail, struct lnd_request *request,

@@ -39,13 +39,15 @@ static struct lnd_rail_state state_of(struct injector *in, struct fault_rail *ra
 }
 
 /* As on hardware, every rail on the device hears of an event on any of its ports. */
-static void raise_async(struct injector *in, const struct fault *fault, struct fault_rail *rail,
+static void raise_async(struct injector *in, struct fault *fault, struct fault_rail *rail,
 			uint32_t code)
 {
 	const struct fault_rail *home = fault_rail_named(in, fault->spec.nid);
 
-	if (fault_shares_device(in, fault, rail))
-		tell_rail(in, rail, LND_TP_ASYNC, code, (home ? home : rail)->place.port);
+	if (!fault_shares_device(in, fault, rail))
+		return;
+	tell_rail(in, rail, LND_TP_ASYNC, code, (home ? home : rail)->place.port);
+	fault->hits++;
 }
 
 /* A port is said to be active only if it truly is, and no other fault has it down. */
@@ -99,7 +101,7 @@ static void move_address(struct injector *in, const struct fault *fault, struct 
 		tell_rail(in, rail, LND_TP_ADDR_BACK, 0, rail->place.port);
 }
 
-static void begin_on_rail(struct injector *in, const struct fault *fault, struct fault_rail *rail)
+static void begin_on_rail(struct injector *in, struct fault *fault, struct fault_rail *rail)
 {
 	enum lnd_fault_kind kind = fault->spec.kind;
 

@@ -194,7 +194,7 @@ int fault_rail_query(struct lnd_transport *tp, struct lnd_rail *handle,
 void fault_rail_close(struct lnd_transport *tp, struct lnd_rail *handle, bool broken);
 
 /* connection.c */
-void fault_strike_eps(struct injector *in, const struct fault *fault);
+void fault_strike_eps(struct injector *in, struct fault *fault);
 /* Returns whether the node is to see the request. */
 bool fault_filter_request(struct injector *in, struct fault_rail *rail, struct lnd_tp_event *event);
 int fault_ep_open(struct lnd_transport *tp, struct lnd_rail *handle, struct lnd_request *request,

@@ -81,6 +81,7 @@ static void note(struct injector *in, const struct fault *fault, enum lnd_event_
 
 	lnd_event_init(&ev, kind);
 	LND_EVENT_SET_TEXT(&ev, fault, fault->info->name);
+	LND_EVENT_SET(&ev, code, (uint32_t)fault->id);
 	if (fault->spec.nid)
 		LND_EVENT_SET(&ev, nid, fault->spec.nid);
 	if (fault->spec.peer)
@@ -92,7 +93,8 @@ static void note(struct injector *in, const struct fault *fault, enum lnd_event_
 	if (kind == LND_EV_FAULT_START && fault->spec.duration_ns &&
 	    fault->info->shape != LND_SHAPE_ONCE)
 		LND_EVENT_SET(&ev, duration_ns, fault->spec.duration_ns);
-	if (kind == LND_EV_FAULT_END && fault->info->shape == LND_SHAPE_EACH)
+	if (kind == LND_EV_FAULT_END &&
+	    (fault->info->shape == LND_SHAPE_EACH || fault->info->shape == LND_SHAPE_ONCE))
 		LND_EVENT_SET(&ev, count, fault->hits);
 	fault_note(in, &ev);
 }
