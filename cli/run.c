@@ -29,6 +29,7 @@ struct session {
 	struct timeline timeline;
 	struct recorder *recorder;
 	FILE *junit_file;
+	bool junit_is_stream;
 };
 
 static const struct argp_option options[] = {
@@ -138,6 +139,7 @@ static int load_all(struct session *s)
 		*report = (struct drill_report){ .path = s->files.gl_pathv[i], .on = s->opts.on };
 		if (drill_load(report->path, &report->drill, &report->why)) {
 			status = command_fail(STATUS_USAGE, "%s", report->why.text);
+			s->count++;
 			continue;
 		}
 		lnd_fail(&report->why, 0, "interrupted");
@@ -183,6 +185,17 @@ static void print_outcome(struct session *s, const struct drill_report *report, 
 	report_print_verdict(stdout, report, s->name_width, color);
 }
 
+/* Written anew after each drill, so that a killed run leaves what it had found. */
+static void save_junit(struct session *s)
+{
+	if (!s->junit_file || s->junit_is_stream)
+		return;
+	if (ftruncate(fileno(s->junit_file), 0))
+		exit(command_fail(STATUS_UNABLE, "cannot write %s: %m", s->junit));
+	report_print_junit(s->junit_file, s->reports, s->count);
+	fflush(s->junit_file);
+}
+
 /* One of many shows its timeline only if it fails. */
 static int run_one(struct session *s, struct drill_report *report)
 {
@@ -196,10 +209,12 @@ static int run_one(struct session *s, struct drill_report *report)
 		      s->verbose);
 	err = drill_run(report->drill, &s->opts, &report->result, &report->why);
 	report->ran = !err;
+	report->cannot_run_here = err == -EOPNOTSUPP;
 	report->took = clock_ns(CLOCK_MONOTONIC) - started;
 	timeline_end(&s->timeline);
 	if (memory)
 		fclose(memory);
+	save_junit(s);
 	if (err != -EINVAL)
 		print_outcome(s, report, kept);
 	command_flush();
@@ -246,7 +261,7 @@ static int open_recording(struct session *s)
 	return STATUS_OK;
 }
 
-/* An earlier report is emptied once nothing can be refused, lest it pass for this run's. */
+/* An earlier report is replaced once nothing can be refused, lest it pass for this run's. */
 static int open_junit_and_recording(struct session *s)
 {
 	const struct output_kind kind = {
@@ -271,8 +286,8 @@ static int open_junit_and_recording(struct session *s)
 		return STATUS_USAGE;
 	}
 	s->junit_file = file;
-	if (!out.is_stream && ftruncate(fileno(file), 0))
-		return command_fail(STATUS_UNABLE, "cannot write %s: %m", s->junit);
+	s->junit_is_stream = out.is_stream;
+	save_junit(s);
 	return STATUS_OK;
 }
 
@@ -300,7 +315,8 @@ static int close_outputs(struct session *s, int status)
 	if (!s->junit_file)
 		return status;
 	command_flush();
-	report_print_junit(s->junit_file, s->reports, s->count);
+	if (s->junit_is_stream)
+		report_print_junit(s->junit_file, s->reports, s->count);
 	if (ferror(s->junit_file) | fclose(s->junit_file))
 		return command_fail(STATUS_UNABLE, "cannot write %s: %m", s->junit);
 	return status;
@@ -321,6 +337,10 @@ static int run(int argc, char **argv)
 	} else if (!status) {
 		status = open_outputs(&s);
 		status = close_outputs(&s, status ?: run_all(&s));
+	} else if (s.junit && s.count && !s.list) {
+		/* The report says why nothing ran. Earlier recordings keep their names. */
+		s.output = NULL;
+		status = close_outputs(&s, open_junit_and_recording(&s) ?: status);
 	}
 	for (size_t i = 0; i < s.count; i++) {
 		drill_result_free(&s.reports[i].result);

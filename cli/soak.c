@@ -140,7 +140,10 @@ static int run(int argc, char **argv)
 	soak_report_totals(&request.report, &totals);
 	if (err)
 		return command_fail(STATUS_UNABLE, "%s", why.text);
-	return totals.failures ? STATUS_PROBLEM : STATUS_OK;
+	if (totals.failures)
+		return STATUS_PROBLEM;
+	/* Seeds that were counted on and never ran have not passed. */
+	return totals.interrupted && opts->seeds != SOAK_MOST_SEED ? STATUS_UNABLE : STATUS_OK;
 }
 
 COMMAND(soak, "run seeded random drills on the simulator", &parser, run);

@@ -30,6 +30,25 @@ into_head() {
 	"$@" | head -n 1
 }
 
+case_junit_is_always_this_runs() {
+	expect 0 "$lndtrace" run lid-change --junit report
+	echo 'nodes: [' >mistyped.yaml
+	expect 2 "$lndtrace" run mistyped.yaml --junit report
+	has report 'tests="1" failures="0" errors="1"'
+	has report '<error message="mistyped.yaml:[12]: '
+
+	cat >endless.yaml <<-END
+		nodes: {a: {nids: [192.0.2.1@o2ib]}, b: {nids: [192.0.2.2@o2ib]}}
+		traffic: [{from: a, to: b, rate: 10/s}]
+		duration: 10m
+	END
+	background "$lndtrace" run --on ofi --no-strict-timing lid-change endless.yaml --junit report >shown
+	eventually 120 grep -q lid-change shown
+	kill -9 $!
+	has report 'tests="2" failures="0" errors="1"'
+	xmllint --noout report
+}
+
 case_junit_spares_other_files() {
 	cp "$drill" a.yaml && cp "$drill" b.yaml && cp "$recording" r
 	ln -s a.yaml soft && ln a.yaml hard && ln -s new dangling

@@ -34,6 +34,12 @@ wait "$soak"
 holds "$tmp/stopped" '.[-1].interrupted'
 ! kill -0 "$(tail -n 1 "$tmp/workers")" 2>/dev/null || fail "a worker is still running"
 
+background "$lndtrace" soak --seeds 10000000 --jobs 1 >"$tmp/stopped"
+soak=$!
+eventually 60 pgrep -P "$soak" >"$tmp/workers"
+kill -TERM "$soak"
+expect 3 wait "$soak"
+
 expect 2 "$lndtrace" soak --seeds 0
 has "$tmp/err" --seeds
 expect 2 "$lndtrace" soak --time 5

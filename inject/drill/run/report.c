@@ -280,21 +280,30 @@ static void print_xml_failure(FILE *out, const struct drill_result *result)
 	fputs("</failure>\n", out);
 }
 
+/* A CI system shows a skipped case as green, so only what cannot run here is one. */
+static bool is_error(const struct drill_report *report)
+{
+	return !report->ran && !report->cannot_run_here;
+}
+
 void report_print_junit(FILE *out, const struct drill_report *reports, size_t count)
 {
 	struct report_totals totals = report_totals(reports, count);
+	size_t errors = 0;
 
+	for (size_t i = 0; i < count; i++)
+		errors += is_error(&reports[i]);
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<testsuite name=\"lndtrace\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n",
-		count, totals.failed, totals.not_run);
+		"<testsuite name=\"lndtrace\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+		count, totals.failed, errors, totals.not_run - errors);
 	for (const struct drill_report *report = reports; report < reports + count; report++) {
 		fprintf(out, "  <testcase classname=\"drills.%s\" name=\"",
 			drill_fabric_names[report->on]);
-		print_xml(out, report->drill->name);
+		print_xml(out, report->drill ? report->drill->name : report->path);
 		fprintf(out, "\" time=\"%.3f\">\n", (double)report->took / LND_SEC);
 		if (!report->ran) {
-			fputs("    <skipped message=\"", out);
+			fprintf(out, "    <%s message=\"", is_error(report) ? "error" : "skipped");
 			print_xml(out, report->why.text);
 			fputs("\"/>\n", out);
 		} else if (!report->result.passed) {

@@ -14,6 +14,7 @@ struct drill_report {
 	struct drill *drill;
 	enum drill_fabric on;
 	bool ran; /* and so has a @result; else @why tells what stood in the way */
+	bool cannot_run_here;
 	struct drill_result result;
 	struct lnd_error why;
 	uint64_t took; /* real time */
