@@ -48,7 +48,7 @@ void transfer_release(struct transfer *t);
 /* The rest is for flows that end here. */
 int arrival_open(struct flow *flow);
 
-/* Make the target ready for @t, and aim @op at it. Returns 0, -EAGAIN or -ENOMEM. */
+/* Make the target ready for @t, and aim @op at it. Returns 0 or -EAGAIN. */
 int arrival_expect(struct transfer *t, struct lnd_op *op);
 
 /* The initiator has been told @done. */

@@ -21,9 +21,11 @@ static bool strike_ep(struct injector *in, const struct fault *fault, struct fau
 				   .kind = fault->value,
 				   .status = is_error ? -ETIMEDOUT : 0,
 				   .code = fault->value == LND_TP_REJECTED ? LND_CM_CONSUMER : 0 });
-	} else if (!ep->connected || ep->closing || ep->broken) {
+		return true;
+	}
+	if (!ep->connected || ep->closing || ep->broken)
 		return false;
-	} else if (kind == LND_FAULT_DISCONNECT) {
+	if (kind == LND_FAULT_DISCONNECT) {
 		fault_tell(in, ep, (struct lnd_tp_event){ .kind = LND_TP_DISCONNECTED });
 	} else if (kind == LND_FAULT_QP_ERROR || kind == LND_FAULT_CQ_ERROR) {
 		fault_tell(in, ep,
