@@ -55,7 +55,7 @@ in_lab_with_lustre() {
 	export LD_LIBRARY_PATH=$LUSTRE/lnet/utils/lnetconfig/.libs
 }
 
-# on_guest 1|2 COMMAND...: run it there, while the other guest waits.
+# on_guest N COMMAND...: run it there, while the other guests wait.
 on_guest() {
 	[[ $LAB_GUEST != "$1" ]] || "${@:2}"
 	lab-barrier "turn$((++turns))"

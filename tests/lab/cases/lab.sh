@@ -23,13 +23,13 @@ one_guest() {
 	exit 42
 }
 
-two_guests() {
+three_guests() {
 	[[ $(uname -r) == 6.12.* ]] || fail "wrong kernel"
-	[[ $LAB_GUEST == 1 ]] || rping_server 192.0.2.2
+	[[ $LAB_GUEST != 2 ]] || rping_server 192.0.2.2
 	lab-barrier listening
-	[[ $LAB_GUEST == 2 ]] || rping -c -a 192.0.2.2 -C 2 -v
+	[[ $LAB_GUEST != 3 ]] || rping -c -a 192.0.2.2 -C 2 -v
 	lab-barrier pinged
-	# The first waits for one that never comes.
+	# The others wait for one that never comes.
 	[[ $LAB_GUEST == 2 ]] || sleep 600
 	exit 9
 }
@@ -48,7 +48,7 @@ qemu_under() {
 tests/lab/prepare >/dev/null
 tests/lab/prepare 6.12 >/dev/null
 
-expect 2 tests/lab/run --guests 3 -- true
+expect 2 tests/lab/run --guests 5 -- true
 expect 2 tests/lab/run --kernel 5.4 -- true
 expect 2 tests/lab/run
 LAB_CACHE=/dev/null/cache expect 77 tests/lab/run -- true
@@ -63,7 +63,7 @@ seq 50000 | cmp - "$tmp/out"
 has "$tmp/file" original
 has "$tmp/shared/kept" kept
 
-TMPDIR=$tmp/runs expect 9 tests/lab/run --kernel 6.12 --guests 2 -- "$0" two_guests
+TMPDIR=$tmp/runs expect 9 tests/lab/run --kernel 6.12 --guests 3 -- "$0" three_guests
 has "$tmp/out" rdma-ping-1
 
 TMPDIR=$tmp/runs expect 124 tests/lab/run --timeout 1 -- sleep 600
