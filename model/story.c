@@ -81,6 +81,11 @@ static const struct wording wordings[] = {
 	[LND_EV_HOOK_DETACHED] = { TONE_WARNING, "detached[ {name}][ ({cause})]" },
 	[LND_EV_BLIND] = { TONE_WARNING, "could not see[ {name}][ for {duration_ns}]" },
 	[LND_EV_PROCESS_EXIT] = { TONE_PLAIN, "process[ {pid}] ended" },
+	[LND_EV_STALL] = { TONE_BAD, "messages are stuck[: {count} waiting][ for {duration_ns}][ ({cause})]" },
+	[LND_EV_STALL_END] = { TONE_GOOD, "messages are no longer stuck[ after {duration_ns}][, {count} waited][ ({cause})]" },
+	[LND_EV_ROUTE_DOWN] = { TONE_BAD, "route[ to {net}] through this gateway is down[: {cause}]" },
+	[LND_EV_ROUTE_UP] = { TONE_GOOD, "route[ to {net}] through this gateway is up[ again after {duration_ns}]" },
+	[LND_EV_COMPLETION_ERROR] = { TONE_BAD, "[{op} ]failed[: {cause}][ (status {code})][, {count} times]" },
 };
 
 static const struct {

@@ -66,7 +66,8 @@
 	VALUE(injected, FLAG, bool, "true where we caused it") \
 	VALUE(pid, NUMBER, uint32_t, "process that links liblnd") \
 	CHARS(data, TEXT, 304, "raw private data in hex, without trailing zeros") \
-	CHARS(detail, TEXT, 160, "free text for people")
+	CHARS(detail, TEXT, 160, "free text for people") \
+	CHARS(net, TEXT, 24, "the remote network of a route")
 
 /* KIND(number, CONSTANT, probe, name, usual fields, meaning) */
 #define LND_EVENT_KINDS(KIND) \
@@ -130,7 +131,12 @@
 	KIND(63, HOOK_ATTACHED, hook_attached, "hook-attached", "name cause", "a hook was attached") \
 	KIND(64, HOOK_DETACHED, hook_detached, "hook-detached", "name cause", "a hook went away with its module") \
 	KIND(65, BLIND, blind, "blind", "name duration_ns", "events of a module could not be seen for this long") \
-	KIND(66, PROCESS_EXIT, process_exit, "process-exit", "pid", "a traced liblnd node ended")
+	KIND(66, PROCESS_EXIT, process_exit, "process-exit", "pid", "a traced liblnd node ended") \
+	KIND(67, STALL, stall, "stall", "nid peer cause count duration_ns", "messages to a peer have waited too long; cause says for what") \
+	KIND(68, STALL_END, stall_end, "stall-end", "nid peer cause count duration_ns", "messages to a peer move again, or have been given up") \
+	KIND(69, ROUTE_DOWN, route_down, "route-down", "net peer", "the route to a net through the gateway in peer is out of use") \
+	KIND(70, ROUTE_UP, route_up, "route-up", "net peer", "the route to a net through the gateway in peer is in use again") \
+	KIND(71, COMPLETION_ERROR, completion_error, "completion-error", "nid peer op cause code count", "a work request failed; cause and code give its status")
 
 /* REASON(number, CONSTANT, name). 1 to 9 are o2ib's own; an IB CM code is 256 + code. */
 #define LND_REJECT_REASONS(REASON) \
