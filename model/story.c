@@ -86,6 +86,19 @@ static const struct wording wordings[] = {
 	[LND_EV_ROUTE_DOWN] = { TONE_BAD, "route[ to {net}] through this gateway is down[: {cause}]" },
 	[LND_EV_ROUTE_UP] = { TONE_GOOD, "route[ to {net}] through this gateway is up[ again after {duration_ns}]" },
 	[LND_EV_COMPLETION_ERROR] = { TONE_BAD, "[{op} ]failed[: {cause}][ (status {code})][, {count} times]" },
+	[LND_EV_RPC_TIMEOUT] = { TONE_BAD, "RPC[ {code}][ to {name}] failed[: {cause}]" },
+	[LND_EV_TARGET_LOST] = { TONE_BAD, "no Lustre connection[ with {name}][: {cause}][ ({error})]" },
+	[LND_EV_TARGET_RESTORED] = { TONE_GOOD, "Lustre connection[ with {name}] restored" },
+	[LND_EV_BULK_ERROR] = { TONE_BAD, "bulk[ {op}][ of {name}] failed[: {cause}][ ({error})]" },
+	[LND_EV_EVICTION] = { TONE_BAD, "eviction[ {direction}][, by {name}][: {cause}][ for {duration_ns}][ ({error})]" },
+	[LND_EV_MOUNT_FAILED] = { TONE_BAD, "[{name} ]did not mount[: {cause}][ ({error})]" },
+	[LND_EV_STARTUP_FAILED] = { TONE_BAD, "[{name} ][{net} ]did not start[: {cause}][ ({error})]" },
+	[LND_EV_ASSERTION] = { TONE_BAD, "assertion failed[ in {name}][ ({cause})]" },
+	[LND_EV_HOST_INFO] = { TONE_PLAIN, "[{cause}][ {name}][ {to_peer}]" },
+	[LND_EV_COUNTER] = { TONE_WARNING, "[{count} ][{cause}][ ({name})]" BLAME },
+	[LND_EV_LUSTRE_MESSAGE] = { TONE_PLAIN, "[{cause}][ ({error})]" },
+	[LND_EV_COMMAND_FAILED] = { TONE_BAD, "lnetctl[ {name}] failed[: {cause}][ ({error})]" },
+	[LND_EV_DEVICE_WARNING] = { TONE_WARNING, "driver warns[: {cause}]" },
 };
 
 static const struct {

@@ -37,6 +37,10 @@ int main(void)
 	for (size_t i = 0; (kind = lnd_kind_at(i)); i++)
 		printf("| `%s` | %d | %s | %s |\n", kind->name, kind->kind, kind->meaning,
 		       kind->fields);
+	puts("\n## Causes in logs and lnetctl's output\n\n| Event | Cause | Meaning |\n|---|---|---|");
+#define PRINT_CAUSE(kind, name, meaning) \
+	printf("| `%s` | `%s` | %s |\n", lnd_kind_name(LND_EV_##kind), name, meaning);
+	LND_LOG_CAUSES(PRINT_CAUSE)
 	puts("\n## Keys\n\n| Key | JSON type | Meaning |\n|---|---|---|");
 	for (size_t i = 0; (field = lnd_field_at(i)); i++)
 		printf("| `%s` | %s | %s |\n", field->key, type_of(field), field->meaning);

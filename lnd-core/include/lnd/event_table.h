@@ -136,7 +136,145 @@
 	KIND(68, STALL_END, stall_end, "stall-end", "nid peer cause count duration_ns", "messages to a peer move again, or have been given up") \
 	KIND(69, ROUTE_DOWN, route_down, "route-down", "net peer", "the route to a net through the gateway in peer is out of use") \
 	KIND(70, ROUTE_UP, route_up, "route-up", "net peer", "the route to a net through the gateway in peer is in use again") \
-	KIND(71, COMPLETION_ERROR, completion_error, "completion-error", "nid peer op cause code count", "a work request failed; cause and code give its status")
+	KIND(71, COMPLETION_ERROR, completion_error, "completion-error", "nid peer op cause code count", "a work request failed; cause and code give its status") \
+	KIND(80, RPC_TIMEOUT, rpc_timeout, "rpc-timeout", "peer name cause code", "an RPC of Lustre to the target in name failed or got no reply; code is its opcode") \
+	KIND(81, TARGET_LOST, target_lost, "target-lost", "peer name cause error", "Lustre lost, or cannot make, its connection to the target in name") \
+	KIND(82, TARGET_RESTORED, target_restored, "target-restored", "peer name cause", "Lustre's connection between a client and the target in name works again") \
+	KIND(83, BULK_ERROR, bulk_error, "bulk-error", "peer name op cause error", "a bulk read or write of Lustre failed") \
+	KIND(84, EVICTION, eviction, "eviction", "peer name direction cause", "the target in name evicted a client: the peer if sent, this host if received") \
+	KIND(85, MOUNT_FAILED, mount_failed, "mount-failed", "peer name cause error", "a Lustre client or target did not mount") \
+	KIND(86, STARTUP_FAILED, startup_failed, "startup-failed", "nid net netdev name cause error", "LNet, one of its nets or one of its modules did not start") \
+	KIND(87, ASSERTION, assertion, "assertion", "name cause", "an assertion failed in the function in name") \
+	KIND(88, HOST_INFO, host_info, "host-info", "nid name cause", "something that a line or a snapshot tells of its host") \
+	KIND(89, COUNTER, counter, "counter", "nid peer name cause count blame", "LNet's counter in name is not zero; it has run since an unknown time") \
+	KIND(90, LUSTRE_MESSAGE, lustre_message, "lustre-message", "peer name cause error detail", "a log line of Lustre, above LNet, that fits no other kind") \
+	KIND(91, COMMAND_FAILED, command_failed, "command-failed", "name cause error detail", "lnetctl answered with an error") \
+	KIND(92, DEVICE_WARNING, device_warning, "device-warning", "device netdev cause detail", "a driver reports trouble that is short of a lost link or a failed device")
+
+/* CAUSE(KIND, name, meaning), for causes that only logs and lnetctl's output give. */
+#define LND_LOG_CAUSES(CAUSE) \
+	CAUSE(LOG_MESSAGE, "notice", "routine: it tells of no trouble") \
+	CAUSE(LOG_MESSAGE, "unknown", "not understood, and not printed as an error") \
+	CAUSE(LOG_MESSAGE, "unknown-error", "not understood, and printed as an error") \
+	CAUSE(LOG_MESSAGE, "dump", "part of a dump of state, which goes with another line") \
+	CAUSE(LOG_MESSAGE, "advice", "a setting works, but is deprecated, was adjusted or costs speed") \
+	CAUSE(LOG_MESSAGE, "bad-setting", "a change to a setting, a peer or a selection rule was refused") \
+	CAUSE(LOG_MESSAGE, "bad-route", "a route could not be added, or its hop count is wrong") \
+	CAUSE(LOG_MESSAGE, "bad-call", "a program or module called LNet with wrong arguments") \
+	CAUSE(LOG_MESSAGE, "internal-error", "LNet met a state that it does not expect, and went on") \
+	CAUSE(LOG_MESSAGE, "rejected", "a connection was rejected; the next line says why") \
+	CAUSE(LOG_MESSAGE, "redial", "a rejected connection is not dialled again, or not now") \
+	CAUSE(LOG_MESSAGE, "timed-out", "a message waited too long in the queue in name; the next line names the peer") \
+	CAUSE(LOG_MESSAGE, "dropped", "a message was dropped, as is common after a timeout") \
+	CAUSE(LOG_MESSAGE, "simulated", "a message was dropped by one of LNet's own fault rules") \
+	CAUSE(LOG_MESSAGE, "late", "messages finished after their deadline") \
+	CAUSE(LOG_MESSAGE, "size-mismatch", "a message of bytes is larger than its buffer of limit: the ends disagree on a size") \
+	CAUSE(LOG_MESSAGE, "nid-mismatch", "a message came from another NID than its buffer expects") \
+	CAUSE(LOG_MESSAGE, "no-route", "there is no route or local interface that leads to the peer") \
+	CAUSE(LOG_MESSAGE, "gateway-not-routing", "the peer is used as a gateway, but routing is off there") \
+	CAUSE(LOG_MESSAGE, "not-routing", "the peer sent this host a message to forward, but routing is off here") \
+	CAUSE(LOG_MESSAGE, "asymmetric-route", "a message was dropped as it came through a gateway, the peer, that is not a route back") \
+	CAUSE(LOG_MESSAGE, "discovery", "what the peer says of its NIDs conflicts with what is known here") \
+	CAUSE(LOG_MESSAGE, "ping-failed", "the peer's answer to a ping was unusable or late") \
+	CAUSE(LOG_MESSAGE, "out-of-memory", "memory, or a descriptor, could not be allocated") \
+	CAUSE(LOG_MESSAGE, "mapping-failed", "a buffer could not be mapped for RDMA") \
+	CAUSE(LOG_MESSAGE, "too-many-frags", "a transfer has more fragments than the connection allows") \
+	CAUSE(LOG_MESSAGE, "socket-error", "a call on a local TCP socket failed") \
+	CAUSE(LOG_MESSAGE, "shutdown-stuck", "shutdown waits for an interface, peers or threads that are still in use") \
+	CAUSE(LOG_MESSAGE, "leak", "something was still in use when LNet stopped") \
+	CAUSE(LOG_MESSAGE, "bad-checksum", "a message's checksum is wrong. This and the next six lead up to a protocol-error") \
+	CAUSE(LOG_MESSAGE, "bad-magic", "a message does not start as the protocol's do") \
+	CAUSE(LOG_MESSAGE, "bad-version", "a message is of an unknown version") \
+	CAUSE(LOG_MESSAGE, "bad-frags", "a message has an impossible number of fragments") \
+	CAUSE(LOG_MESSAGE, "bad-source", "a message names an impossible sender") \
+	CAUSE(LOG_MESSAGE, "bad-length", "a message is too short") \
+	CAUSE(LOG_MESSAGE, "bad-type", "a message is of an unknown type") \
+	CAUSE(PORT_ERR, "unplugged", "the cable was pulled") \
+	CAUSE(PORT_ERR, "cable-error", "the cable or its module is bad, too hot or not supported; detail says which") \
+	CAUSE(DEVICE_FATAL, "recovery-failed", "the driver could not recover the device") \
+	CAUSE(DEVICE_WARNING, "overheated", "a sensor of the device is too hot") \
+	CAUSE(DEVICE_WARNING, "command-timeout", "the firmware did not answer a command") \
+	CAUSE(DEVICE_WARNING, "command-failed", "the firmware refused a command") \
+	CAUSE(DEVICE_WARNING, "health-report", "the firmware reports an error of its own") \
+	CAUSE(DEVICE_WARNING, "slot-limited", "the PCIe slot gives too little bandwidth or power") \
+	CAUSE(DEVICE_WARNING, "tx-timeout", "the interface's transmit queue has stopped") \
+	CAUSE(DEVICE_WARNING, "multicast-join", "IPoIB cannot join its broadcast group, so addresses do not resolve") \
+	CAUSE(DEVICE_WARNING, "error-completion", "the driver dumped a failed work request, of LNet or another user; code is its status") \
+	CAUSE(TIMEOUT, "tcp-send", "data sent over TCP was not acknowledged") \
+	CAUSE(TIMEOUT, "tcp-receive", "the rest of a message did not arrive over TCP") \
+	CAUSE(TIMEOUT, "tcp", "TCP itself gave the connection up") \
+	CAUSE(CONN_DOWN, "reset", "the peer reset a TCP connection; it may have rebooted") \
+	CAUSE(CONN_DOWN, "socket-error", "reading or writing a TCP connection failed with error") \
+	CAUSE(CONN_DOWN, "partial-receive", "a TCP connection closed in the middle of a message") \
+	CAUSE(CONN_FAILED, "reset", "the peer reset a new TCP connection: it lacks that NID, or is of another version") \
+	CAUSE(CONN_FAILED, "wrong-nid", "the host at that address has another NID") \
+	CAUSE(CONN_FAILED, "hello-failed", "the first exchange on a TCP connection broke off with error") \
+	CAUSE(CONN_FAILED, "bad-hello", "the first exchange on a TCP connection was malformed or of another version") \
+	CAUSE(CONN_FAILED, "duplicate", "a TCP connection was not needed, or lost a race") \
+	CAUSE(OP_FAILED, "dropped", "a message was given up, as its peer is down or its connection closed") \
+	CAUSE(OP_FAILED, "provider-error", "kfilnd or efalnd reports that a transfer failed") \
+	CAUSE(RPC_TIMEOUT, "no-reply", "it was sent, and no reply came in time") \
+	CAUSE(RPC_TIMEOUT, "not-sent", "it timed out before LNet had sent it") \
+	CAUSE(RPC_TIMEOUT, "network-error", "LNet reported that it could not be sent") \
+	CAUSE(TARGET_LOST, "lost", "an established connection was lost") \
+	CAUSE(TARGET_LOST, "connect-failed", "the target did not take a connection; error says why") \
+	CAUSE(TARGET_LOST, "not-available", "this server was asked by the peer for a target that does not run here") \
+	CAUSE(TARGET_LOST, "reconnecting", "this server sees the peer, a client, connect again") \
+	CAUSE(BULK_ERROR, "network-error", "LNet reported that the transfer failed") \
+	CAUSE(BULK_ERROR, "timeout", "the transfer did not finish in time") \
+	CAUSE(BULK_ERROR, "reconnect", "the client reconnected, or was evicted, during the transfer") \
+	CAUSE(BULK_ERROR, "truncated", "fewer bytes came than were announced") \
+	CAUSE(BULK_ERROR, "checksum", "the data's checksum is wrong") \
+	CAUSE(BULK_ERROR, "will-retry", "the server gave the transfer up with error, and the client will retry") \
+	CAUSE(EVICTION, "lock-timeout", "the client did not answer about a lock, or did not give it back") \
+	CAUSE(EVICTION, "silent", "the client had not been heard from for duration_ns") \
+	CAUSE(EVICTION, "recovery", "clients did not reconnect in time after the target restarted") \
+	CAUSE(EVICTION, "by-hand", "an administrator asked for it") \
+	CAUSE(MOUNT_FAILED, "no-mgs", "the management server did not answer, or its configuration could not be read") \
+	CAUSE(MOUNT_FAILED, "no-network", "LNet did not start, or has no net that leads to the server") \
+	CAUSE(MOUNT_FAILED, "unknown-fs", "the management server does not know that file system") \
+	CAUSE(STARTUP_FAILED, "net-failed", "a net did not start with error; lines before it may say why") \
+	CAUSE(STARTUP_FAILED, "port-in-use", "another program listens on LNet's port, which is in port") \
+	CAUSE(STARTUP_FAILED, "listen-failed", "LNet could not listen for connections") \
+	CAUSE(STARTUP_FAILED, "symbol-mismatch", "the module in name was built for another kernel or RDMA stack") \
+	CAUSE(STARTUP_FAILED, "missing-symbol", "the module in name needs a symbol that no loaded module has") \
+	CAUSE(STARTUP_FAILED, "module-refused", "the kernel refused the module in name, for its signature or its version") \
+	CAUSE(STARTUP_FAILED, "no-module", "the module of a net's driver could not be loaded") \
+	CAUSE(STARTUP_FAILED, "no-interface", "the interface does not exist, is down or has no address") \
+	CAUSE(STARTUP_FAILED, "no-device", "the interface's RDMA device cannot be used") \
+	CAUSE(STARTUP_FAILED, "device-not-ready", "the device's driver says that it is not ready") \
+	CAUSE(STARTUP_FAILED, "bad-networks", "the networks, ip2nets or routes option cannot be parsed or matches nothing") \
+	CAUSE(STARTUP_FAILED, "bad-option", "another module option has a wrong value") \
+	CAUSE(STARTUP_FAILED, "bad-cpu-table", "the CPU partitions cannot be made as the options say") \
+	CAUSE(STARTUP_FAILED, "no-resources", "memory, a pool or a thread could not be had") \
+	CAUSE(STARTUP_FAILED, "service-failed", "systemd's lnet.service failed; lines before it may say why") \
+	CAUSE(ASSERTION, "lnet", "in LNet or one of its drivers") \
+	CAUSE(ASSERTION, "lustre", "in Lustre, above LNet") \
+	CAUSE(HOST_INFO, "own-nid", "nid is one of this host's") \
+	CAUSE(HOST_INFO, "router", "this host forwards messages") \
+	CAUSE(HOST_INFO, "not-router", "this host does not forward messages") \
+	CAUSE(HOST_INFO, "primary-nid", "the NID in to_peer is the primary one of the node that has peer") \
+	CAUSE(HOST_INFO, "version", "name is this host's release of Lustre") \
+	CAUSE(HOST_INFO, "mounted", "this host has mounted the file system in name") \
+	CAUSE(COUNTER, "timeouts", "messages or responses timed out") \
+	CAUSE(COUNTER, "drops", "messages were dropped") \
+	CAUSE(COUNTER, "errors", "messages failed in another way") \
+	CAUSE(COUNTER, "resends", "messages were sent again") \
+	CAUSE(COUNTER, "queued", "at the worst moment, count messages waited for a credit or a router's buffer") \
+	CAUSE(COUNTER, "waiting", "count messages wait for a credit or a router's buffer now") \
+	CAUSE(LUSTRE_MESSAGE, "notice", "routine: it tells of no trouble") \
+	CAUSE(LUSTRE_MESSAGE, "unknown", "not understood, and not printed as an error") \
+	CAUSE(LUSTRE_MESSAGE, "unknown-error", "not understood, and printed as an error") \
+	CAUSE(LUSTRE_MESSAGE, "recovery", "a target that has restarted waits for its clients, or has finished") \
+	CAUSE(LUSTRE_MESSAGE, "slow-server", "this server's threads are slow or stuck") \
+	CAUSE(LUSTRE_MESSAGE, "slow-network", "requests took long to reach this server") \
+	CAUSE(LUSTRE_MESSAGE, "rpc-error", "the peer answered an RPC with error, so the network carried it") \
+	CAUSE(LUSTRE_MESSAGE, "after-eviction", "requests, locks or dirty pages were dropped after an eviction or a lost connection") \
+	CAUSE(LUSTRE_MESSAGE, "lock-wait", "a lock was not granted in time") \
+	CAUSE(COMMAND_FAILED, "lnet-down", "LNet is not loaded, or not configured") \
+	CAUSE(COMMAND_FAILED, "ping-failed", "the peer did not answer a ping or discovery") \
+	CAUSE(COMMAND_FAILED, "exists", "what was to be added is there already") \
+	CAUSE(COMMAND_FAILED, "refused", "LNet refused the command for another reason, which detail gives")
 
 /* REASON(number, CONSTANT, name). 1 to 9 are o2ib's own; an IB CM code is 256 + code. */
 #define LND_REJECT_REASONS(REASON) \
