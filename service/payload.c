@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define SPOIL_EVERY 4096
+
 static const char guard[8] = "\xde\xad\xbe\xef\x0b\xad\xf0\x0d";
 
 /* The pieces are uneven, and lie in memory in the opposite order. */
@@ -32,6 +34,9 @@ int payload_shape(struct payload *payload, const struct flow_spec *spec, uint32_
 	payload_borrow(payload, payload->bytes, len);
 	if (spec->buffer == FLOW_SCATTERED)
 		scatter(payload);
+	/* A source that was freed could leave the very bytes that a sink is to get. */
+	for (uint32_t at = 0; at < len; at += SPOIL_EVERY)
+		memcpy(payload->bytes + at, guard, sizeof(guard));
 	memcpy(payload->bytes + len, guard, sizeof(guard));
 	return 0;
 }

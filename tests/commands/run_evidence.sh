@@ -93,6 +93,21 @@ a_rail_is_idle_only_beside_traffic() {
 		'traffic: [{from: a, to: b, rate: 50/s, stop: 900ms}]'
 }
 
+a_check_must_be_able_to_fail() {
+	local silence='steps: [{at: 1s, inject: blackhole, target: b, for: 10s}]'
+	local hasty='traffic: [{from: a, to: b, rate: 50/s, timeout: 200ms}]'
+
+	verdict 1 'blackhole met no traffic' 'traffic: [{from: a, to: b, count: 5}]' "$silence"
+	verdict 1 'blackhole met no traffic' '  c: {nids: 10.0.0.3@o2ib}' "$puts" \
+		'steps: [{at: 1s, inject: blackhole, target: a, peer: 10.0.0.3@o2ib, for: 1s}]'
+	verdict 1 'no payload was checked' "$hasty" "$silence" 'expect: [{corrupt: 0, since: 2s}]'
+	verdict 1 "ni-down came, and has no 'peer'" "$port_err" 'expect: [{never: ni-down, peer: 10.0.0.1@o2ib}]'
+	verdict 1 'port-err, where the drill has port-error' "$port_err" 'expect: [{never: ni-down, cause: port-error}]'
+	verdict 1 'put, where the drill has PUT' "$hasty" "$silence" 'expect: [{never: op-failed, op: PUT}]'
+	verdict 0 PASSED "$hasty" "$silence" 'expect: [{never: op-failed, op: get}]'
+	verdict 2 'is not a NID of b' "$port_err" 'expect: [{never: ni-down, host: b, nid: 10.0.0.1@o2ib}]'
+}
+
 a_summary_shows_only_what_was_measured() {
 	verdict 1 "neither 'traffic' nor 'expect'" "$port_err"
 	verdict 0 'nothing sent, so no loss or stall was measured' "$port_err" 'expect: [{event: ni-down}]'
@@ -103,6 +118,6 @@ a_summary_shows_only_what_was_measured() {
 
 for check in ${1:-a_fault_must_happen a_flow_must_deliver counts_take_operations \
 	an_absent_event_must_be_possible a_rail_is_idle_only_beside_traffic \
-	a_summary_shows_only_what_was_measured}; do
+	a_check_must_be_able_to_fail a_summary_shows_only_what_was_measured}; do
 	"$check"
 done

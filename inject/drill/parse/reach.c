@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Refusing an expectation that the rest of its drill gives nothing to judge. */
 #include "inject/drill/parse/keys.h"
+#include "model/nid.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -77,10 +78,18 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 	const struct drill_term *host = drill_pattern_term(pattern, LND_FIELD_host);
 	const struct drill_term *fault = drill_pattern_term(pattern, LND_FIELD_fault);
 	const struct drill_node *owner = drill_pattern_node(drill, pattern);
+	const struct drill_term *nid = drill_pattern_term(pattern, LND_FIELD_nid);
+	lnd_nid_t value;
+	uint32_t member;
+	size_t rail;
 
 	if ((host && check_host(drill, map, host->text, why)) ||
 	    (fault && check_fault(drill, map, fault->text, why)))
 		return -EINVAL;
+	if (host && nid && !nid_parse(nid->text, &value, NULL) &&
+	    !drill_host_is_of(host->text, drill_node_with(drill, value, &member, &rail)->name))
+		return yaml_fail(map, why, "%s is not a NID of %s; name it as the 'peer'", nid->text,
+				 host->text);
 	if (owner && !owner->ops->is_in_reach && !drill_pattern_term(pattern, LND_FIELD_source))
 		return yaml_fail(map, why,
 				 "%s is external, and its events are out of this machine's sight; "

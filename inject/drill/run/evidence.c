@@ -15,15 +15,53 @@ static struct drill_check *add_miss(struct run *run, const char *kind, uint32_t 
 	return check;
 }
 
+static bool is_judged_by_traffic_alone(const struct drill *drill)
+{
+	for (size_t i = 0; i < drill->expect_count; i++)
+		if (drill->expects[i].kind != DRILL_EXPECT_COUNTS)
+			return false;
+	return drill->traffic_count > 0;
+}
+
+static bool is_aimed_at(const struct run *run, const struct drill_step *step,
+			const struct drill_node *target, const struct drill_node *other)
+{
+	uint32_t member;
+	size_t rail;
+
+	return step->node == target &&
+	       (!step->fault.peer ||
+		drill_node_with(run->drill, step->fault.peer, &member, &rail) == other);
+}
+
+/* Whether an operation that the fault could touch was under way at its time, or came later. */
+static bool meets_traffic(const struct run *run, const struct drill_step *step)
+{
+	uint64_t longest = run->result->counts[TALLY_MAX_STALL];
+
+	for (size_t i = 0; i < run->workload->flow_count; i++) {
+		const struct drill_flow *flow = &run->workload->flows[i];
+		const struct drill_node *from = flow->spec->from, *to = flow->spec->to;
+
+		if (flow->last_began + longest >= step->at &&
+		    (is_aimed_at(run, step, from, to) || is_aimed_at(run, step, to, from)))
+			return true;
+	}
+	return false;
+}
+
 static void judge_step(struct run *run, const struct drill_step *step)
 {
 	enum step_outcome outcome = steps_outcome(run, step);
 	struct drill_check *check;
 
-	if (step->optional || outcome == STEP_HAPPENED)
+	if (step->optional || (outcome == STEP_HAPPENED && (!is_judged_by_traffic_alone(run->drill) ||
+							    meets_traffic(run, step))))
 		return;
 	check = add_miss(run, "no-fault", step->line, "every step's fault happens");
-	if (outcome == STEP_HIT_NOTHING)
+	if (outcome == STEP_HAPPENED)
+		check_say(check, "%s met no traffic, and only traffic is judged", step->name);
+	else if (outcome == STEP_HIT_NOTHING)
 		check_say(check, "%s started, but hit %s", step->name,
 			  step->shape == LND_SHAPE_EACH ? "no operation" :
 							  "no connection or open NI");

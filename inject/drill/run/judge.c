@@ -99,11 +99,22 @@ uint64_t judge_tally(const struct run *run, const struct drill_expect *expect,
 	return run->judge->progress[expect - run->drill->expects].check.counts[count];
 }
 
+/* Failures alone would meet it, and they show nothing of payloads. */
+static bool is_only_of_payloads(const struct drill_expect *expect)
+{
+	return !(expect->bounded & ~(1U << TALLY_CORRUPT | 1U << TALLY_DUPLICATED));
+}
+
 static void judge_counts(const struct progress *p, struct drill_check *check)
 {
 	if (!p->check.counts[TALLY_SENT] && !drill_expect_allows_none(p->expect, TALLY_SENT)) {
 		check->verdict = DRILL_MISSED;
 		check_say(check, "no operation was begun in that time, so nothing was measured");
+		return;
+	}
+	if (!p->check.counts[TALLY_DELIVERED] && is_only_of_payloads(p->expect)) {
+		check->verdict = DRILL_MISSED;
+		check_say(check, "nothing was delivered in that time, so no payload was checked");
 		return;
 	}
 	for (int i = 0; i < TALLY_COUNTS; i++) {

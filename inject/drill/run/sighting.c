@@ -3,6 +3,7 @@
 
 #include "inject/drill/runner.h"
 #include "model/event.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -43,6 +44,32 @@ static size_t count_misses(const struct drill_pattern *pattern, const struct lnd
 	return misses;
 }
 
+static bool is_fixed_name(enum lnd_field field)
+{
+	return field == LND_FIELD_cause || field == LND_FIELD_op || field == LND_FIELD_state ||
+	       field == LND_FIELD_blame;
+}
+
+static void note_terms(struct sighting *s, const struct drill_pattern *pattern,
+		       const struct lnd_event *ev)
+{
+	char text[LND_FIELD_CHARS];
+
+	for (size_t i = 0; i < pattern->term_count; i++) {
+		const struct drill_term *term = &pattern->terms[i];
+		struct guess guess = { .word = term->text };
+
+		if (event_format(ev, term->field, text) < 0)
+			continue;
+		s->keys_seen |= 1U << i;
+		if (is_fixed_name(term->field) && strcmp(text, term->text) != 0)
+			guess_offer(&guess, text);
+		if (guess.best)
+			snprintf(s->misspelt, sizeof(s->misspelt), "%.40s, where the drill has %.32s",
+				 text, term->text);
+	}
+}
+
 void sighting_offer(struct sighting *s, const struct drill_expect *expect,
 		    const struct lnd_event *ev, uint64_t at, uint64_t last_fault,
 		    bool only_by_source)
@@ -56,6 +83,8 @@ void sighting_offer(struct sighting *s, const struct drill_expect *expect,
 	if (index == expect->pattern_count || ev->kind != pattern->kind ||
 	    (only_by_source && !drill_pattern_term(pattern, LND_FIELD_source)))
 		return;
+	if (!expect->times.least)
+		note_terms(s, pattern, ev);
 	misses = count_misses(pattern, ev, said, sizeof(said));
 	if (misses || at < expect->since || at >= expect->until ||
 	    (pattern->within != LND_NEVER && from == LND_NEVER)) {
@@ -98,6 +127,38 @@ static void tell_nearest(const struct sighting *s, const char *kind, struct dril
 		check_say(check, " was at %s, outside the time given", moment(s->nearest_at).text);
 }
 
+static bool is_usual_key(enum lnd_event_kind kind, const struct lnd_field_info *field)
+{
+	const struct lnd_kind_info *info = lnd_kind_at(0);
+	char keys[LND_FIELD_CHARS], key[40];
+
+	for (size_t i = 1; info->kind != kind; i++)
+		info = lnd_kind_at(i);
+	snprintf(keys, sizeof(keys), " %s ", info->fields);
+	snprintf(key, sizeof(key), " %s ", field->key);
+	return field->type == LND_TYPE_FLAG || strstr(keys, key);
+}
+
+static void judge_absence(const struct sighting *s, const struct drill_pattern *pattern,
+			  struct drill_check *check)
+{
+	const char *kind = lnd_kind_name(pattern->kind);
+
+	for (size_t i = 0; i < pattern->term_count; i++) {
+		const struct lnd_field_info *field = lnd_field_at(pattern->terms[i].field);
+
+		if (s->keys_seen >> i & 1 || is_usual_key(pattern->kind, field))
+			continue;
+		check->verdict = DRILL_MISSED;
+		check_say(check, ", but %s came, and has no '%s'; docs/events.md gives its keys", kind,
+			  field->key);
+	}
+	if (*s->misspelt) {
+		check->verdict = DRILL_MISSED;
+		check_say(check, ", but %s came with %s; correct the spelling", kind, s->misspelt);
+	}
+}
+
 static void judge_event_count(const struct sighting *s, const struct drill_expect *expect,
 			      struct drill_check *check)
 {
@@ -116,6 +177,8 @@ static void judge_event_count(const struct sighting *s, const struct drill_expec
 		check_say(check, "no %s event at all", kind);
 	if (!s->matches && check->verdict == DRILL_MISSED)
 		tell_nearest(s, kind, check);
+	else if (!s->matches && s->others)
+		judge_absence(s, expect->patterns, check);
 }
 
 static void judge_order(const struct sighting *s, const struct drill_expect *expect,

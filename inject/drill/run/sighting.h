@@ -20,6 +20,10 @@ struct sighting {
 	size_t fewest_misses;
 	uint64_t nearest_at;
 	char nearest[200];
+
+	/* Signs that a term could never match, which would let an absence hold for ever. */
+	uint32_t keys_seen; /* a bit for each term whose key some event had */
+	char misspelt[100];
 };
 
 /*
