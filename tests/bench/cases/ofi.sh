@@ -52,7 +52,7 @@ with_real_bytes() {
 }
 
 row latency '256-byte round trip, ofi' us '<= 1.10x'
-row rate '256-byte messages one way, ofi' /s '>= 1x'
+row rate '256-byte messages one way, ofi' /s '>= 5x'
 row put '1 MiB PUT, ofi' MiB/s '>= 1x'
 row get '1 MiB GET, ofi' MiB/s '>= 1x'
 
