@@ -2,6 +2,7 @@
 #include "report/findings/doctor.h"
 #include "cli/command.h"
 #include "diagnose/doctor/checkup.h"
+#include "loader/system/lnet.h"
 #include "loader/system/machine.h"
 #include "loader/trace/tracer.h"
 
@@ -12,12 +13,15 @@ enum { PIN = 0x100, NO_PIN };
 struct doctor {
 	struct tracer_opts tracing;
 	bool json;
+	bool snapshot;
 	size_t problems;
 };
 
 static const struct argp_option options[] = {
 	{ "json", SETS(struct doctor, json), NULL, 0,
 	  "Print one JSON object for each check and each hook", 0 },
+	{ "snapshot", SETS(struct doctor, snapshot), NULL, 0,
+	  "Only print the state of the ports and LNet, as text for --from and explain", 0 },
 	{ "pin", PIN, NULL, 0, "Try the hooks as watch --pin would", 0 },
 	{ "no-pin", NO_PIN, NULL, 0, "Try only kprobes (the default)", 0 },
 	{ "btf", SETS(struct doctor, tracing.btf_path), "FILE", 0,
@@ -80,6 +84,10 @@ static int run(int argc, char **argv)
 	int err;
 
 	command_parse(&argp, argc, argv, &doctor);
+	if (doctor.snapshot)
+		return kernel_snapshot_save(stdout, &why) ?
+			       command_fail(STATUS_UNABLE, "%s", why.text) :
+			       STATUS_OK;
 	err = tracer_open(&doctor.tracing, &tracer, &why);
 	if (err == -EINVAL && doctor.tracing.btf_path)
 		return command_fail(STATUS_USAGE, "%s", why.text);

@@ -11,6 +11,9 @@ void snapshot_free(struct snapshot *snapshot)
 	free(snapshot->nis);
 	free(snapshot->peer_nis);
 	free(snapshot->routes);
+	free(snapshot->gateways);
+	free(snapshot->buffers);
+	free(snapshot->counters);
 	*snapshot = (struct snapshot){ 0 };
 }
 
@@ -53,6 +56,31 @@ struct route_state *snapshot_add_route(struct snapshot *snapshot)
 	return APPEND(snapshot->routes, snapshot->route_count);
 }
 
+struct gateway_state *snapshot_add_gateway(struct snapshot *snapshot)
+{
+	return APPEND(snapshot->gateways, snapshot->gateway_count);
+}
+
+struct buffer_state *snapshot_add_buffers(struct snapshot *snapshot)
+{
+	return APPEND(snapshot->buffers, snapshot->buffer_count);
+}
+
+struct counter_state *snapshot_add_counter(struct snapshot *snapshot)
+{
+	return APPEND(snapshot->counters, snapshot->counter_count);
+}
+
+struct rdma_port *snapshot_add_port(struct snapshot *snapshot)
+{
+	return APPEND(snapshot->ports.ports, snapshot->ports.count);
+}
+
+const char *buffer_size_name(enum buffer_size size)
+{
+	return (const char *const[]){ "tiny", "small", "large" }[size];
+}
+
 lnd_nid_t snapshot_read_nid(struct snapshot *snapshot, const char *text, uint32_t line)
 {
 	lnd_nid_t nid;
@@ -67,7 +95,7 @@ lnd_nid_t snapshot_read_nid(struct snapshot *snapshot, const char *text, uint32_
 int snapshot_check_whole(const struct snapshot *snapshot, struct lnd_error *why)
 {
 	if (!snapshot->unread)
-		return 0;
+		return snapshot->gap.text[0] ? lnd_fail(why, -EINVAL, "%s", snapshot->gap.text) : 0;
 	return lnd_fail(why, -EINVAL, "an entry is left out for its NID, first on line %u: %s",
 			snapshot->first_unread_line, snapshot->first_unread.text);
 }

@@ -20,7 +20,8 @@ struct ni_state {
 	struct reading health;
 	struct reading credits; /* left; negative while messages wait */
 	struct reading max_credits, min_credits;
-	struct reading sent_messages, received_messages;
+	struct reading sent_messages, received_messages; /* LNet's counts wrap at 32 bits */
+	struct reading drops, timeouts, failures;	 /* the last are sends, less the timeouts */
 };
 
 struct peer_ni_state {
@@ -28,13 +29,43 @@ struct peer_ni_state {
 	lnd_nid_t primary; /* the same for all NIs of one peer; 0 if not known */
 	uint32_t line;
 	enum tri up;
-	struct reading health, credits, min_credits;
+	struct reading health, credits, min_credits, max_credits;
+	struct reading queued_bytes; /* of sends that have not completed, with their headers */
+	struct reading sent_messages, received_messages, drops, timeouts, failures;
 };
 
 struct route_state {
 	uint32_t net; /* 0 if not known */
 	lnd_nid_t gateway;
 	enum tri up;
+};
+
+struct gateway_state {
+	lnd_nid_t nid;
+	enum tri up;
+};
+
+enum buffer_size { BUFFER_TINY, BUFFER_SMALL, BUFFER_LARGE, BUFFER_SIZES };
+
+/* A router's buffers of one size in one CPU partition. */
+struct buffer_state {
+	enum buffer_size size;
+	uint32_t partition;
+	struct reading count, free, min_free; /* negative while messages wait */
+};
+
+/* Of the whole node, with 0@lo. */
+struct lnet_totals {
+	struct reading sent_bytes, received_bytes, forwarded_messages, forwarded_bytes, drops;
+	struct reading resends, response_timeouts;
+};
+
+/* One of an RDMA port's error counters. */
+struct counter_state {
+	char device[64];
+	uint32_t port;
+	char name[40];
+	uint64_t value;
 };
 
 /* Without 0@lo. A file that shows an NI several times gives it several times. */
@@ -46,6 +77,20 @@ struct snapshot {
 	size_t peer_ni_count;
 	struct route_state *routes;
 	size_t route_count;
+	struct gateway_state *gateways;
+	size_t gateway_count;
+	struct buffer_state *buffers;
+	size_t buffer_count;
+	struct counter_state *counters;
+	size_t counter_count;
+	struct lnet_totals totals;
+	enum tri forwards;
+
+	/* Only one that lndtrace took has these. */
+	char host[72];
+	uint64_t time;
+	bool has_ports, has_nis, has_peers, has_routes; /* all of them are listed */
+	struct lnd_error gap; /* why a part could not be read, or "" */
 
 	size_t unread; /* entries that are missing above, as their NID could not be read */
 	uint32_t first_unread_line;
@@ -62,15 +107,22 @@ const struct ni_state *snapshot_ni(const struct snapshot *snapshot, lnd_nid_t ni
 struct ni_state *snapshot_add_ni(struct snapshot *snapshot);
 struct peer_ni_state *snapshot_add_peer_ni(struct snapshot *snapshot);
 struct route_state *snapshot_add_route(struct snapshot *snapshot);
+struct gateway_state *snapshot_add_gateway(struct snapshot *snapshot);
+struct buffer_state *snapshot_add_buffers(struct snapshot *snapshot);
+struct counter_state *snapshot_add_counter(struct snapshot *snapshot);
+struct rdma_port *snapshot_add_port(struct snapshot *snapshot);
 
 /* For the readers: the NID in @text. It is 0 for 0@lo, and for one that is counted as unread. */
 lnd_nid_t snapshot_read_nid(struct snapshot *snapshot, const char *text, uint32_t line);
 
-/* Returns 0, or -EINVAL if an entry is unread. */
+/* Returns 0, or -EINVAL if an entry is unread or there is a gap. */
 int snapshot_check_whole(const struct snapshot *snapshot, struct lnd_error *why);
 
 /* Tell each o2ib NI whether its port is active. */
 void snapshot_join_ports(struct snapshot *snapshot);
+
+/* "tiny", "small" or "large". */
+const char *buffer_size_name(enum buffer_size size);
 
 enum tri ni_is_usable(const struct ni_state *ni);
 

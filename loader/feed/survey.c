@@ -10,17 +10,15 @@
 
 int survey_take(struct survey *survey, bool with_peers, struct lnd_error *why)
 {
-	int ports_err;
 	int err;
 
 	*survey = (struct survey){ .started = clock_ns(CLOCK_REALTIME) };
-	ports_err = rdma_ports_read(&survey->found.ports, why);
-	survey->has_ports = !ports_err;
-	err = kernel_nis_read(true, &survey->found, why);
-	survey->has_nis = !err;
-	if (!err && with_peers)
-		err = kernel_peers_read(&survey->found, why);
-	return err ?: ports_err ?: snapshot_check_whole(&survey->found, why);
+	err = kernel_snapshot_read(&survey->found, why);
+	survey->has_ports = survey->found.has_ports;
+	survey->has_nis = !err || survey->found.has_nis;
+	if (!with_peers)
+		survey->found.peer_ni_count = 0;
+	return err ?: snapshot_check_whole(&survey->found, why);
 }
 
 /* @port may be NULL, and @nid 0. */

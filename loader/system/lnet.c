@@ -1,24 +1,28 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/system/lnet.h"
 
+#include "loader/system/lnet_ioctl.h"
+#include "loader/system/port_tables.h"
 #include "loader/system/sysfs.h"
-#include "readers/lnet/debugfs.h"
-#include "readers/lnet/lnetctl.h"
+#include "readers/lnet/tables.h"
 #include "util/units.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <sys/utsname.h>
 
-#define DEBUGFS		 "/sys/kernel/debug/lnet"
-#define LNETCTL_PATIENCE (10 * LND_SEC)
-#define LNETCTL_MAX_SIZE (4U << 20)
+#define DEBUGFS	    "/sys/kernel/debug/lnet"
+#define STALE_TRIES 5
+
+/* Saving goes on past a failure, and keeps the first. */
+struct saver {
+	FILE *out;
+	struct lnet_device device;
+	int err;
+	struct lnd_error why;
+};
 
 bool kernel_lnet_is_loaded(void)
 {
@@ -33,117 +37,187 @@ FILE *kernel_lnet_open(const char *name)
 	return fopen(path, "re");
 }
 
-static int read_table(const char *name, debugfs_row_reader *read_row, struct snapshot *out,
-		      struct lnd_error *why)
+static int read_whole(const char *name, char **text)
 {
-	FILE *table;
+	FILE *table = kernel_lnet_open(name);
+	size_t size = 0;
+	int err = table ? 0 : -errno;
+
+	*text = NULL;
+	if (!table)
+		return err;
+	if (getdelim(text, &size, '\0', table) < 0 || ferror(table)) {
+		err = ferror(table) ? -errno : -ENODATA;
+		free(*text);
+		*text = NULL;
+	}
+	fclose(table);
+	return err;
+}
+
+/* The whole of a table, to be freed, or NULL. One that changes while it is read goes stale. */
+static char *read_table(struct saver *saver, const char *name)
+{
+	int err = -ESTALE;
+	char *text = NULL;
+
+	for (int tries = 0; err == -ESTALE && tries < STALE_TRIES; tries++)
+		err = read_whole(name, &text);
+	/* The folder is there once LNet is loaded, and its tables only while it is configured. */
+	if (err == -ENOENT && sysfs_exists(DEBUGFS))
+		return NULL;
+	if (err && !saver->err)
+		saver->err = lnd_fail(
+			&saver->why, err, "cannot read " DEBUGFS "/%s: %s; %s", name,
+			err == -ESTALE ? "it keeps changing" : strerror(-err),
+			err == -ESTALE ?
+				"try again" :
+				"that takes root, and 'mount -t debugfs none /sys/kernel/debug'");
+	return text;
+}
+
+static void copy_table(struct saver *saver, const char *heading, const char *name)
+{
+	char *text = read_table(saver, name);
+
+	if (text)
+		fprintf(saver->out, "%s%s\n", heading, text);
+	free(text);
+}
+
+static void note_ioctl(struct saver *saver, int err)
+{
+	if (!err || err == -ENETDOWN || err == -ESHUTDOWN || saver->err)
+		return;
+	if (err == -EPROTO)
+		saver->err = lnd_fail(
+			&saver->why, err,
+			"this LNet's ioctls answer in a shape that is not known, so some health and counts are missing; use an lndtrace that is newer than this Lustre");
+	else
+		saver->err = lnd_fail(
+			&saver->why, err,
+			"cannot ask /dev/lnet for health and counts: %s; that takes root, with CAP_SYS_ADMIN",
+			strerror(-err));
+}
+
+/* Counts are read before credits, so that a credit in use is one that the count lacks. */
+static void save_nis(struct saver *saver)
+{
+	char *counts = NULL;
+	size_t len;
+	FILE *later = open_memstream(&counts, &len);
+
+	if (!later)
+		return note_ioctl(saver, -ENOMEM);
+	if (saver->device.fd >= 0)
+		note_ioctl(saver, lnet_write_ni_counts(&saver->device, later));
+	copy_table(saver, "", "nis");
+	if (!fclose(later))
+		fprintf(saver->out, "%s\n", counts);
+	free(counts);
+}
+
+static void save_peers(struct saver *saver)
+{
+	char *peers = read_table(saver, "peers");
+
+	if (!peers)
+		return;
+	fprintf(saver->out, "%s\n", peers);
+	if (saver->device.fd >= 0)
+		note_ioctl(saver, lnet_write_peer_counts(&saver->device, peers, saver->out));
+	fputc('\n', saver->out);
+	free(peers);
+}
+
+static void save_lnet(struct saver *saver)
+{
+	note_ioctl(saver, lnet_device_open(&saver->device));
+	save_nis(saver);
+	save_peers(saver);
+	copy_table(saver, "", "routes");
+	copy_table(saver, "", "routers");
+	copy_table(saver, "", "buffers");
+	copy_table(saver, HEADING_STATS "\n", "stats");
+	if (saver->device.fd >= 0)
+		note_ioctl(saver, lnet_write_resends(&saver->device, saver->out));
+	lnet_device_close(&saver->device);
+}
+
+static void save_all(struct saver *saver)
+{
+	struct utsname system;
+
+	uname(&system);
+	fprintf(saver->out, SNAPSHOT_FIRST_WORD " " SNAPSHOT_VERSION " %s %" PRIu64 "\n\n",
+		system.nodename, clock_ns(CLOCK_REALTIME));
+	saver->err = port_tables_write(saver->out, &saver->why);
+	if (kernel_lnet_is_loaded())
+		save_lnet(saver);
+	if (saver->err)
+		fprintf(saver->out, SNAPSHOT_GAP " %s\n", saver->why.text);
+	fputs(SNAPSHOT_LAST_LINE "\n", saver->out);
+}
+
+static void save_nis_in_detail(struct saver *saver)
+{
+	note_ioctl(saver, lnet_device_open(&saver->device));
+	save_nis(saver);
+	lnet_device_close(&saver->device);
+}
+
+static void save_nis_at_a_glance(struct saver *saver)
+{
+	copy_table(saver, "", "nis");
+}
+
+static int result_of(const struct saver *saver, struct lnd_error *why)
+{
+	return saver->err ? lnd_fail(why, saver->err, "%s", saver->why.text) : 0;
+}
+
+int kernel_snapshot_save(FILE *out, struct lnd_error *why)
+{
+	struct saver saver = { .out = out };
+
+	save_all(&saver);
+	return result_of(&saver, why);
+}
+
+static int read_back(void (*save)(struct saver *saver), struct snapshot *out, struct lnd_error *why)
+{
+	char *text = NULL;
+	size_t len;
+	struct saver saver = { .out = open_memstream(&text, &len) };
 	int err;
 
-	if (!kernel_lnet_is_loaded())
-		return 0;
-	table = kernel_lnet_open(name);
-	err = table ? debugfs_read(table, read_row, out) : -errno;
-	if (table)
-		fclose(table);
-	/* The folder is there once LNet is loaded, and its tables only while it is configured. */
-	if (!err || (err == -ENOENT && sysfs_exists(DEBUGFS)))
-		return 0;
-	return lnd_fail(why, err,
-			"cannot read " DEBUGFS
-			"/%s: %s; that takes root, and 'mount -t debugfs none /sys/kernel/debug'",
-			name, strerror(-err));
+	if (saver.out)
+		save(&saver);
+	if (!saver.out || (ferror(saver.out) | fclose(saver.out)))
+		err = lnd_fail(why, -ENOMEM, "out of memory for LNet's state");
+	else
+		err = tables_read(text, out, why);
+	free(text);
+	return err ?: result_of(&saver, why);
+}
+
+int kernel_snapshot_read(struct snapshot *out, struct lnd_error *why)
+{
+	return read_back(save_all, out, why);
 }
 
 int kernel_nis_glance(struct snapshot *out, struct lnd_error *why)
 {
-	return read_table("nis", debugfs_nis_row, out, why);
-}
-
-int kernel_peers_read(struct snapshot *out, struct lnd_error *why)
-{
-	return read_table("peers", debugfs_peers_row, out, why);
-}
-
-static int spawn_lnetctl(int output, pid_t *pid)
-{
-	char *const argv[] = { "lnetctl", "net", "show", "-v", "4", NULL };
-	posix_spawn_file_actions_t actions;
-	int err;
-
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	err = posix_spawnp(pid, argv[0], &actions, NULL, argv, environ);
-	if (err == ENOENT)
-		err = posix_spawn(pid, "/usr/sbin/lnetctl", &actions, NULL, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	return -err;
-}
-
-/* Returns the length, or -errno. */
-static ssize_t read_to_end(int fd, char *text, size_t size)
-{
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LNETCTL_PATIENCE;
-	struct pollfd readable = { .fd = fd, .events = POLLIN };
-	size_t len = 0;
-
-	while (len < size) {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-		ssize_t got;
-
-		if (now >= deadline)
-			return -ETIMEDOUT;
-		if (poll(&readable, 1, (int)((deadline - now) / LND_MSEC) + 1) <= 0)
-			continue;
-		got = read(fd, text + len, size - len);
-		if (got <= 0)
-			return got ? -errno : (ssize_t)len;
-		len += got;
-	}
-	return -E2BIG;
-}
-
-/* Returns the length of its output, or -errno. */
-static ssize_t run_lnetctl(char *text, size_t size)
-{
-	int status = 0;
-	ssize_t len;
-	int ends[2];
-	pid_t pid;
-
-	if (pipe2(ends, O_CLOEXEC))
-		return -errno;
-	len = spawn_lnetctl(ends[1], &pid);
-	close(ends[1]);
-	if (len == 0) {
-		len = read_to_end(ends[0], text, size);
-		if (len < 0)
-			kill(pid, SIGKILL);
-		/* One that hangs in the kernel cannot be waited for. */
-		while (waitpid(pid, &status, len == -ETIMEDOUT ? WNOHANG : 0) < 0 && errno == EINTR)
-			continue;
-	}
-	close(ends[0]);
-	return len >= 0 && status ? -EIO : len;
-}
-
-static int read_lnetctl(struct snapshot *out)
-{
-	char *text = malloc(LNETCTL_MAX_SIZE);
-	ssize_t len = text ? run_lnetctl(text, LNETCTL_MAX_SIZE) : -ENOMEM;
-	int err = len < 0 ? (int)len : lnetctl_snapshot_text(text, len, out);
-
-	free(text);
-	return err;
+	return kernel_lnet_is_loaded() ? read_back(save_nis_at_a_glance, out, why) : 0;
 }
 
 int kernel_nis_read(bool details, struct snapshot *out, struct lnd_error *why)
 {
-	int err = kernel_nis_glance(out, why);
+	int err;
 
-	if ((err || details) && kernel_lnet_is_loaded() && read_lnetctl(out) == 0)
-		err = 0;
-	snapshot_join_ports(out);
-	return err;
+	if (!kernel_lnet_is_loaded() || (!details && !kernel_nis_glance(out, why)))
+		return 0;
+	err = read_back(save_nis_in_detail, out, why);
+	/* Either source is enough to list them. */
+	return out->has_nis ? 0 : err;
 }

@@ -7,19 +7,30 @@
 #include <string.h>
 
 #define LONGEST_ROW 512
-#define MAX_COLUMNS 9
 
 enum { NI_STATUS = 1, NI_ALIVE, NI_MAX = 6, NI_CREDITS, NI_MIN };
-enum { PEER_STATE = 2, PEER_CREDITS = 7, PEER_MIN };
+enum { PEER_STATE = 2, PEER_MAX = 4, PEER_CREDITS = 7, PEER_MIN, PEER_QUEUE };
+enum { ROUTE_NET, ROUTE_STATE = 3, ROUTE_GATEWAY };
+enum { BUFFERS_PAGES, BUFFERS_COUNT, BUFFERS_FREE, BUFFERS_MIN };
+enum { STATS_FORWARDED = 5, STATS_DROPS, STATS_SENT_BYTES, STATS_RECEIVED_BYTES, STATS_FORWARDED_BYTES };
+
+size_t row_split(char *line, const char *cells[MAX_COLUMNS])
+{
+	size_t count = 0;
+	char *rest;
+
+	for (size_t i = 0; i < MAX_COLUMNS; i++) {
+		cells[i] = strtok_r(i ? NULL : line, " \t\r\n", &rest) ?: "";
+		count += *cells[i] != '\0';
+	}
+	return count;
+}
 
 /* Returns the row's NID, or 0. Headings and prompts differ from rows in having no state. */
 static lnd_nid_t split_row(char *line, uint32_t number, int state_column, const char **cells,
 			   struct snapshot *out)
 {
-	char *rest;
-
-	for (size_t i = 0; i < MAX_COLUMNS; i++)
-		cells[i] = strtok_r(i ? NULL : line, " \t\r\n", &rest) ?: "";
+	row_split(line, cells);
 	if (lnet_state(cells[state_column]) == TRI_UNKNOWN &&
 	    strcmp(cells[state_column], "NA") != 0 && nid_parse(cells[0], &(lnd_nid_t){ 0 }, NULL))
 		return 0;
@@ -70,7 +81,81 @@ int debugfs_peers_row(char *line, uint32_t number, struct snapshot *out)
 					.line = number,
 					.up = lnet_state(cells[PEER_STATE]),
 					.credits = lnet_credits(cells[PEER_CREDITS]),
-					.min_credits = lnet_credits(cells[PEER_MIN]) };
+					.min_credits = lnet_credits(cells[PEER_MIN]),
+					.max_credits = lnet_credits(cells[PEER_MAX]),
+					.queued_bytes = lnet_number(cells[PEER_QUEUE]) };
+	return 0;
+}
+
+int debugfs_routes_row(char *line, uint32_t number, struct snapshot *out)
+{
+	const char *cells[MAX_COLUMNS];
+	struct route_state found = { 0 }, *route;
+
+	row_split(line, cells);
+	found.up = lnet_state(cells[ROUTE_STATE]);
+	if (found.up != TRI_UNKNOWN)
+		found.gateway = snapshot_read_nid(out, cells[ROUTE_GATEWAY], number);
+	if (!found.gateway)
+		return 0;
+	lnd_net_parse(cells[ROUTE_NET], &found.net, NULL);
+	route = snapshot_add_route(out);
+	if (route)
+		*route = found;
+	return route ? 0 : -ENOMEM;
+}
+
+/* 2.12 has nine columns, with the state in the fourth; later releases have four. */
+int debugfs_routers_row(char *line, uint32_t number, struct snapshot *out)
+{
+	const char *cells[MAX_COLUMNS];
+	size_t count = row_split(line, cells);
+	enum tri up = lnet_state(cells[count == 9 ? 3 : 2]);
+	lnd_nid_t nid = up == TRI_UNKNOWN ? 0 : snapshot_read_nid(out, cells[count - 1], number);
+	struct gateway_state *gateway = nid ? snapshot_add_gateway(out) : NULL;
+
+	if (!gateway)
+		return nid ? -ENOMEM : 0;
+	*gateway = (struct gateway_state){ nid, up };
+	return 0;
+}
+
+/* The rows of one size follow each other, in the order of the partitions. */
+int debugfs_buffers_row(char *line, uint32_t number, struct snapshot *out)
+{
+	const char *cells[MAX_COLUMNS];
+	size_t count = row_split(line, cells);
+	struct reading pages = lnet_number(cells[BUFFERS_PAGES]);
+	struct buffer_state *pool;
+
+	(void)number;
+	if (count != BUFFERS_MIN + 1 || !pages.known)
+		return 0;
+	pool = snapshot_add_buffers(out);
+	if (!pool)
+		return -ENOMEM;
+	pool->size = !pages.value ? BUFFER_TINY : pages.value == 1 ? BUFFER_SMALL : BUFFER_LARGE;
+	if (pool > out->buffers && pool[-1].size == pool->size)
+		pool->partition = pool[-1].partition + 1;
+	pool->count = lnet_credits(cells[BUFFERS_COUNT]);
+	pool->free = lnet_credits(cells[BUFFERS_FREE]);
+	pool->min_free = lnet_credits(cells[BUFFERS_MIN]);
+	return 0;
+}
+
+int debugfs_stats_row(char *line, uint32_t number, struct snapshot *out)
+{
+	const char *cells[MAX_COLUMNS];
+	struct lnet_totals *totals = &out->totals;
+
+	(void)number;
+	if (row_split(line, cells) != STATS_FORWARDED_BYTES + 2)
+		return 0;
+	totals->forwarded_messages = lnet_number(cells[STATS_FORWARDED]);
+	totals->drops = lnet_number(cells[STATS_DROPS]);
+	totals->sent_bytes = lnet_number(cells[STATS_SENT_BYTES]);
+	totals->received_bytes = lnet_number(cells[STATS_RECEIVED_BYTES]);
+	totals->forwarded_bytes = lnet_number(cells[STATS_FORWARDED_BYTES]);
 	return 0;
 }
 
