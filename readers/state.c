@@ -2,8 +2,8 @@
 #include "readers/state.h"
 
 #include "model/event.h"
-#include "readers/lnet/debugfs.h"
 #include "readers/lnet/lnetctl.h"
+#include "readers/lnet/tables.h"
 #include "util/paste.h"
 
 #include <errno.h>
@@ -25,6 +25,8 @@ static bool is_table_heading(const char *line)
 {
 	char first[8], second[8];
 
+	if (tables_start_snapshot(line))
+		return true;
 	return sscanf(line, "%7s %7s", first, second) == 2 && !strcmp(first, "nid") &&
 	       !strcmp(second, "status");
 }
@@ -34,25 +36,40 @@ bool state_recognise(const char *line)
 	return lnetctl_starts_section(line) || is_table_heading(line);
 }
 
+static int read_tables(struct input *in, struct snapshot *out, struct lnd_error *why)
+{
+	struct tables_reader tables = { .out = out };
+	struct input_line line;
+	struct lnd_error cause;
+	int err = 0, got = 0, cut;
+
+	while (!err && (got = input_line(in, &line, why)) > 0) {
+		paste_tidy(line.text);
+		err = tables_read_line(&tables, line.text, line.number, &cause);
+	}
+	cut = tables_finish(&tables, err ? NULL : &cause);
+	if (got < 0 || (!err && !cut))
+		return got;
+	return lnd_fail(why, err ?: cut, "%s: %s", input_name(in), cause.text);
+}
+
 static int read_snapshot(struct input *in, struct snapshot *out, struct lnd_error *why)
 {
 	struct input_line line;
 	struct yaml_file yaml;
-	int err = 0, got = input_line(in, &line, why);
+	int err = input_line(in, &line, why);
 
-	if (got > 0 && !is_table_heading(line.text)) {
-		input_unread_line(in);
-		got = yaml_read(in, &lnetctl_yaml_options, &yaml, why);
-		if (got)
-			return got;
-		err = lnetctl_snapshot(yaml.root, out);
-		yaml_free(&yaml);
-	}
-	while (got > 0 && !err && (got = input_line(in, &line, why)) > 0) {
-		paste_tidy(line.text);
-		err = debugfs_nis_row(line.text, line.number, out);
-	}
-	return err ? lnd_fail(why, err, "out of memory reading %s", input_name(in)) : got;
+	if (err <= 0)
+		return err;
+	input_unread_line(in);
+	if (is_table_heading(line.text))
+		return read_tables(in, out, why);
+	err = yaml_read(in, &lnetctl_yaml_options, &yaml, why);
+	if (err)
+		return err;
+	err = lnetctl_snapshot(yaml.root, out);
+	yaml_free(&yaml);
+	return err ? lnd_fail(why, err, "out of memory reading %s", input_name(in)) : 0;
 }
 
 static void warn_of_gaps(const struct snapshot *snapshot, struct source_totals *totals)
@@ -99,6 +116,11 @@ int state_open(struct input *in, struct source_totals *totals, struct state_read
 	return 0;
 }
 
+const struct snapshot *state_snapshot(const struct state_reader *reader)
+{
+	return &reader->snapshot;
+}
+
 void state_close(struct state_reader *reader)
 {
 	if (reader)
@@ -121,7 +143,10 @@ static void quote(struct state_reader *reader, const struct ni_state *ni)
 			 ni->health.value);
 	}
 	LND_EVENT_SET(&current->event, source, LND_SOURCE_LOG);
-	LND_EVENT_SET_TEXT(&current->event, host, input_name(reader->in));
+	LND_EVENT_SET_TEXT(&current->event, host,
+			   *reader->snapshot.host ? reader->snapshot.host : input_name(reader->in));
+	if (reader->snapshot.time)
+		LND_EVENT_SET(&current->event, time, reader->snapshot.time);
 	current->line = ni->line;
 	current->text = reader->text;
 }

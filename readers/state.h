@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Events from a snapshot of a node: `lnetctl net show` or `export`, or debugfs's `nis`. */
+/* Events from a snapshot of a node: `lnetctl net show` or `export`, debugfs's `nis`, or ours. */
 #ifndef READERS_STATE_H
 #define READERS_STATE_H
 
+#include "model/snapshot.h"
 #include "readers/source.h"
 
 struct state_reader;
@@ -13,6 +14,7 @@ bool state_recognise(const char *line);
 /* Reads @in, whose next line is that one. Returns 0 or a negative errno. */
 int state_open(struct input *in, struct source_totals *totals, struct state_reader **out,
 	       struct lnd_error *why);
+const struct snapshot *state_snapshot(const struct state_reader *reader);
 void state_close(struct state_reader *reader);
 
 /* As source_next(): an "ni-up" or "ni-down" for each NI, and a "health" for a degraded peer. */
