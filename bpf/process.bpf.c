@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* liblnd's USDT probes: events go to the ring, and operations into histograms. */
+#include "bpf/histogram.h"
 #include "bpf/ring.h"
 
 #include <bpf/usdt.bpf.h>
@@ -80,31 +81,6 @@ int lnd_event(struct pt_regs *ctx)
 	return submit(record);
 }
 
-/* The least n with @value <= 2^n, without a branch for the verifier to follow. */
-static __always_inline __u64 bucket_of(__u64 value)
-{
-	__u64 bits = value - ((value | -value) >> 63);
-
-	bits |= bits >> 1;
-	bits |= bits >> 2;
-	bits |= bits >> 4;
-	bits |= bits >> 8;
-	bits |= bits >> 16;
-	bits |= bits >> 32;
-	return __builtin_popcountll(bits);
-}
-
-static __always_inline void add(struct op_totals *totals, enum op_measure measure, __u64 value)
-{
-	__u64 bucket = bucket_of(value);
-
-	asm volatile("" : "+r"(bucket));
-	if (bucket >= OP_BUCKETS)
-		bucket = OP_BUCKETS - 1;
-	__sync_fetch_and_add(&totals->buckets[measure][bucket], 1);
-	__sync_fetch_and_add(&totals->sums[measure], value);
-}
-
 static __always_inline __u64 probe_argument(struct pt_regs *ctx, __u64 index)
 {
 	long value = 0;
@@ -139,8 +115,8 @@ int lnd_op(struct pt_regs *ctx)
 		__sync_fetch_and_add(&totals->failed, 1);
 		return 0;
 	}
-	add(totals, OP_LATENCY, probe_argument(ctx, ARG_LATENCY));
-	add(totals, OP_CREDIT_WAIT, probe_argument(ctx, ARG_CREDIT_WAIT));
-	add(totals, OP_SIZE, probe_argument(ctx, ARG_BYTES));
+	add_measure(totals, OP_LATENCY, probe_argument(ctx, ARG_LATENCY));
+	add_measure(totals, OP_CREDIT_WAIT, probe_argument(ctx, ARG_CREDIT_WAIT));
+	add_measure(totals, OP_SIZE, probe_argument(ctx, ARG_BYTES));
 	return 0;
 }

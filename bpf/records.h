@@ -126,10 +126,13 @@ struct op_key {
 	__u32 is_get;
 };
 
+/* Only its growth is read, so a bucket may wrap. */
 struct op_totals {
-	__u64 buckets[OP_MEASURES][OP_BUCKETS];
+	__u32 buckets[OP_MEASURES][OP_BUCKETS];
 	__u64 sums[OP_MEASURES];
 	__u64 failed;
+	__u64 resent; /* these two only of the kernel's LNet */
+	__u64 untimed;
 };
 
 #define MAX_OP_KEYS 4096

@@ -13,7 +13,7 @@ static const struct argp_option options[] = {
 	{ "stats", SETS(struct tracer_opts, stats), NULL, 0,
 	  "Include liblnd's totals and credits, each second", 0 },
 	{ "ops", SETS(struct tracer_opts, ops), NULL, 0,
-	  "Sum liblnd's latency, size and credit wait for each message", 0 },
+	  "Sum each message's latency, size and credit wait", 0 },
 	{ "no-kernel", SETS(struct tracer_opts, no_kernel), NULL, 0,
 	  "Leave the kernel's events out", 0 },
 	{ "pin", PIN, NULL, 0, "Allow fentry and tracepoints, which keep drivers from restarting",

@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_HOOKS    32
+#define MOST_HOOKS    64
 #define HOOK_CHARS    80
 #define OUTPUT_BUFFER (64U << 10)
 

@@ -291,6 +291,10 @@ static void apply_op_stats(const struct subject *at)
 	enum op_kind op = strcmp(TEXT_OF(ev, op), "get") ? OP_PUT : OP_GET;
 	struct ni *ni = at->ni;
 
+	/* The kernel also tells of receipts, ACKs and replies, which are no operations of ours. */
+	if (VALUE_OF(ev, direction) == LND_DIR_RECEIVED ||
+	    (op == OP_PUT && strcmp(TEXT_OF(ev, op), "put") != 0))
+		return;
 	ni->has_ops = true;
 	add_op_stat(ev, "latency", &ni->latency_ns[op], latency_bounds, VALUE_OF(ev, duration_ns));
 	add_op_stat(ev, "credit-wait", &ni->credit_wait_ns[op], latency_bounds,

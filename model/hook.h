@@ -5,11 +5,14 @@
 
 #include <stdbool.h>
 
+/* The name of the walk of LNet's messages. Unless it is attached, stalls are not known. */
+#define STALL_HOOK "message-walk"
+
 struct hook_status {
 	const char *name;      /* the function, tracepoint or probe: "ib_dispatch_event" */
 	const char *module;    /* "ib_core"; NULL for a process */
 	const char *purpose;   /* "port and device events" */
-	const char *mechanism; /* "fentry", "tracepoint", "kprobe", "usdt"; NULL if not attached */
+	const char *mechanism; /* "fentry", "tracepoint", "kprobe", "usdt", "timer", or NULL */
 	const char *problem;   /* why it is not attached: "ko2iblnd is not loaded" */
 	bool missing;	       /* it is not attached, and so events go unseen */
 	bool pins;	       /* @module cannot be unloaded while it is attached */

@@ -29,20 +29,32 @@ bool modules_have_rdma(void)
 }
 
 /* A load is known by the inode of its folder in sysfs. */
-uint64_t module_current_load(enum module_id module)
+static uint64_t load_of(const char *name, bool may_be_built_in)
 {
 	struct stat folder;
 	char path[64];
 	char state[16];
 
-	snprintf(path, sizeof(path), "/sys/module/%s", hooked_modules[module]);
+	snprintf(path, sizeof(path), "/sys/module/%s", name);
 	if (sysfs_read(state, sizeof(state), "%s/initstate", path))
-		return !module_is_lustre(module) && rdma_is_built_in() ? BUILT_IN : NOT_LOADED;
+		return may_be_built_in && rdma_is_built_in() ? BUILT_IN : NOT_LOADED;
 	if (!strcmp(state, "coming"))
 		return STARTING;
 	if (strcmp(state, "live") != 0 || stat(path, &folder))
 		return NOT_LOADED;
 	return BUILT_IN + 1 + folder.st_ino;
+}
+
+uint64_t module_current_load(enum module_id module)
+{
+	return load_of(hooked_modules[module], !module_is_lustre(module));
+}
+
+uint64_t lustre_module_load(const char *name)
+{
+	uint64_t load = load_of(name, false);
+
+	return load == STARTING ? NOT_LOADED : load;
 }
 
 const struct btf *module_btf(struct kernel_btf *btf, enum module_id module)

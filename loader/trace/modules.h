@@ -21,6 +21,9 @@ enum { NOT_LOADED, STARTING, BUILT_IN };
 /* One of those, or else a number that differs each time that @module is loaded. */
 uint64_t module_current_load(enum module_id module);
 
+/* The same for any of Lustre's modules, which is NOT_LOADED until it has started. */
+uint64_t lustre_module_load(const char *name);
+
 /* The running kernel's BTF, read as it is asked for. Start at zero. */
 struct kernel_btf {
 	struct btf *base;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/trace/ops.h"
 
+#include "util/text.h"
 #include "util/units.h"
 
 #include <bpf/bpf.h>
@@ -10,58 +11,72 @@
 static const char *const bucket_names[OP_MEASURES] = { "latency", "credit-wait", "size" };
 static const char *const sum_names[OP_MEASURES] = { "latency-sum", "credit-wait-sum", "size-sum" };
 
-static void begin(struct lnd_event *ev, const struct op_key *key, const char *name, uint64_t count)
+/* What one op-stats event says of its subject. */
+struct figure {
+	const char *name;
+	uint64_t count;
+	enum op_measure measure; /* of @value; OP_MEASURES if there is none */
+	uint64_t value;
+};
+
+static void tell(struct emitter *out, const struct lnd_event *subject, struct figure figure,
+		 uint64_t now)
 {
-	lnd_event_init(ev, LND_EV_OP_STATS);
-	LND_EVENT_SET(ev, source, LND_SOURCE_CORE);
-	if (key->pid)
-		LND_EVENT_SET(ev, pid, key->pid);
-	if (key->nid && key->nid != LND_NID_ANY)
-		LND_EVENT_SET(ev, nid, key->nid);
-	LND_EVENT_SET_TEXT(ev, op, key->is_get ? "get" : "put");
-	LND_EVENT_SET_TEXT(ev, name, name);
-	LND_EVENT_SET(ev, count, count);
+	struct lnd_event ev = *subject;
+
+	LND_EVENT_SET_TEXT(&ev, name, figure.name);
+	LND_EVENT_SET(&ev, count, figure.count);
+	if (figure.measure == OP_SIZE)
+		LND_EVENT_SET(&ev, bytes, figure.value);
+	else if (figure.measure != OP_MEASURES)
+		LND_EVENT_SET(&ev, duration_ns, figure.value);
+	emit(out, &ev, now);
 }
 
-static void emit_value(struct ops *ops, struct lnd_event *ev, enum op_measure measure,
-		       uint64_t value, uint64_t now)
+void ops_tell_growth(struct emitter *out, const struct lnd_event *subject, struct op_totals *before,
+		     const struct op_totals *totals)
 {
-	if (measure == OP_SIZE)
-		LND_EVENT_SET(ev, bytes, value);
-	else
-		LND_EVENT_SET(ev, duration_ns, value);
-	emit(ops->out, ev, now);
+	const struct figure counters[] = {
+		{ "failed", totals->failed - before->failed, OP_MEASURES, 0 },
+		{ "resent", totals->resent - before->resent, OP_MEASURES, 0 },
+		{ "untimed", totals->untimed - before->untimed, OP_MEASURES, 0 },
+	};
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	for (enum op_measure measure = 0; measure < OP_MEASURES; measure++) {
+		struct figure sum = { sum_names[measure], 0, measure,
+				      totals->sums[measure] - before->sums[measure] };
+
+		for (size_t i = 0; i < OP_BUCKETS; i++) {
+			uint32_t count = totals->buckets[measure][i] - before->buckets[measure][i];
+			struct figure bucket = { bucket_names[measure], count, measure, 1ULL << i };
+
+			sum.count += count;
+			if (count)
+				tell(out, subject, bucket, now);
+		}
+		if (sum.count || sum.value)
+			tell(out, subject, sum, now);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		if (counters[i].count)
+			tell(out, subject, counters[i], now);
+	*before = *totals;
 }
 
 static void report_growth(struct ops *ops, struct op_series *series, const struct op_totals *totals)
 {
-	const struct op_totals *before = &series->totals;
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	const struct op_key *key = &series->key;
 	struct lnd_event ev;
 
-	for (enum op_measure measure = 0; measure < OP_MEASURES; measure++) {
-		uint64_t sum = totals->sums[measure] - before->sums[measure];
-		uint64_t all = 0;
-
-		for (size_t i = 0; i < OP_BUCKETS; i++) {
-			uint64_t count = totals->buckets[measure][i] - before->buckets[measure][i];
-
-			if (!count)
-				continue;
-			all += count;
-			begin(&ev, &series->key, bucket_names[measure], count);
-			emit_value(ops, &ev, measure, 1ULL << i, now);
-		}
-		if (all || sum) {
-			begin(&ev, &series->key, sum_names[measure], all);
-			emit_value(ops, &ev, measure, sum, now);
-		}
-	}
-	if (totals->failed != before->failed) {
-		begin(&ev, &series->key, "failed", totals->failed - before->failed);
-		emit(ops->out, &ev, now);
-	}
-	series->totals = *totals;
+	lnd_event_init(&ev, LND_EV_OP_STATS);
+	LND_EVENT_SET(&ev, source, LND_SOURCE_CORE);
+	if (key->pid)
+		LND_EVENT_SET(&ev, pid, key->pid);
+	if (key->nid && key->nid != LND_NID_ANY)
+		LND_EVENT_SET(&ev, nid, key->nid);
+	LND_EVENT_SET_TEXT(&ev, op, key->is_get ? "get" : "put");
+	ops_tell_growth(ops->out, &ev, &series->totals, totals);
 }
 
 static struct op_series *series_of(struct ops *ops, const struct op_key *key)

@@ -19,6 +19,10 @@ struct ops {
 	size_t count;
 };
 
+/* Emit a copy of @subject for each figure that grew since @before, which becomes @totals. */
+void ops_tell_growth(struct emitter *out, const struct lnd_event *subject, struct op_totals *before,
+		     const struct op_totals *totals);
+
 void ops_report(struct ops *ops);
 
 /* Report on a process that has ended, and free its place in the map. */

@@ -16,7 +16,8 @@ bool traces_processes(const struct tracer_opts *opts)
 
 bool traces_kernel(const struct tracer_opts *opts)
 {
-	return !opts->no_kernel && (opts->wait_for_modules || modules_have_rdma());
+	return !opts->no_kernel && (opts->wait_for_modules || modules_have_rdma() ||
+				    lustre_module_load("lnet") != NOT_LOADED);
 }
 
 static int check_options(const struct tracer_opts *opts, struct lnd_error *why)
@@ -30,7 +31,7 @@ static int check_options(const struct tracer_opts *opts, struct lnd_error *why)
 		return lnd_fail(
 			why, -EINVAL,
 			"without the kernel there is nothing to trace; add --pid, --program or --all-processes");
-	if (!traces_processes(opts) && (opts->ops || opts->stats))
+	if (!traces_processes(opts) && opts->stats)
 		return lnd_fail(
 			why, -EINVAL,
 			"statistics come from programs that link liblnd; add --pid, --program or --all-processes");

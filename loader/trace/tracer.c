@@ -3,6 +3,7 @@
 
 #include "loader/trace/devices.h"
 #include "loader/trace/hooks.h"
+#include "loader/trace/messages.h"
 #include "loader/trace/prefilter.h"
 #include "loader/trace/preflight.h"
 #include "loader/trace/processes.h"
@@ -31,6 +32,7 @@ struct tracer {
 	struct maps maps;
 	struct ring_buffer *ring;
 	struct hooks *hooks;	     /* NULL unless the kernel is traced */
+	struct messages *messages;   /* likewise */
 	struct processes *processes; /* NULL unless processes are */
 	struct emitter out;
 	struct inventory inventory;
@@ -255,6 +257,8 @@ static void plan_next_drain(struct tracer *tracer, bool emptied)
 
 	if (pause || tracer->fault_time)
 		due = sooner(due, now + BATCH_PAUSE);
+	if (tracer->messages)
+		due = sooner(due, messages_due(tracer->messages));
 	if (tracer->rescan_from)
 		due = sooner(due, now + MODULE_START_POLL);
 	if (tracer->ring_wakes == pause) {
@@ -286,6 +290,9 @@ int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context)
 	if (tracer->now >= tracer->misses_due)
 		count_misses(tracer);
 	tell_of_losses(tracer);
+	if (tracer->messages &&
+	    (tracer->rescan_from || tracer->now >= messages_due(tracer->messages)))
+		messages_tend(tracer->messages);
 	if (tracer->rescan_from && (emptied || tracer->now > tracer->rescan_from + RESCAN_PATIENCE))
 		tracer->rescan_from = hooks_rescan(tracer->hooks) ? tracer->now : 0;
 	if (some_ended && emptied)
@@ -296,6 +303,15 @@ int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context)
 	}
 	plan_next_drain(tracer, emptied);
 	return tracer->out.err;
+}
+
+int tracer_look_for_stalls(struct tracer *tracer, tracer_sink sink, void *context,
+			   struct lnd_error *why)
+{
+	if (!tracer->messages)
+		return lnd_fail(why, -ENOTSUP, "the kernel is not traced");
+	emitter_start(&tracer->out, sink, context);
+	return messages_look(tracer->messages, why);
 }
 
 int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context)
@@ -313,6 +329,8 @@ int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context)
 	while (!tracer->out.err && !take_batch(tracer))
 		continue;
 	take_faults(tracer, LND_NEVER);
+	if (tracer->messages)
+		messages_finish(tracer->messages);
 	if (tracer->processes)
 		processes_report_ops(tracer->processes);
 	count_misses(tracer);
@@ -400,6 +418,9 @@ static int start(struct tracer *tracer, const struct tracer_opts *opts, const st
 		want_rescan(tracer);
 	}
 	tracer->maps.state->stopped = false;
+	if (!err && tracer->hooks)
+		err = messages_open(opts->ops, &tracer->inventory, &tracer->out, &tracer->messages,
+				    why);
 	plan_next_drain(tracer, true);
 	return err;
 }
@@ -419,7 +440,7 @@ int tracer_open(const struct tracer_opts *opts, struct tracer **out, struct lnd_
 		return lnd_fail(why, -ENOMEM, "out of memory");
 	tracer->epoll_fd = tracer->timer_fd = tracer->netlink_fd = tracer->fault_fd = -1;
 	tracer->maps.ring_bytes = ring_size(opts->buffer_bytes);
-	tracer->sums_ops = opts->ops;
+	tracer->sums_ops = opts->ops && traces_processes(opts);
 	tracer->devices = (struct devices){ .inventory = &tracer->inventory,
 					    .conns = &tracer->conns,
 					    .out = &tracer->out };
@@ -438,6 +459,7 @@ void tracer_close(struct tracer *tracer)
 	if (!tracer)
 		return;
 	hooks_close(tracer->hooks);
+	messages_close(tracer->messages);
 	processes_close(tracer->processes);
 	ring_buffer__free(tracer->ring);
 	maps_close(&tracer->maps);
@@ -476,12 +498,18 @@ bool tracer_outlived_processes(const struct tracer *tracer)
 bool tracer_hook_at(const struct tracer *tracer, size_t index, struct hook_status *out)
 {
 	size_t kernel_hooks = tracer->hooks ? KERNEL_HOOKS : 0;
+	size_t message_hooks = tracer->messages ? messages_hook_count(tracer->messages) : 0;
 
 	if (index < kernel_hooks) {
 		hooks_status(tracer->hooks, index, out);
 		return true;
 	}
 	index -= kernel_hooks;
+	if (index < message_hooks) {
+		messages_hook_status(tracer->messages, index, out);
+		return true;
+	}
+	index -= message_hooks;
 	if (!tracer->processes || index > tracer->sums_ops)
 		return false;
 	*out = (struct hook_status){ .name = hook_name(HOOK_PROCESS_EVENT + index),

@@ -39,6 +39,8 @@ struct tracer_opts {
 	 * power of two, in duration_ns; or "size", with that bound in bytes. The exact sums of
 	 * that second come as "latency-sum", "credit-wait-sum" and "size-sum", in the same
 	 * fields, and "failed" counts the operations that failed, which are in no bucket.
+	 * The kernel's LNet gives the same, for each type of message, with peer and direction in
+	 * place of pid; docs/stalls.md has the details.
 	 */
 	bool ops;
 };
@@ -62,6 +64,14 @@ typedef int (*tracer_sink)(const struct lnd_event *ev, void *context);
 
 /* Deliver a bounded batch of what is ready, without blocking. Returns 0, or @sink's error. */
 int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context);
+
+/*
+ * Look for stalls in the kernel's LNet, which takes up to 2 s if a message is slow to move, and
+ * give @sink a stall event for each. Returns how many there are; -ENOENT if LNet is not running;
+ * or another errno, with @why, if it cannot be told. For a tracer that is not drained.
+ */
+int tracer_look_for_stalls(struct tracer *tracer, tracer_sink sink, void *context,
+			   struct lnd_error *why);
 
 /* Detach, then deliver all that is left, with the last "lost" events. Only closing may follow. */
 int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context);

@@ -13,7 +13,7 @@ refused 'has no net' --nid 192.0.2.1
 refused '--duration' --duration 5
 refused 'buffer must be from 64 KiB to 1 GiB' --buffer 1KiB
 refused 'nothing to trace' --no-kernel
-refused 'add --pid' --ops
+refused 'add --pid' --stats
 refused 'add -o FILE' --max-size 1MiB
 refused 'at least 16 KiB' -o "$tmp/recording" --max-size 1
 refused '--pid' --pid 0

@@ -170,6 +170,7 @@ static void totals_never_fall_as_processes_come_and_go(void **state)
 static void the_kernels_buckets_add_up(void **state)
 {
 	AT(1, "op-stats op=get name=latency duration_ns=4096 count=2 " RAIL);
+	AT(1, "op-stats op=get direction=received name=latency duration_ns=4096 count=7 " RAIL);
 	AT(1, "op-stats op=get name=latency duration_ns=8192 count=3 " RAIL);
 	AT(1, "op-stats op=get name=latency-sum duration_ns=25000 count=5 " RAIL);
 	AT(1, "op-stats op=get name=size bytes=1048576 count=5 " RAIL);
