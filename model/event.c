@@ -57,6 +57,8 @@ bool reject_is_harmless(const struct lnd_event *ev)
 
 bool event_is_foreign(const struct lnd_event *ev)
 {
+	if (LND_EVENT_HAS(ev, source) && ev->source == LND_SOURCE_LOG)
+		return false;
 	return (LND_EVENT_HAS(ev, addr) || LND_EVENT_HAS(ev, peer_addr)) &&
 	       !LND_EVENT_HAS(ev, nid) && !LND_EVENT_HAS(ev, peer);
 }

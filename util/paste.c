@@ -3,7 +3,10 @@
 
 #include "util/text.h"
 
+#include <ctype.h>
 #include <string.h>
+
+#define LONGEST_PASTED 4096 /* a longer line is no mail's, and would take time by its square */
 
 static const char *const lookalikes[][2] = {
 	{ "\u00a0", " " },  { "\u202f", " " }, { "\u2009", " " }, { "\u2002", " " },
@@ -66,14 +69,61 @@ bool paste_is_decoration(const char *line)
 	/* A Python environment's name, as in "(base) user@host:~$". */
 	if (*line == '(' && strstr(line, ") "))
 		line = strstr(line, ") ") + 2;
-	/* "[root@oss1 ~]# " */
-	if (*line == '[')
-		return line[strcspn(line, "]")] && memchr(line, '@', strcspn(line, "]")) &&
-		       is_prompt_mark(line + strcspn(line, "]") + 1);
+	/* "[root@oss1 ~]# ", of which a mail archive makes "[root at oss1 ~]# " */
+	if (*line == '[') {
+		word = strcspn(line, "]");
+		return line[word] && (memchr(line, '@', word) || memmem(line, word, " at ", 4)) &&
+		       is_prompt_mark(line + word + 1);
+	}
+	word = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789._-");
+	if (word && starts(line + word, " at ") && line[word + 4 + strcspn(line + word + 4, ": ")] == ':')
+		line += word + 4;
 	/* "$ ", "root@oss1:~# " and SUSE's "oss1:~ # " */
 	word = strcspn(line, " ");
 	if (word && *line != '#' && *line != '>' && is_prompt_mark(line + word - 1))
 		return true;
 	return (memmem(line, word, ":~", 2) || memmem(line, word, ":/", 2)) && line[word] &&
 	       is_prompt_mark(line + word + 1);
+}
+
+/* Whether @text starts with the name of a net, such as "o2ib1". */
+static bool starts_net(const char *text)
+{
+	static const char *const types[] = { "o2ib", "tcp", "kfi", "efa", "gni", "gip", "lo" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		size_t len = strlen(types[i]);
+
+		if (!strncmp(text, types[i], len))
+			return !isalpha((unsigned char)text[len]);
+	}
+	return false;
+}
+
+/* Lustre writes a target and its NID as "NAME@ADDRESS@NET", and also "(at ADDRESS@NET)". */
+static bool stands_for_at_sign(const char *line, const char *gap)
+{
+	const char *word = gap + 4, *next = word + strcspn(word, " ");
+	const char *before = gap;
+
+	while (before > line && before[-1] != ' ')
+		before--;
+	if (starts_net(word))
+		return gap > line && isxdigit((unsigned char)gap[-1]);
+	return !strncmp(next, " at ", 4) && starts_net(next + 4) &&
+	       (memchr(before, '-', gap - before) || memchr(before, '@', gap - before));
+}
+
+size_t paste_restore_nids(char *line)
+{
+	size_t len = strlen(line);
+
+	for (char *gap = line; len < LONGEST_PASTED && (gap = strstr(gap, " at ")); gap++) {
+		if (!stands_for_at_sign(line, gap))
+			continue;
+		*gap = '@';
+		len -= 3;
+		memmove(gap + 1, gap + 4, line + len - gap);
+	}
+	return len;
 }

@@ -12,6 +12,9 @@
  */
 size_t paste_tidy(char *line);
 
+/* Undo a mail archive's " at " for "@" where a NID stands next to it. Returns the new length. */
+size_t paste_restore_nids(char *line);
+
 /* Whether @line is a shell's prompt, with or without a command, or a Markdown or Jira fence. */
 bool paste_is_decoration(const char *line);
 

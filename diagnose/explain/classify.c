@@ -22,6 +22,9 @@ static const struct by_cause notes[] = {
 	{ "out-of-memory", D_OUT_OF_MEMORY }, { "mapping-failed", D_MAPPING_FAILED },
 	{ "too-many-frags", D_TOO_MANY_FRAGS }, { "startup-failed", D_STARTUP_FAILED },
 	{ "discovery", D_DISCOVERY }, { "bad-checksum", D_BAD_CHECKSUM },
+	{ "dump", D_NONE }, { "advice", D_NONE }, { "size-mismatch", D_DROPPED },
+	{ "gateway-not-routing", D_NO_ROUTE }, { "not-routing", D_NO_ROUTE },
+	{ "asymmetric-route", D_NO_ROUTE },
 	{ NULL, D_NOT_UNDERSTOOD },
 };
 
@@ -101,7 +104,7 @@ static const enum diagnosis_id by_kind[] = {
 	[LND_EV_DEPTH_LOWERED] = D_DEPTH_LOWERED, [LND_EV_PEER_RESTARTED] = D_PEER_RESTARTED,
 	[LND_EV_CREDIT_STALL] = D_CREDIT_STALL, [LND_EV_PEER_NI_DOWN] = D_PEER_NI_DOWN,
 	[LND_EV_FAILOVER] = D_FAILOVER, [LND_EV_FAULT_START] = D_FAULT,
-	[LND_EV_LOST] = D_INCOMPLETE, [LND_EV_BLIND] = D_INCOMPLETE,
+	[LND_EV_STARTUP_FAILED] = D_STARTUP_FAILED, [LND_EV_LOST] = D_INCOMPLETE, [LND_EV_BLIND] = D_INCOMPLETE,
 };
 /* clang-format on */
 

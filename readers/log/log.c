@@ -8,6 +8,7 @@
 #include "util/table.h"
 #include "util/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <json-c/json.h>
 #include <stdio.h>
@@ -35,7 +36,7 @@ struct host {
 struct log_reader {
 	struct input *in;
 	struct source_totals *totals;
-	struct log_matcher *lnet, *drivers;
+	struct log_matcher *matcher;
 	struct json_tokener *tokener;
 	struct journal_entry entry;
 	struct log_clock clock;
@@ -51,8 +52,10 @@ struct log_reader {
 	char wrapped[WRAPPED_SIZE], joined[WRAPPED_SIZE];
 };
 
-/* "LNetError: 17:0:(o2iblnd_cb.c:3062:kiblnd_rejected()) words" */
+/* "LNetError: 17:0:(o2iblnd_cb.c:3062:kiblnd_rejected()) words", or the same of Lustre. */
 struct lnet_line {
+	enum log_voice voice;
+	bool is_error;
 	const char *place;
 	size_t place_len;
 	const char *words;
@@ -80,10 +83,9 @@ struct log_reader *log_reader_new(struct input *in, struct source_totals *totals
 	if (strlen(name) >= HOST_CHARS)
 		name += strlen(name) - (HOST_CHARS - 1);
 	set_name(reader->heading, name, strlen(name));
-	reader->lnet = log_matcher_new(log_lnet_patterns);
-	reader->drivers = log_matcher_new(log_driver_patterns);
+	reader->matcher = log_matcher_new();
 	reader->tokener = json_tokener_new();
-	if (reader->lnet && reader->drivers && reader->tokener)
+	if (reader->matcher && reader->tokener)
 		return reader;
 	log_reader_free(reader);
 	return NULL;
@@ -96,8 +98,7 @@ void log_reader_free(struct log_reader *reader)
 	table_clear(&reader->hosts);
 	if (reader->tokener)
 		json_tokener_free(reader->tokener);
-	free(reader->drivers);
-	free(reader->lnet);
+	free(reader->matcher);
 	free(reader);
 }
 
@@ -140,6 +141,16 @@ static struct host *host_of(struct log_reader *reader, const struct log_prefix *
 	return reader->host;
 }
 
+/* A console message's number, as in "105-4:" or "11b-b:". */
+static const char *skip_number(const char *at)
+{
+	size_t len = 0;
+
+	while (len < 3 && isxdigit((unsigned char)at[len]))
+		len++;
+	return len && at[len] == '-' && at[len + 1] && at[len + 2] == ':' ? at + len + 3 : at;
+}
+
 static void take_place(const char *at, struct lnet_line *out)
 {
 	const char *open = at, *close;
@@ -151,33 +162,53 @@ static void take_place(const char *at, struct lnet_line *out)
 		out->place = open;
 		out->place_len = close - open;
 		at = close + 2;
-	} else if (open == at + 3 && open[0] == '-' && open[1] && open[2] == ':') {
-		at = open + 3; /* a console message's number, as in "105-4:" */
+	} else {
+		at = skip_number(at);
 	}
 	while (*at == ' ' || *at == '\t')
 		at++;
 	out->words = at;
 }
 
+/* Returns what follows "LNet:", "LustreError:" or their like in @message, or NULL. */
+static const char *find_tag(const char *message, struct lnet_line *out)
+{
+	for (const char *at = message; (at = strchr(at, 'L')); at++) {
+		bool is_lnet = at[1] == 'N' && !strncmp(at, "LNet", 4);
+		const char *end;
+
+		if (!is_lnet && (at[1] != 'u' || strncmp(at, "Lustre", 6) != 0))
+			continue;
+		end = at + (is_lnet ? 4 : 6);
+		out->voice = is_lnet ? LOG_LNET : LOG_LUSTRE;
+		out->is_error = *end == 'E' && !strncmp(end, "Error", 5);
+		end += out->is_error ? 5 : 0;
+		if (*end == ':' && (at == message || strchr(" \t]=:;\"", at[-1])))
+			return end + 1;
+	}
+	out->voice = LOG_LNET;
+	out->is_error = false;
+	return NULL;
+}
+
 static bool find_lnet(const struct log_prefix *prefix, struct lnet_line *out)
 {
-	const char *message = prefix->message, *at = message;
+	const char *message = prefix->message, *at;
 
 	*out = (struct lnet_line){ .words = "" };
 	if (prefix->debug_log) {
+		out->voice = prefix->debug_lnet ? LOG_LNET : LOG_LUSTRE;
+		out->is_error = prefix->debug_error;
 		take_place(message, out);
-		return prefix->debug_lnet;
+		return prefix->debug_lnet || !prefix->debug_trace;
 	}
-	for (; (at = strstr(at, "LNet")); at += 4) {
-		const char *colon = at + (strncmp(at + 4, "Error", 5) ? 4 : 9);
-
-		if (*colon != ':' || (at > message && !strchr(" \t]=:;\"", at[-1])))
-			continue;
-		if (!strncmp(message, "message repeated ", 17))
+	at = find_tag(message, out);
+	if (at) {
+		if (*message == 'm' && !strncmp(message, "message repeated ", 17))
 			out->repeated = strtoul(message + 17, NULL, 10);
-		for (colon++; *colon == ' ' || *colon == '\t';)
-			colon++;
-		take_place(colon, out);
+		while (*at == ' ' || *at == '\t')
+			at++;
+		take_place(at, out);
 		return true;
 	}
 	at = prefix->stamped && *message != 'L' ? NULL : strstr(message, "(o2iblnd");
@@ -235,10 +266,12 @@ static void join_pair(struct host *host, struct lnd_event *ev)
 
 static bool is_continuation(struct log_reader *reader, const char *text, struct log_prefix *prefix)
 {
+	struct lnet_line unused;
+
 	log_prefix_parse(text, prefix);
-	return *prefix->message && !prefix->stamped && !strstr(text, "LNet") &&
+	return *prefix->message && !prefix->stamped && !find_tag(text, &unused) &&
 	       *prefix->message != '{' && *prefix->message != '"' &&
-	       !log_match(reader->drivers, prefix->message, &reader->scratch);
+	       !log_match(reader->matcher, LOG_OTHER, prefix->message, &reader->scratch);
 }
 
 static void append(char *to, const char *gap, const char *text)
@@ -250,6 +283,18 @@ static void append(char *to, const char *gap, const char *text)
 	snprintf(to + len, WRAPPED_SIZE - len, "%s%s", gap, text);
 }
 
+static bool match_words(struct log_reader *reader, const struct lnet_line *lnet)
+{
+	return log_match(reader->matcher, lnet->voice, lnet->words, &reader->scratch);
+}
+
+/* A request's line says what happened at its start, but to whom only near its end. */
+static bool match_enough(struct log_reader *reader, const struct lnet_line *lnet)
+{
+	return match_words(reader, lnet) &&
+	       (*lnet->words != '@' || LND_EVENT_HAS(&reader->scratch, peer));
+}
+
 /* Whether @text, a whole line, is one that is understood. */
 static bool match_whole(struct log_reader *reader, const char *text, struct lnet_line *lnet)
 {
@@ -258,7 +303,7 @@ static bool match_whole(struct log_reader *reader, const char *text, struct lnet
 
 	log_prefix_parse(text, &prefix);
 	if (!find_lnet(&prefix, &whole) ||
-	    !(skipped_count(whole.words) || log_match(reader->lnet, whole.words, &reader->scratch)))
+	    !(skipped_count(whole.words) || match_enough(reader, &whole)))
 		return false;
 	*lnet = whole;
 	return true;
@@ -299,10 +344,10 @@ static int unwrap(struct log_reader *reader, struct input_line *line, struct log
 }
 
 static void make_unknown(struct log_reader *reader, const struct input_line *line,
-			 struct lnd_event *ev)
+			 const struct lnet_line *lnet, struct lnd_event *ev)
 {
-	lnd_event_init(ev, LND_EV_LOG_MESSAGE);
-	LND_EVENT_SET_TEXT(ev, cause, "unknown");
+	lnd_event_init(ev, lnet->voice == LOG_LNET ? LND_EV_LOG_MESSAGE : LND_EV_LUSTRE_MESSAGE);
+	LND_EVENT_SET_TEXT(ev, cause, lnet->is_error ? "unknown-error" : "unknown");
 	if (!reader->totals->unknown++)
 		reader->totals->first_unknown = line->number;
 }
@@ -357,19 +402,54 @@ static void tidy(struct log_reader *reader, struct input_line *line)
 			    "lines that are not UTF-8 may have been missed; " TEXT_UTF8_REMEDY);
 }
 
+/* For the kinds whose fields do not say all that the line does. */
+static void keep_words(struct lnd_event *ev, const char *words)
+{
+	switch (ev->kind) {
+	case LND_EV_PORT_ERR:
+		if (!LND_EVENT_HAS(ev, cause) || strcmp(ev->cause, "cable-error") != 0)
+			return;
+		words = strstr(words, "Cable error") ?: words;
+		break;
+	case LND_EV_LOG_MESSAGE:
+	case LND_EV_LUSTRE_MESSAGE:
+	case LND_EV_STARTUP_FAILED:
+	case LND_EV_MOUNT_FAILED:
+	case LND_EV_COMMAND_FAILED:
+	case LND_EV_ASSERTION:
+	case LND_EV_DEVICE_WARNING:
+		break;
+	default:
+		return;
+	}
+	LND_EVENT_SET_TEXT(ev, detail, words);
+}
+
+/* The place is "(file.c:704:function(". */
+static void name_function(struct lnd_event *ev, const struct lnet_line *lnet)
+{
+	const char *colon = lnet->place ? memrchr(lnet->place, ':', lnet->place_len) : NULL;
+	char name[sizeof(ev->name)];
+
+	if (!colon)
+		return;
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(colon + 1, "()"), colon + 1);
+	LND_EVENT_SET_TEXT(ev, name, name);
+}
+
 static int read_lnet(struct log_reader *reader, struct host *host, struct input_line *line,
 		     struct log_prefix *prefix, struct lnet_line *lnet, struct lnd_error *why)
 {
 	struct lnd_event *ev = &host->last.event;
 	uint64_t skipped = skipped_count(lnet->words);
 
-	if (!skipped && !log_match(reader->lnet, lnet->words, &reader->scratch)) {
+	if (!skipped && !match_enough(reader, lnet)) {
 		int err = prefix->debug_trace ? 0 : unwrap(reader, line, prefix, lnet, why);
 
 		if (err || prefix->debug_trace)
 			return err;
 		skipped = skipped_count(lnet->words);
-		if (!skipped && !log_match(reader->lnet, lnet->words, &reader->scratch))
+		if (!skipped && !match_words(reader, lnet))
 			reader->scratch.kind = LND_EV_NONE;
 	}
 	if (skipped && host->last_line && is_place(host, lnet)) {
@@ -377,12 +457,13 @@ static int read_lnet(struct log_reader *reader, struct host *host, struct input_
 		return 1;
 	}
 	if (skipped || reader->scratch.kind == LND_EV_NONE)
-		make_unknown(reader, line, ev);
+		make_unknown(reader, line, lnet, ev);
 	else
 		*ev = reader->scratch;
 	join_pair(host, ev);
-	if (ev->kind == LND_EV_LOG_MESSAGE)
-		LND_EVENT_SET_TEXT(ev, detail, lnet->words);
+	keep_words(ev, lnet->words);
+	if (ev->kind == LND_EV_ASSERTION)
+		name_function(ev, lnet);
 	if (lnet->repeated)
 		LND_EVENT_SET(ev, count, lnet->repeated);
 	host->last.repeats = false;
@@ -402,15 +483,16 @@ static bool read_other(struct log_reader *reader, const struct input_line *line,
 		repeat_last(host, strtoul(repeated + 22, NULL, 10) % INT32_MAX);
 		return true;
 	}
-	if (!log_match(reader->drivers, message, &reader->scratch) &&
+	if (!log_match(reader->matcher, LOG_OTHER, message, &reader->scratch) &&
 	    !(*message == 'l' && fault_log_parse(message, &reader->scratch)) &&
 	    (prefix->stamped || !strstr(message, "o2ib") ||
-	     !log_match(reader->lnet, message, &reader->scratch)))
+	     !log_match(reader->matcher, LOG_LNET, message, &reader->scratch)))
 		return false;
 	host = host_of(reader, prefix);
 	if (!host)
 		return false;
 	host->last.event = reader->scratch;
+	keep_words(&host->last.event, message);
 	host->last.repeats = false;
 	strcpy(host->place, "elsewhere");
 	join_pair(host, &host->last.event);
@@ -437,8 +519,6 @@ int log_read_line(struct log_reader *reader, struct input_line *line,
 			return 0;
 	}
 	if (!find_lnet(&prefix, &lnet)) {
-		reader->sure = reader->sure || !strncmp(prefix.message, "Lustre: ", 8) ||
-			       !strncmp(prefix.message, "LustreError: ", 13);
 		if (prefix.debug_log || !read_other(reader, line, &prefix))
 			return 0;
 		return emit(reader, reader->host, line, &prefix, out);

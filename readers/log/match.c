@@ -2,9 +2,12 @@
 #include "readers/log/match.h"
 
 #include "model/nid.h"
+#include "util/paste.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <lnd/wire.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,8 +27,15 @@ struct step {
 
 struct compiled {
 	const struct log_pattern *pattern;
-	const struct compiled *next; /* with the same first character */
+	const struct compiled *next; /* in its list of the index */
+	const struct index *then;
 	struct step steps[MAX_STEPS];
+};
+
+/* Patterns by how they open: with a long literal, a short one, a NID or another value. */
+struct index {
+	const struct compiled *by_key[256], *by_char[256], *after_nid, *after_value;
+	struct compiled compiled[];
 };
 
 struct cached_nid {
@@ -35,12 +45,19 @@ struct cached_nid {
 };
 
 struct log_matcher {
-	/* By first character. Those that start with a NID, or with another value, have their own.
-	 */
-	const struct compiled *literal[256], *after_nid, *after_value;
 	struct cached_nid nids[CACHED_NIDS];
-	struct compiled compiled[];
 };
+
+/* @present has the fields that were taken from @message before this table. */
+struct attempt {
+	struct log_matcher *matcher;
+	const char *message, *end;
+	struct lnd_event *ev;
+	uint64_t present[2];
+};
+
+/* Made once, since a site's logs come in thousands of files. */
+static const struct index *indexes[LOG_VOICES];
 
 static void compile_value(struct step *step, const char *name, size_t len)
 {
@@ -80,26 +97,72 @@ static void compile(struct compiled *out, const struct log_pattern *pattern)
 	}
 }
 
-struct log_matcher *log_matcher_new(const struct log_pattern *patterns)
+static uint8_t key_of(const char *text)
 {
-	struct log_matcher *matcher;
+	uint64_t word;
+
+	memcpy(&word, text, LOG_KEY_CHARS);
+	return word * 0x9e3779b97f4a7c15ULL >> 56;
+}
+
+static void append(struct index *index, const struct compiled *compiled)
+{
+	const struct step *first = compiled->steps;
+	const struct compiled **list = &index->by_char[*first->literal & 0xff];
+
+	if (first->len >= LOG_KEY_CHARS)
+		list = &index->by_key[key_of(first->literal)];
+	else if (!first->len)
+		list = first->value == NID ? &index->after_nid : &index->after_value;
+	while (*list)
+		list = (const struct compiled **)&(*list)->next;
+	*list = compiled;
+}
+
+static struct index *index_new(const struct log_pattern *const *tables)
+{
+	struct compiled *compiled;
+	struct index *index;
 	size_t count = 0;
 
-	while (patterns[count].text)
-		count++;
-	matcher = calloc(1, sizeof(*matcher) + count * sizeof(*matcher->compiled));
-	while (matcher && count--) {
-		struct compiled *compiled = &matcher->compiled[count];
-		const struct compiled **list = &matcher->literal[*patterns[count].text & 0xff];
+	for (size_t i = 0; tables[i]; i++)
+		for (const struct log_pattern *row = tables[i]; row->text; row++)
+			count++;
+	index = calloc(1, sizeof(*index) + count * sizeof(*compiled));
+	if (!index)
+		return NULL;
+	compiled = index->compiled;
+	for (size_t i = 0; tables[i]; i++) {
+		for (const struct log_pattern *row = tables[i]; row->text; row++, compiled++) {
+			const struct log_pattern *then[] = { row->then, NULL };
 
-		compile(compiled, &patterns[count]);
-		if (!compiled->steps[0].len)
-			list = compiled->steps[0].value == NID ? &matcher->after_nid :
-								 &matcher->after_value;
-		compiled->next = *list;
-		*list = compiled;
+			compile(compiled, row);
+			append(index, compiled);
+			compiled->then = row->then ? index_new(then) : NULL;
+			if (row->then && !compiled->then) {
+				free(index);
+				return NULL;
+			}
+		}
 	}
-	return matcher;
+	return index;
+}
+
+static void make_indexes(void)
+{
+	for (int voice = 0; voice < LOG_VOICES; voice++)
+		indexes[voice] = index_new(log_tables[voice]);
+}
+
+struct log_matcher *log_matcher_new(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, make_indexes);
+	for (int voice = 0; voice < LOG_VOICES; voice++)
+		if (!indexes[voice])
+			return NULL;
+	return calloc(1, sizeof(struct log_matcher));
 }
 
 static bool is_digit(char c)
@@ -204,29 +267,49 @@ static const char *take_number(const struct step *step, const char *at, struct l
 	return at;
 }
 
-/* Text runs up to the next step's literal. */
+/* Text runs up to the next step's literal. At the end of a pattern, it is one word. */
+static const char *find_stop(const struct step *next, const char *at, const char *end)
+{
+	const char *stop = at;
+
+	if (!next->len) {
+		stop += strcspn(at, " \t");
+		while (stop > at && strchr(".,:;", stop[-1]))
+			stop--;
+		return stop;
+	}
+	for (;; stop++) {
+		stop = memchr(stop, *next->literal, end - stop);
+		if (!stop || (size_t)(end - stop) < next->len)
+			return NULL;
+		if (stop[next->len - 1] == next->literal[next->len - 1] &&
+		    !memcmp(stop, next->literal, next->len))
+			return stop;
+	}
+}
+
 static const char *take_text(const struct step *step, const char *at, const char *end,
 			     struct lnd_event *ev)
 {
-	const char *stop = at;
+	bool is_word = step->value == TEXT && step->field->field != LND_FIELD_cause;
+	const char *blank = is_word ? memchr(at, ' ', end - at) : NULL;
+	const char *stop;
 	size_t len;
 
-	for (;; stop++) {
-		stop = memchr(stop, *step[1].literal, end - stop);
-		if (!stop || (size_t)(end - stop) < step[1].len)
-			return NULL;
-		if (!memcmp(stop, step[1].literal, step[1].len))
-			break;
-	}
+	if (blank && (size_t)(end - blank) > step[1].len)
+		end = blank + step[1].len;
+	stop = find_stop(&step[1], at, end);
+	if (!stop)
+		return NULL;
 	len = stop - at;
 	if (step->value == TEXT && len) {
 		char *to = (char *)ev + step->field->offset;
 
-		if (step->field->field != LND_FIELD_cause && memchr(at, ' ', len))
-			return NULL;
 		len = len < step->field->size ? len : step->field->size - 1;
 		memcpy(to, at, len);
 		to[len] = 0;
+		for (; step->field->field == LND_FIELD_op && *to; to++)
+			*to = (char)tolower((unsigned char)*to);
 		lnd_event_mark(ev, step->field->field);
 	}
 	return stop;
@@ -239,89 +322,140 @@ static bool has_literal(const struct step *step, const char *at, const char *end
 			      !memcmp(at, step->literal, step->len));
 }
 
-static bool run_steps(struct log_matcher *matcher, const struct step *step, const char *at,
-		      const char *end, struct lnd_event *ev)
+/* Returns where the pattern ends, or NULL. */
+static const char *run_steps(const struct attempt *attempt, const struct step *step, const char *at)
 {
-	for (; at && has_literal(step, at, end); step++) {
+	for (; at && has_literal(step, at, attempt->end); step++) {
 		lnd_nid_t nid = 0;
 
 		at += step->len;
 		if (step->value == END)
-			return true;
+			return at;
 		if (step->value == NID)
-			at = take_nid(matcher, at, &nid);
+			at = take_nid(attempt->matcher, at, &nid);
 		else if (step->value == TEXT || step->value == ANYTHING)
-			at = take_text(step, at, end, ev);
+			at = take_text(step, at, attempt->end, attempt->ev);
 		else
-			at = take_number(step, at, ev);
+			at = take_number(step, at, attempt->ev);
 		if (nid)
-			set_number(ev, step->field, nid);
-	}
-	return false;
-}
-
-/* Try a list of patterns from step @first on. @nid is the value of the step before, if any. */
-static const struct log_pattern *try_list(struct log_matcher *matcher, const struct compiled *list,
-					  size_t first, lnd_nid_t nid, const char *at,
-					  const char *end, struct lnd_event *ev)
-{
-	for (; list; list = list->next) {
-		if (!has_literal(&list->steps[first], at, end))
-			continue;
-		lnd_event_init(ev, list->pattern->kind);
-		if (nid)
-			set_number(ev, list->steps[0].field, nid);
-		if (run_steps(matcher, &list->steps[first], at, end, ev))
-			return list->pattern;
+			set_number(attempt->ev, step->field, nid);
 	}
 	return NULL;
 }
 
-static bool match(struct log_matcher *matcher, const char *message, const char *end,
-		  struct lnd_event *ev)
+static void apply(const struct log_pattern *pattern, const char *message, struct lnd_event *ev)
 {
-	const struct log_pattern *pattern =
-		try_list(matcher, matcher->literal[*message & 0xff], 0, 0, message, end, ev);
-	lnd_nid_t nid = 0;
-	const char *rest = !pattern && matcher->after_nid ? take_nid(matcher, message, &nid) : NULL;
-
-	if (rest)
-		pattern = try_list(matcher, matcher->after_nid, 1, nid, rest, end, ev);
-	if (!pattern)
-		pattern = try_list(matcher, matcher->after_value, 0, 0, message, end, ev);
-	if (!pattern)
-		return false;
+	if (pattern->kind)
+		ev->kind = pattern->kind;
 	if (pattern->cause)
 		LND_EVENT_SET_TEXT(ev, cause, pattern->cause);
+	if (pattern->name)
+		LND_EVENT_SET_TEXT(ev, name, pattern->name);
 	if (pattern->reason)
 		LND_EVENT_SET(ev, reason, pattern->reason);
 	if (pattern->direction)
 		LND_EVENT_SET(ev, direction, pattern->direction);
 	if (pattern->finish)
 		pattern->finish(ev, message);
-	return true;
 }
 
-static bool match_squeezed(struct log_matcher *matcher, const char *message, struct lnd_event *ev)
+static bool try_index(const struct attempt *attempt, const struct index *index, const char *at);
+
+static bool try_rest(const struct attempt *outer, const struct index *index, const char *at)
 {
-	char squeezed[MAX_MESSAGE + 1] = "";
+	struct attempt attempt = *outer;
+
+	memcpy(attempt.present, attempt.ev->present, sizeof(attempt.present));
+	return try_index(&attempt, index, at);
+}
+
+/* Try a list of patterns from step @first on. @nid is the value of the step before, if any. */
+static bool try_list(const struct attempt *attempt, const struct compiled *list, size_t first,
+		     lnd_nid_t nid, const char *at)
+{
+	for (; list; list = list->next) {
+		const char *rest;
+
+		if (!has_literal(&list->steps[first], at, attempt->end))
+			continue;
+		memcpy(attempt->ev->present, attempt->present, sizeof(attempt->present));
+		if (nid)
+			set_number(attempt->ev, list->steps[0].field, nid);
+		rest = run_steps(attempt, &list->steps[first], at);
+		if (rest && (!list->then || try_rest(attempt, list->then, rest))) {
+			apply(list->pattern, attempt->message, attempt->ev);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool try_index(const struct attempt *attempt, const struct index *index, const char *at)
+{
+	lnd_nid_t nid = 0;
+	const char *rest;
+
+	if ((attempt->end - at >= LOG_KEY_CHARS &&
+	     try_list(attempt, index->by_key[key_of(at)], 0, 0, at)) ||
+	    try_list(attempt, index->by_char[*at & 0xff], 0, 0, at))
+		return true;
+	rest = index->after_nid ? take_nid(attempt->matcher, at, &nid) : NULL;
+	return (rest && try_list(attempt, index->after_nid, 1, nid, rest)) ||
+	       try_list(attempt, index->after_value, 0, 0, at);
+}
+
+static bool match(struct log_matcher *matcher, const struct index *index, const char *message,
+		  struct lnd_event *ev)
+{
+	struct attempt attempt = { matcher, message, message + strlen(message), ev, { 0 } };
+
+	lnd_event_init(ev, LND_EV_NONE);
+	return try_index(&attempt, index, message);
+}
+
+static bool match_tidied(struct log_matcher *matcher, const struct index *index,
+			 const char *message, struct lnd_event *ev)
+{
+	char tidied[MAX_MESSAGE + 1];
 	size_t len = 0;
 
 	for (; *message && len < MAX_MESSAGE; message++) {
 		char c = *message == '\t' ? ' ' : *message;
 
-		if (c != ' ' || (len && squeezed[len - 1] != ' '))
-			squeezed[len++] = c;
+		if (c != ' ' || (len && tidied[len - 1] != ' '))
+			tidied[len++] = c;
 	}
-	return match(matcher, squeezed, squeezed + len, ev);
+	tidied[len] = 0;
+	if (match(matcher, index, tidied, ev))
+		return true;
+	return paste_restore_nids(tidied) < len && match(matcher, index, tidied, ev);
 }
 
-bool log_match(struct log_matcher *matcher, const char *message, struct lnd_event *ev)
+/* Most lines of a log are nobody's that we know, so they are turned away by their opening. */
+static bool may_be_known(const struct index *index, const char *message)
 {
-	if (!matcher->literal[*message & 0xff] && !matcher->after_nid)
-		return false;
-	if (match(matcher, message, message + strlen(message), ev))
+	const char *colon;
+
+	if (index->by_char[*message & 0xff] ||
+	    (strnlen(message, LOG_KEY_CHARS) == LOG_KEY_CHARS && index->by_key[key_of(message)]))
 		return true;
-	return (strstr(message, "  ") || strchr(message, '\t')) &&
-	       match_squeezed(matcher, message, ev);
+	colon = strstr(message, ": ");
+	for (const struct compiled *row = index->after_value; colon && row; row = row->next)
+		if (colon[2] == row->steps[1].literal[2] &&
+		    !strncmp(colon, row->steps[1].literal, LOG_KEY_CHARS))
+			return true;
+	return false;
+}
+
+bool log_match(struct log_matcher *matcher, enum log_voice voice, const char *message,
+	       struct lnd_event *ev)
+{
+	const struct index *index = indexes[voice];
+
+	if (voice == LOG_OTHER && !may_be_known(index, message))
+		return false;
+	if (match(matcher, index, message, ev))
+		return true;
+	return (strstr(message, "  ") || strchr(message, '\t') || strstr(message, " at ")) &&
+	       match_tidied(matcher, index, message, ev);
 }

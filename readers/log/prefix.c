@@ -9,6 +9,7 @@
 /* From libcfs's debug log. */
 #define SUBSYSTEMS_LNET 0x00000c00 /* lnet and lnd */
 #define CLASSES_PRINTED 0x02060500 /* console, emerg, error, warning and neterror */
+#define CLASSES_ERROR	0x00060000 /* emerg and error */
 
 /* Each take_*() function moves @at past what it recognises, or leaves it. */
 
@@ -266,6 +267,7 @@ static bool take_debug_header(const char **at, struct log_prefix *out)
 	out->debug_log = true;
 	out->debug_lnet = subsystem & SUBSYSTEMS_LNET;
 	out->debug_trace = !(class & CLASSES_PRINTED);
+	out->debug_error = class & CLASSES_ERROR;
 	*at = next + strspn(next, "0123456789:");
 	return true;
 }
@@ -318,6 +320,22 @@ static void set_host(struct log_prefix *out, const char *name, const char *end)
 	out->host_len = end - name;
 }
 
+/* The programs that start LNet, as in "systemd[1]:". */
+static bool take_program(const char **at)
+{
+	const char *next = *at;
+	uint64_t pid;
+
+	if (!take_text(&next, "systemd") && !take_text(&next, "modprobe") &&
+	    !take_text(&next, "lnetctl"))
+		return false;
+	if (take_char(&next, '[') ? !take_number(&next, 1, 10, &pid) || !take_text(&next, "]:") :
+				    **at != 's' || !take_char(&next, ':'))
+		return false;
+	*at = next;
+	return true;
+}
+
 /* "oss1 kernel: ", perhaps with a zone's name before it or a priority in between. */
 static bool take_tag(const char **at, struct log_prefix *out)
 {
@@ -327,7 +345,7 @@ static bool take_tag(const char **at, struct log_prefix *out)
 		const char *end = skip_name(next);
 
 		if (take_text(&next, "kernel:") || take_text(&next, "kernel[0]:") ||
-		    take_text(&next, "kernel - - -")) {
+		    take_text(&next, "kernel - - -") || take_program(&next)) {
 			if (host)
 				set_host(out, host, host_end);
 			*at = next;
@@ -348,7 +366,8 @@ static bool starts_log_line(const char *at)
 {
 	struct log_prefix unused = { 0 };
 
-	return *at == '{' || !strncmp(at, "LNet", 4) || take_noise(&at) ||
+	return *at == '{' || !strncmp(at, "LNet", 4) || !strncmp(at, "Lustre:", 7) ||
+	       !strncmp(at, "LustreError:", 12) || take_noise(&at) ||
 	       take_stamp(&at, &unused) || take_text(&at, "kernel:");
 }
 
@@ -360,7 +379,7 @@ static bool take_origin(const char **at, struct log_prefix *out)
 
 	while (*end == '/')
 		end = skip_name(end + 1);
-	if (end == *at || *end != ':' || !strncmp(*at, "LNet", 4))
+	if (end == *at || *end != ':' || !strncmp(*at, "LNet", 4) || !strncmp(*at, "Lustre", 6))
 		return false;
 	rest = skip_blanks(end + 1);
 	if (!starts_log_line(rest)) {
@@ -384,7 +403,8 @@ void log_prefix_parse(const char *line, struct log_prefix *out)
 
 	*out = (struct log_prefix){ 0 };
 	for (int parts = 0; parts < MAX_PARTS && !out->debug_log; parts++) {
-		if (at[0] == 'L' && at[1] == 'N' && at[2] == 'e')
+		if (at[0] == 'L' && (!strncmp(at, "LNe", 3) || !strncmp(at, "Lustre:", 7) ||
+ !strncmp(at, "LustreError:", 12)))
 			break;
 		if (take_stamp(&at, out) || take_tag(&at, out))
 			out->stamped = true;

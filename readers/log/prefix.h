@@ -24,7 +24,7 @@ struct log_prefix {
 	uint64_t epoch_ns, uptime_ns;
 
 	/* "lctl dk" has no "LNet:", but names the subsystem and the class. */
-	bool debug_log, debug_lnet, debug_trace;
+	bool debug_log, debug_lnet, debug_trace, debug_error;
 };
 
 /* Turns dates to times. Set @modified, the file's time, which settles a missing year. */

@@ -65,7 +65,7 @@ static void every_format_gives_the_same_event(void **state)
 static void lctl_dk_is_read_without_its_trace_lines(void **state)
 {
 	assert_refusal("00000800:00000200:0.0:1704456006.000000:0:17:0:(o2iblnd.c:1:f()) a trace\n"
-		       "00000100:00020000:0.0:1704456006.500000:0:17:0:(client.c:1:f()) Lustre's\n"
+		       "00000100:00000200:0.0:1704456006.500000:0:17:0:(client.c:1:f()) Lustre's\n"
 		       "00000800:00020000:3.0F:1704456007.000000:0:" PLACE REFUSAL "\n"
 		       "Debug log: 3 lines, 3 kept, 0 dropped, 0 bad.\n");
 	assert_int_equal(events[0].time, TIME);

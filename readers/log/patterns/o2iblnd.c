@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "readers/log/patterns.h"
+/* ko2iblnd's lines. */
+#include "readers/log/patterns/rows.h"
 
 #include "util/text.h"
 
 #include <lnd/wire.h>
 #include <string.h>
-
-static void drop_field(struct lnd_event *ev, enum lnd_field field)
-{
-	ev->present[field / 64] &= ~(1ULL << field % 64);
-}
 
 /* The kernel prints "reconnect" even where the words in brackets mean that it gives up. */
 static void finish_reconnect(struct lnd_event *ev, const char *message)
@@ -125,19 +121,11 @@ static void finish_timed_out_tx(struct lnd_event *ev, const char *message)
 		ev->name[strcspn(ev->name, "(")] = 0;
 }
 
-#define IS(kind_, cause_) .kind = LND_EV_##kind_, .cause = cause_
-#define NOTE(cause_)	  IS(LOG_MESSAGE, cause_)
-#define BROKE(cause_)	  IS(PROTOCOL_ERROR, cause_)
-#define WE_REFUSE(reason_, cause_) \
-	IS(REJECT, cause_), .reason = LND_REASON_##reason_, .direction = LND_DIR_SENT
-#define REFUSED(reason_, cause_) \
-	IS(REJECT, cause_), .reason = LND_REASON_##reason_, .direction = LND_DIR_RECEIVED
-
 #define RECONNECT \
 	"reconnect ({cause}), {}, {version}, msg_size: {}, queue_depth: {offered_depth}/{queue_depth}, max_frags: {offered_frags}/{max_frags}"
 
 /* clang-format off */
-const struct log_pattern log_lnet_patterns[] = {
+const struct log_pattern log_o2iblnd_patterns[] = {
 	/* The listener */
 	{ "Can't accept conn from {peer}, queue depth too large: {offered_depth} (<={queue_depth} wanted)", WE_REFUSE(QUEUE_DEPTH, NULL) },
 	{ "Can't accept conn from {peer} (version {version}): max_frags {offered_frags} too large ({max_frags} wanted)", WE_REFUSE(MAX_FRAGS, NULL) },
@@ -211,9 +199,6 @@ const struct log_pattern log_lnet_patterns[] = {
 	{ "{peer}: ESTABLISHED (ignored)", IS(CM_IGNORED, "established") },
 
 	/* Devices and interfaces */
-	{ "Added LNI {nid} [{queue_depth}/", IS(NI_UP, "added") },
-	{ "Added LNI {nid}", IS(NI_UP, "added") },
-	{ "Removed LNI {nid}", IS(NI_DOWN, "removed") },
 	{ "Fatal device error for NI {nid}", IS(NI_DOWN, "fatal") },
 	{ "Port reactivated for NI {nid}", IS(NI_UP, NULL) },
 	{ "Received notification of device removal", IS(DEVICE_REMOVED, NULL) },
@@ -248,9 +233,7 @@ const struct log_pattern log_lnet_patterns[] = {
 	{ "Matching PUT_ACK from {peer} is not waiting", BROKE("bad-cookie") },
 	{ "Bad completion: ", NOTE("dropped") },
 	{ "Immediate message from {peer} too big", BROKE("bad-length") },
-	{ "{peer}, src {}: Bad dest nid ", BROKE("bad-destination") },
-	{ "{peer}, src {}: Bad message type", BROKE("bad-type") },
-	{ "{peer}, src {}: bad {} payload ", BROKE("bad-length") },
+	{ "Immediate message from {} too big", BROKE("bad-length") },
 	{ "PUT_NACK from {peer}", NOTE("dropped") },
 
 	/* Memory */
@@ -263,140 +246,73 @@ const struct log_pattern log_lnet_patterns[] = {
 	{ "lacking enough sg entries", NOTE("mapping-failed") },
 	{ "Src buffer exhausted", NOTE("mapping-failed") },
 	{ "Dst buffer exhausted", NOTE("mapping-failed") },
-	{ "Can't setup device", NOTE("startup-failed") },
-	{ "Can't setup ", NOTE("mapping-failed") },
-	{ "Can't allocate ", NOTE("out-of-memory") },
-	{ "Cannot allocate ", NOTE("out-of-memory") },
-	{ "Failed to allocate ", NOTE("out-of-memory") },
+	{ "Can't find page", NOTE("mapping-failed") },
+	{ "Can't setup rdma for ", NOTE("mapping-failed") },
+	{ "Can't setup GET ", NOTE("mapping-failed") },
+	{ "Can't setup PUT ", NOTE("mapping-failed") },
+	{ "Can't setup IMMEDIATE ", NOTE("mapping-failed") },
 	{ "Failed to create FMR pool", NOTE("out-of-memory") },
-	{ "Can't create peer_ni ", NOTE("out-of-memory") },
-	{ "Can't create CMID for ", NOTE("out-of-memory") },
+	{ "Can't create peer_ni {peer}", NOTE("out-of-memory") },
+	{ "Can't create CMID for {peer}", NOTE("out-of-memory") },
 	{ "Can't get tx for ", NOTE("out-of-memory") },
 	{ "Can't send {}: tx descs exhausted", NOTE("out-of-memory") },
-	{ "Out of memory", NOTE("out-of-memory") },
-	{ "out of memory", NOTE("out-of-memory") },
-
-	/* LNet's health and routes */
-	{ "peer NI ({peer}) recovery failed with {error}", IS(RECOVERY, NULL) },
-	{ "local NI ({nid}) recovery failed with {error}", IS(RECOVERY, NULL) },
-	{ "lpni {peer} added to recovery queue. Health = {health}", IS(HEALTH, "recovering") },
-	{ "ni {nid} added to recovery queue. Health = {health}", IS(HEALTH, "recovering") },
-	{ "{size} peer NIs in recovery (showing {}): {peer}", IS(HEALTH, "recovering") },
-	{ "{size} local NIs in recovery (showing {}): {nid}", IS(HEALTH, "recovering") },
-	{ "{size} peer NIs in recovery", IS(HEALTH, "recovering") },
-	{ "{size} local NIs in recovery", IS(HEALTH, "recovering") },
-	{ "{size} messages in past {} over their deadline", NOTE("late") },
-	{ "Dropping message for {peer}: ", IS(OP_FAILED, "dropped") },
-	{ "Error sending reject", NOTE("notice") },
-	{ "Error sending {} to {peer}: {error}", IS(OP_FAILED, "not-sent") },
-	{ "msg {nid}->{peer} exceeded retry count", IS(OP_FAILED, "resends-exhausted") },
-	{ "Response timeout: md = {}: nid = {peer}", IS(OP_FAILED, "no-response") },
-	{ "Response timed out: md = {}: nid = {peer}", IS(OP_FAILED, "no-response") },
-	{ "{nid}: Unable to send REPLY for GET from {peer}", IS(OP_FAILED, "not-sent") },
-	{ "Dropping PUT from {peer}", NOTE("dropped") },
-	{ "Dropping GET from {peer}", NOTE("dropped") },
-	{ "Dropping delayed PUT from {peer}", NOTE("dropped") },
-	{ "{nid}: Dropping REPLY from {peer}", NOTE("dropped") },
-	{ "Aborting message for {peer}", NOTE("dropped") },
-	{ "Matching packet from {peer}, match {} too big", NOTE("dropped") },
-	{ "Msg is in inconsistent state", NOTE("notice") },
-	{ "no route to {peer}", NOTE("no-route") },
-	{ "no path to {peer}", NOTE("no-route") },
-	{ "can't send to {peer}", NOTE("no-route") },
-	{ "Can't send to {peer}: src ", NOTE("no-route") },
-	{ "Can't send response to {peer}", NOTE("no-route") },
-	{ "Unable to send message from {} to {peer}", NOTE("no-route") },
-	{ "Unable to forward message to {peer}", NOTE("no-route") },
-	{ "peer {peer} has no available nets", NOTE("no-route") },
-	{ "peer {peer} is unreachable", NOTE("no-route") },
-	{ "No peer NI for gateway {peer}", NOTE("no-route") },
-	{ "Failed to discover router {peer}", NOTE("no-route") },
-	{ "{peer}, src {}: Dropping message for {} (routing not enabled)", NOTE("no-route") },
-	{ "{peer}, src {}: Dropping asymmetrical route", NOTE("no-route") },
-	{ "peer {peer} is being used as a gateway but", NOTE("no-route") },
-	{ "Peer {peer} is being used as a gateway but", NOTE("no-route") },
-	{ "Error adding NID {} to peer {peer}", NOTE("discovery") },
-	{ "Error deleting NID {} from peer {peer}", NOTE("discovery") },
-	{ "Primary NID error {peer}", NOTE("discovery") },
-	{ "Multi-Rail state vanished from {peer}", NOTE("discovery") },
-	{ "Push from non-Multi-Rail peer {peer}", NOTE("discovery") },
-	{ "Push says {peer} is Multi-Rail", NOTE("discovery") },
-	{ "Reply says {peer} is Multi-Rail", NOTE("discovery") },
-	{ "DLC says {peer} is Multi-Rail", NOTE("discovery") },
-	{ "Peer {peer} NID {} is already locked", NOTE("discovery") },
+	{ "Can't create reply for GET -> {peer}", NOTE("out-of-memory") },
+	{ "Can't request completion notification", IS(QUEUE_ERROR, "cq"), WITH_RC },
+	{ "Can't post rxmsg: {error}", IS(OP_FAILED, "post-failed") },
+	{ "Unable to set reuse on cmid", IS(CONN_FAILED, NULL), WITH_RC },
 
 	/* Starting and stopping */
-	{ "Error {error} starting up LNI ", NOTE("startup-failed") },
-	{ "Can't load LND ", NOTE("startup-failed") },
-	{ "Can't query IPoIB interface ", NOTE("startup-failed") },
-	{ "Can't initialize device", NOTE("startup-failed") },
-	{ "Can't start new listener", NOTE("startup-failed") },
-	{ "Can't set fmr pool size", NOTE("startup-failed") },
-	{ "Can't get device attributes", NOTE("startup-failed") },
-	{ "Failed to bind {} to device", NOTE("startup-failed") },
-	{ "Failed to initialize NI pools", NOTE("startup-failed") },
-	{ "ko2iblnd: ", NOTE("startup-failed") },
-	{ "IB device does not support FMRs", NOTE("startup-failed") },
-	{ "Invalid ib_mtu ", NOTE("startup-failed") },
-	{ "Invalid module parameter value", NOTE("startup-failed") },
-	{ "Invalid value for lnet_", NOTE("startup-failed") },
-	{ "Error parsing ", NOTE("startup-failed") },
-	{ "Please specify EITHER ", NOTE("startup-failed") },
-	{ "ip2nets does not match any local", NOTE("startup-failed") },
-	{ "lnet: Can't find any usable interfaces", NOTE("startup-failed") },
-	{ "{netdev}: failed to find UP interface", NOTE("startup-failed") },
-	{ "here......", NOTE("notice") },
-	{ "lnet: Ignoring interface ", NOTE("notice") },
-	{ "lnet: Interface {} has no IPv4", NOTE("notice") },
-	{ "Ignoring interface ", NOTE("notice") },
+	{ "Can't query IPoIB interface {netdev}:", NO_START("no-interface") },
+	{ "Can't query IPoIB interface ", NO_START("no-interface") },
+	{ "IPoIB interface name too long", NO_START("no-interface") },
+	{ "ko2iblnd: No matching interfaces", NO_START("no-interface") },
+	{ "ko2iblnd: Multiple interfaces not", NO_START("bad-networks") },
+	{ "ko2iblnd: Can't initialize device", NO_START("no-device") },
+	{ "Can't initialize device", NO_START("no-device") },
+	{ "Can't setup device", NO_START("no-device") },
+	{ "Can't get device attributes", NO_START("no-device") },
+	{ "Failed to query IB ", NO_START("no-device") },
+	{ "Failed to bind {netdev}:{} to device", NO_START("no-device") },
+	{ "Failed to bind {} to device", NO_START("no-device") },
+	{ "IB device does not support FMRs", NO_START("no-device") },
+	{ "Invalid mr size", NO_START("no-device") },
+	{ "Failed ib_get_dma_mr", NO_START("no-device") },
+	{ "Can't allocate PD", NO_START("no-device") },
+	{ "Failed to create cmid for failover", NO_START("no-device") },
+	{ "Unsupported family for failover", NO_START("no-device") },
+	{ "Can't start new listener", NO_START("listen-failed") },
+	{ "Can't set fmr pool size", NO_START("bad-option") },
+	{ "Invalid ib_mtu ", NO_START("bad-option") },
+	{ "Failed to initialize NI pools", NO_START("no-resources") },
+	{ "Can't initialize {} pool for CPT", NO_START("no-resources") },
+	{ "Failed to create the first pool", NO_START("no-resources") },
+	{ "Failed to start scheduler threads", NO_START("no-resources") },
+	{ "ko2iblnd failed to allocate ", NO_START("no-resources") },
+	{ "no schedulers available", NOTE("internal-error") },
+	{ "conn {}: bad state ", NOTE("internal-error") },
+	{ "{nid}: waiting for {} peers to disconnect", NOTE("shutdown-stuck") },
+	{ "FastReg pool still has ", NOTE("leak") },
+	{ "using IB_MR_TYPE_SG_GAPS", NOTE("advice") },
+	{ "Concurrent sends {} is lower than", NOTE("advice") },
+	{ "Invalid map_on_demand ", NOTE("advice") },
+	{ "Unable to bind on CPU partition", NOTE("advice") },
 	{ "Using FastReg for registration", NOTE("notice") },
 	{ "Using FMR for registration", NOTE("notice") },
 	{ "FMRs are not supported", NOTE("notice") },
-	{ "using IB_MR_TYPE_SG_GAPS", NOTE("notice") },
-	{ "Concurrent sends {} is lower than", NOTE("notice") },
-	{ "Invalid map_on_demand ", NOTE("notice") },
-	{ "HW NUMA nodes: ", NOTE("notice") },
-	{ "HW CPU cores: ", NOTE("notice") },
-	{ "HW nodes: ", NOTE("notice") },
-	{ "Accept secure, port ", NOTE("notice") },
-	{ "Accept all, port ", NOTE("notice") },
-	{ "Active lazy portal ", NOTE("notice") },
-	{ "Waiting for ", NOTE("notice") },
-	{ "See full list with ", NOTE("notice") },
-	{ "Message forwarding ", NOTE("notice") },
-	{ "Kernel parsing of {} is deprecated", NOTE("notice") },
-	{ "Consider turning discovery on", NOTE("notice") },
-	{ "Use hops = 1 for ", NOTE("notice") },
-	{ "'lnet_recovery_interval' has been deprecated", NOTE("notice") },
-	{ "Service thread pid ", NOTE("notice") },
 	{ "Please shutdown LNET", NOTE("notice") },
-	{ 0 },
-};
-
-const struct log_pattern log_driver_patterns[] = {
-	{ "infiniband {device}: set down", IS(PORT_ERR, NULL) },
-	{ "infiniband {device}: set active", IS(PORT_ACTIVE, NULL) },
-	{ "infiniband {device}: Port: {port} Link DOWN", IS(PORT_ERR, NULL) },
-	{ "infiniband {device}: Port: {port} Link ACTIVE", IS(PORT_ACTIVE, NULL) },
-	{ "mlx5_core {} {netdev}: Link down", IS(LINK_DOWN, NULL) },
-	{ "mlx5_core {} {netdev}: Link up", IS(LINK_UP, NULL) },
-	{ "mlx5_core {device}: Port module event: module {}, Cable unplugged", IS(PORT_ERR, "unplugged") },
-	{ "mlx5_core {device}: Port module event: module {}, Cable plugged", IS(PORT_ACTIVE, "plugged") },
-	{ "mlx5_core {device}: {}health compromised", IS(DEVICE_FATAL, NULL) },
-	{ "mlx5_core {device}: {}Fatal error {} detected", IS(DEVICE_FATAL, NULL) },
-	{ "mlx5_core {device}: {}health recovery succeeded", IS(RESET_END, NULL) },
-	{ "mlx4_en: {netdev}: Link Down", IS(LINK_DOWN, NULL) },
-	{ "mlx4_en: {netdev}: Link Up", IS(LINK_UP, NULL) },
-	{ "mlx4_core {device}: Internal error detected", IS(DEVICE_FATAL, NULL) },
-	{ "mlx4_core {device}: device is going to be reset", IS(DEVICE_FATAL, NULL) },
-	{ "mlx4_core {device}: device was reset successfully", IS(RESET_END, NULL) },
-	{ "hfi1 {}: {device}: logical state changed to PORT_DOWN", IS(PORT_ERR, NULL) },
-	{ "hfi1 {}: {device}: logical state changed to PORT_ACTIVE", IS(PORT_ACTIVE, NULL) },
-	{ "bnxt_en {} {netdev}: NIC Link is Down", IS(LINK_DOWN, NULL) },
-	{ "bnxt_en {} {netdev}: NIC Link is Up", IS(LINK_UP, NULL) },
-	{ "ice {} {netdev}: NIC Link is Down", IS(LINK_DOWN, NULL) },
-	{ "ice {} {netdev}: NIC Link is up", IS(LINK_UP, NULL) },
-	{ "IPv6: ADDRCONF(NETDEV_CHANGE): {netdev}: link becomes ready", IS(LINK_UP, NULL) },
+	{ "Error sending reject", NOTE("notice") },
+	{ "Error {} sending reject", NOTE("notice") },
+	{ "conn[{}] {} [version ", NOTE("dump") },
+	{ "state {} nposted ", NOTE("dump") },
+	{ "comms_err ", NOTE("dump") },
+	{ "early_rxs:", NOTE("dump") },
+	{ "tx_noops:", NOTE("dump") },
+	{ "tx_queue", NOTE("dump") },
+	{ "active_txs:", NOTE("dump") },
+	{ "rxs:", NOTE("dump") },
+	{ "[last_alive, races", NOTE("dump") },
+	{ "{} msg_type {} cred ", NOTE("dump") },
+	{ "{} snd {} cookie ", NOTE("dump") },
 	{ 0 },
 };
 /* clang-format on */
