@@ -136,6 +136,7 @@ static int print_findings(struct report *report, struct explainer *explainer)
 
 	if (count < 0)
 		return command_fail(STATUS_UNABLE, "out of memory");
+	verdict->shortfall = *explainer_shortfall(explainer);
 	for (ssize_t i = 0; i < count; i++) {
 		explainer_finding(explainer, i, &finding);
 		verdict->findings[finding.severity]++;
@@ -162,7 +163,7 @@ static int run(int argc, char **argv)
 	for (int i = 0; i < report.path_count; i++)
 		if (output_spares(report.paths[i], &why))
 			return command_fail(STATUS_USAGE, "%s", why.text);
-	report.explainer = explainer_new();
+	report.explainer = explainer_new(NULL);
 	if (!report.explainer)
 		return command_fail(STATUS_UNABLE, "out of memory");
 	for (int i = 0; i < report.path_count; i++) {

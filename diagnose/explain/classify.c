@@ -2,12 +2,18 @@
 /* What one event, taken alone, suggests. */
 #include "diagnose/explain/diagnoses.h"
 
+#include "model/snapshot.h"
+#include "util/text.h"
+
 #include <errno.h>
 #include <lnd/wire.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define PRIVILEGED_PORTS 1024
+
+/* Each failed send costs 100, so this takes more than a passing fault. */
+#define LOW_HEALTH 500
 
 /* Each list ends with what any other cause suggests. */
 struct by_cause {
@@ -22,10 +28,53 @@ static const struct by_cause notes[] = {
 	{ "out-of-memory", D_OUT_OF_MEMORY }, { "mapping-failed", D_MAPPING_FAILED },
 	{ "too-many-frags", D_TOO_MANY_FRAGS }, { "startup-failed", D_STARTUP_FAILED },
 	{ "discovery", D_DISCOVERY }, { "bad-checksum", D_BAD_CHECKSUM },
-	{ "dump", D_NONE }, { "advice", D_NONE }, { "size-mismatch", D_DROPPED },
-	{ "gateway-not-routing", D_NO_ROUTE }, { "not-routing", D_NO_ROUTE },
-	{ "asymmetric-route", D_NO_ROUTE },
+	{ "dump", D_NONE }, { "advice", D_SETTING_ADVICE }, { "bad-setting", D_SETTING_REFUSED },
+	{ "bad-route", D_SETTING_REFUSED }, { "bad-call", D_INTERNAL_ERROR },
+	{ "internal-error", D_INTERNAL_ERROR }, { "leak", D_INTERNAL_ERROR }, { "simulated", D_DROPPED },
+	{ "size-mismatch", D_SIZE_MISMATCH }, { "nid-mismatch", D_DISCOVERY },
+	{ "gateway-not-routing", D_GATEWAY_NOT_ROUTING }, { "not-routing", D_NOT_ROUTING },
+	{ "asymmetric-route", D_ASYMMETRIC_ROUTE }, { "ping-failed", D_PING_FAILED },
+	{ "socket-error", D_SOCKET_ERROR }, { "shutdown-stuck", D_SHUTDOWN_STUCK },
 	{ NULL, D_NOT_UNDERSTOOD },
+};
+
+/* One that is unknown but no error is only counted, which is enough to forbid "healthy". */
+static const struct by_cause lustre_notes[] = {
+	{ "notice", D_NONE }, { "unknown", D_NONE }, { "recovery", D_NONE }, { "rpc-error", D_NONE },
+	{ "slow-server", D_SLOW_SERVER }, { "slow-network", D_SLOW_REQUESTS },
+	{ "lock-wait", D_SLOW_REQUESTS }, { "after-eviction", D_AFTERMATH },
+	{ NULL, D_NOT_UNDERSTOOD },
+};
+
+static const struct by_cause startups[] = {
+	{ "symbol-mismatch", D_SYMBOL_MISMATCH }, { "missing-symbol", D_MISSING_SYMBOL },
+	{ "module-refused", D_MODULE_REFUSED }, { "port-in-use", D_PORT_IN_USE },
+	{ "device-not-ready", D_DEVICE_NOT_READY }, { "bad-networks", D_BAD_NETWORKS },
+	{ "bad-option", D_BAD_OPTION }, { "bad-cpu-table", D_BAD_OPTION },
+	{ "no-interface", D_NO_INTERFACE }, { "no-device", D_NO_DEVICE }, { "no-module", D_NO_MODULE },
+	{ "net-failed", D_STARTUP_FAILED }, { "service-failed", D_SERVICE_FAILED },
+	{ NULL, D_STARTUP_STEP },
+};
+
+static const struct by_cause rpcs[] = {
+	{ "network-error", D_RPC_NOT_SENT }, { "not-sent", D_RPC_NOT_SENT }, { NULL, D_RPC_TIMEOUT },
+};
+
+static const struct by_cause targets[] = { { "not-available", D_NO_TARGET }, { NULL, D_TARGET_LOST } };
+
+static const struct by_cause bulks[] = {
+	{ "network-error", D_BULK_FAILED }, { "timeout", D_BULK_FAILED }, { "truncated", D_BULK_FAILED },
+	{ "checksum", D_BULK_CHECKSUM },
+	{ NULL, D_BULK_GIVEN_UP },
+};
+
+static const struct by_cause counters[] = {
+	{ "resends", D_COUNTED_WAITS }, { "queued", D_COUNTED_WAITS }, { NULL, D_COUNTED },
+};
+
+static const struct by_cause commands[] = {
+	{ "lnet-down", D_LNET_DOWN }, { "ping-failed", D_PING_FAILED }, { "exists", D_SETTING_ADVICE },
+	{ NULL, D_SETTING_REFUSED },
 };
 
 /* Why a connection, an attempt at one, or an operation ended. */
@@ -49,6 +98,8 @@ static const struct by_cause failures[] = {
 	{ "window-bind", D_QP_ERROR }, { "qp-error", D_QP_ERROR }, { "qp-fatal", D_QP_ERROR },
 	{ "qp-req-err", D_QP_ERROR }, { "qp-access-err", D_QP_ERROR }, { "wq-fatal", D_QP_ERROR },
 	{ "srq-err", D_QP_ERROR }, { "path-mig-err", D_QP_ERROR },
+	{ "tcp", D_TCP_TIMEOUT }, { "tcp-send", D_TCP_TIMEOUT }, { "tcp-receive", D_TCP_TIMEOUT },
+	{ "wrong-nid", D_WRONG_NID }, { "bad-hello", D_BAD_REPLY },
 	{ NULL, D_NONE },
 };
 
@@ -58,7 +109,7 @@ static const struct by_cause closings[] = {
 	{ "peer-close", D_NONE }, { "disconnected", D_NONE },
 	{ "shutdown", D_NONE }, { "superseded", D_NONE }, { "abandoned", D_NONE },
 	{ "retrying", D_NONE }, { "ni-closed", D_NONE }, { "ni-down", D_NONE },
-	{ "peer-ni-down", D_NONE }, { "peer-restarted", D_NONE },
+	{ "peer-ni-down", D_NONE }, { "peer-restarted", D_NONE }, { "duplicate", D_NONE },
 	{ NULL, D_CONN_LOST },
 };
 
@@ -104,7 +155,15 @@ static const enum diagnosis_id by_kind[] = {
 	[LND_EV_DEPTH_LOWERED] = D_DEPTH_LOWERED, [LND_EV_PEER_RESTARTED] = D_PEER_RESTARTED,
 	[LND_EV_CREDIT_STALL] = D_CREDIT_STALL, [LND_EV_PEER_NI_DOWN] = D_PEER_NI_DOWN,
 	[LND_EV_FAILOVER] = D_FAILOVER, [LND_EV_FAULT_START] = D_FAULT,
-	[LND_EV_STARTUP_FAILED] = D_STARTUP_FAILED, [LND_EV_LOST] = D_INCOMPLETE, [LND_EV_BLIND] = D_INCOMPLETE,
+	[LND_EV_LOST] = D_INCOMPLETE, [LND_EV_BLIND] = D_INCOMPLETE,
+	[LND_EV_ROUTE_DOWN] = D_ROUTE_DOWN, [LND_EV_EVICTION] = D_EVICTED,
+	[LND_EV_MOUNT_FAILED] = D_MOUNT_FAILED, [LND_EV_ASSERTION] = D_ASSERTION,
+	[LND_EV_DEVICE_WARNING] = D_DEVICE_WARNING,
+	[LND_EV_PORT_ACTIVE] = D_RAIL_BACK, [LND_EV_LINK_UP] = D_RAIL_BACK,
+	[LND_EV_RESET_END] = D_RAIL_BACK, [LND_EV_DEVICE_ADDED] = D_RAIL_BACK,
+	[LND_EV_ROUTE_UP] = D_ROUTE_BACK, [LND_EV_CONN_UP] = D_CONNECTED,
+	[LND_EV_STALL_END] = D_STALL_OVER, [LND_EV_TARGET_RESTORED] = D_TARGET_BACK,
+	[LND_EV_FAULT_END] = D_FAULT_OVER,
 };
 /* clang-format on */
 
@@ -264,7 +323,11 @@ static enum diagnosis_id diagnose_ending(const struct lnd_event *ev)
 
 	if (id || ev->kind == LND_EV_QP_EVENT)
 		return id;
-	if (ev->kind == LND_EV_OP_FAILED)
+	if (!strcmp(cause_of(ev), "reset") && is_from_log(ev))
+		return ev->kind == LND_EV_CONN_FAILED ? D_TCP_RESET : D_CONN_RESET;
+	if (!strcmp(cause_of(ev), "socket-error") && error_of(ev) == ETIMEDOUT)
+		return D_TCP_TIMEOUT;
+	if (ev->kind == LND_EV_OP_FAILED || ev->kind == LND_EV_COMPLETION_ERROR)
 		return strcmp(cause_of(ev), "shutdown") ? D_SEND_FAILED : D_NONE;
 	if (!look_up(closings, cause_of(ev)))
 		return D_NONE;
@@ -282,11 +345,73 @@ static enum diagnosis_id diagnose_queue(const struct lnd_event *ev)
 	return cq ? D_CQ_TOO_LARGE : D_QP_TOO_LARGE;
 }
 
+static enum diagnosis_id diagnose_health(const struct lnd_event *ev)
+{
+	bool recovering = !strcmp(cause_of(ev), "recovering");
+	bool from_core = LND_EVENT_HAS(ev, source) && ev->source == LND_SOURCE_CORE;
+
+	if (from_core || !LND_EVENT_HAS(ev, health) || (recovering && is_from_log(ev)))
+		return recovering ? D_RECOVERY : D_NONE;
+	if (ev->health >= FULL_HEALTH)
+		return D_NONE;
+	return !LND_EVENT_HAS(ev, peer) && ev->health < LOW_HEALTH ? D_HEALTH_LOW : D_RECOVERY;
+}
+
+static enum diagnosis_id diagnose_ni_up(const struct lnd_event *ev)
+{
+	if (!strcmp(cause_of(ev), "added"))
+		return D_NI_ADDED;
+	return (is_from_log(ev) ? diagnose_health(ev) : D_NONE) ?: D_RAIL_BACK;
+}
+
+static enum diagnosis_id diagnose_stall(const struct lnd_event *ev)
+{
+	return strstr(cause_of(ev), "credit") || strstr(cause_of(ev), "buffer") ? D_CREDIT_STALL :
+										  D_STALLED;
+}
+
+/* A socket's refusal is no handshake of the connection manager's. */
+static enum diagnosis_id for_its_net(const struct lnd_event *ev, enum diagnosis_id id)
+{
+	return id == D_NO_LISTENER && LND_EVENT_HAS(ev, peer) && !nid_is_o2ib(ev->peer) &&
+			       is_from_log(ev) ?
+		       D_TCP_REFUSED :
+		       id;
+}
+
+bool event_leads_up(const struct lnd_event *ev)
+{
+	enum diagnosis_id id = diagnose_note(ev);
+
+	return id == D_PROTOCOL_ERROR || id == D_BAD_CHECKSUM ||
+	       !strcmp(cause_of(ev), "rejected") || !strcmp(cause_of(ev), "timed-out");
+}
+
+static enum diagnosis_id diagnose_by_cause(const struct lnd_event *ev)
+{
+	static const struct by_cause *const lists[] = {
+		[LND_EV_NI_DOWN] = ni_downs,
+		[LND_EV_ADDR_CHANGE] = addr_changes,
+		[LND_EV_POOL] = pools,
+		[LND_EV_RPC_TIMEOUT] = rpcs,
+		[LND_EV_TARGET_LOST] = targets,
+		[LND_EV_BULK_ERROR] = bulks,
+		[LND_EV_STARTUP_FAILED] = startups,
+		[LND_EV_COUNTER] = counters,
+		[LND_EV_LUSTRE_MESSAGE] = lustre_notes,
+		[LND_EV_COMMAND_FAILED] = commands,
+	};
+
+	if (ev->kind < ARRAY_SIZE(lists) && lists[ev->kind])
+		return look_up(lists[ev->kind], cause_of(ev));
+	return ev->kind < ARRAY_SIZE(by_kind) ? by_kind[ev->kind] : D_NONE;
+}
+
 enum diagnosis_id diagnose_event(const struct lnd_event *ev)
 {
 	switch (ev->kind) {
 	case LND_EV_REJECT:
-		return diagnose_reject(ev);
+		return for_its_net(ev, diagnose_reject(ev));
 	case LND_EV_LOG_MESSAGE:
 		return diagnose_note(ev);
 	case LND_EV_TIMEOUT:
@@ -294,23 +419,22 @@ enum diagnosis_id diagnose_event(const struct lnd_event *ev)
 	case LND_EV_CONN_DOWN:
 	case LND_EV_CONN_FAILED:
 	case LND_EV_OP_FAILED:
+	case LND_EV_COMPLETION_ERROR:
 	case LND_EV_QP_EVENT:
 		return diagnose_ending(ev);
-	case LND_EV_NI_DOWN:
-		return look_up(ni_downs, cause_of(ev));
-	case LND_EV_ADDR_CHANGE:
-		return look_up(addr_changes, cause_of(ev));
+	case LND_EV_NI_UP:
+		return diagnose_ni_up(ev);
+	case LND_EV_STALL:
+		return diagnose_stall(ev);
 	case LND_EV_QUEUE_ERROR:
 		return diagnose_queue(ev);
 	case LND_EV_PROTOCOL_ERROR:
 		return strcmp(cause_of(ev), "bad-checksum") ? D_PROTOCOL_ERROR : D_BAD_CHECKSUM;
 	case LND_EV_HEALTH:
-		return strcmp(cause_of(ev), "recovering") ? D_NONE : D_RECOVERY;
+		return diagnose_health(ev);
 	case LND_EV_RECOVERY:
 		return error_of(ev) ? D_RECOVERY : D_NONE;
-	case LND_EV_POOL:
-		return look_up(pools, cause_of(ev));
 	default:
-		return ev->kind < sizeof(by_kind) / sizeof(*by_kind) ? by_kind[ev->kind] : D_NONE;
+		return diagnose_by_cause(ev);
 	}
 }

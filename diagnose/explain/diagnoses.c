@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "diagnose/explain/diagnoses.h"
 
+#include <errno.h>
+
 #define INFO	SEVERITY_INFO
 #define WARNING SEVERITY_WARNING
 #define ERROR	SEVERITY_ERROR
@@ -13,6 +15,13 @@
 /* Advice is read on busy servers, so whatever stops LNet says what must come first. */
 #define RELOAD \
 	" That takes effect when ko2iblnd is next loaded, which needs Lustre unmounted: plan it, and fail a server's targets over first."
+#define NOT_STARTED \
+	.cause = "startup-failed", ERROR, RANK_CAUSE, SIDE_LOCAL, STARTUP | WHOLE_NODE | STOPS_NODE
+#define FROM_LUSTRE (LUSTRE | END_TO_END)
+#define LOST_SERVER                                                                  \
+	{                                                                            \
+		"path-loss", "no-listener", "link-down", "route-down", "slow-server" \
+	}
 #define LOST_PEER                                                          \
 	{                                                                  \
 		"link-down", "device-fatal", "peer-restarted", "path-loss" \
@@ -59,7 +68,7 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 	[D_EITHER_RESTARTED] = { .cause = "peer-restarted", INFO, RANK_VAGUE, SIDE_NEITHER, FAILS_SENDS,
 		"{node} or {peer} has restarted since they last talked, so a request was refused as stale and is tried again.",
 		"Nothing is broken. The log of {peer} says which of them restarted." },
-	[D_NO_LISTENER] = { .cause = "no-listener", ERROR, RANK_CAUSE, SIDE_LISTENER, HANDSHAKE,
+	[D_NO_LISTENER] = { .cause = "no-listener", ERROR, RANK_CAUSE, SIDE_LISTENER, HANDSHAKE | ENDS_ON_CONNECT,
 		"{listener} is up, but nothing listens there for {dialler}[ on port {limit}]: LNet is down on it, has no net on that address, or uses another port.",
 		"On {listener}, run 'lnetctl net show'. Start LNet or add the net if it is missing; otherwise give both nodes the same ko2iblnd 'service' port." },
 	[D_WRONG_NID] = { .cause = "wrong-nid", ERROR, RANK_CAUSE, SIDE_DIALLER, HANDSHAKE | REFUSES_FATAL,
@@ -81,7 +90,7 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 		"{listener} refused {dialler} with \"fatal error\", which carries no reason.",
 		"Look for \"Can't accept\" or \"not privileged\" in the listener's log. Most often the two are on different nets: compare 'lctl list_nids'.",
 		{ "wrong-nid", "privileged-port", "too-early", "bad-request", "message-size" } },
-	[D_NO_RESOURCES] = { .cause = "no-resources", ERROR, RANK_VAGUE, SIDE_LISTENER, HANDSHAKE,
+	[D_NO_RESOURCES] = { .cause = "no-resources", ERROR, RANK_VAGUE, SIDE_LISTENER, HANDSHAKE | ENDS_ON_CONNECT,
 		"{listener} could not set up a connection for {dialler}.",
 		"Look for failed allocations, or a CQ or QP that could not be created, in the listener's log. A lower peer_credits makes each connection smaller.",
 		{ "out-of-memory", "cq-too-large", "qp-too-large" } },
@@ -104,6 +113,55 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 		"{peer} broke off a handshake with {node} before it was complete[ (CM reason {cm_reason})].",
 		"Its log says why: it gave up waiting, was stopping, or could not use the answer.",
 		{ "path-loss", "peer-restarted", "bad-reply" } },
+
+	[D_SYMBOL_MISMATCH] = { NOT_STARTED,
+		"LNet did not start on {node}: a module[ ({name})] was built for another RDMA stack or kernel than the one that runs.",
+		"Install the build of Lustre that matches this kernel and its RDMA stack (in-box, MOFED or DOCA), or build it again against that. 'modinfo -n ko2iblnd rdma_cm' shows where each comes from." },
+	[D_MISSING_SYMBOL] = { NOT_STARTED,
+		"LNet did not start on {node}: a module[ ({name})] needs a symbol that no loaded module has.",
+		"It was probably built for another RDMA stack or kernel. Run 'depmod -a', and compare 'modinfo -n ko2iblnd rdma_cm'." },
+	[D_MODULE_REFUSED] = { NOT_STARTED,
+		"LNet did not start on {node}: the kernel refused a module[ ({name})] for its signature or its version.",
+		"Compare 'modinfo -F vermagic lnet' with 'uname -r'. Under Secure Boot the modules must be signed with an enrolled key." },
+	[D_PORT_IN_USE] = { NOT_STARTED,
+		"LNet did not start on {node}: its port[ {port}] is taken by another program.",
+		"Find the program with 'ss -tanp'; NFS and other RPC clients pick such ports at random. Start LNet before them, or keep them off it with sunrpc.max_resvport." },
+	[D_DEVICE_NOT_READY] = { NOT_STARTED,
+		"LNet did not start[ {net}] on {node}[ ({error})]: the driver says that its device is not ready[: \"{detail}\"].",
+		"Have LNet start after the device is ready. On Slingshot, the device's retry handler (cxi_rh) must be running." },
+	[D_BAD_NETWORKS] = { NOT_STARTED,
+		"LNet did not start on {node}: its networks, ip2nets or routes option is wrong, or matches no interface[: \"{detail}\"].",
+		"Run 'lndtrace check /etc/modprobe.d' there." },
+	[D_BAD_OPTION] = { NOT_STARTED,
+		"LNet did not start on {node}: a module option has a wrong value[: \"{detail}\"].",
+		"Run 'lndtrace check /etc/modprobe.d' there." },
+	[D_NO_INTERFACE] = { NOT_STARTED,
+		"LNet did not start[ {net}] on {node}[ ({error})]: its interface[ {netdev}] does not exist, is down or has no address.",
+		"Compare the name with 'ip -br addr'. If the interface is up by now, LNet started too early: have lnet.service wait for it." },
+	[D_NO_DEVICE] = { NOT_STARTED,
+		"LNet did not start[ {net}] on {node}[ ({error})]: the RDMA device of its interface[ {netdev}] cannot be used.",
+		"See that 'rdma link' lists an active port for that interface, and look for the driver's messages nearby." },
+	[D_NO_MODULE] = { NOT_STARTED,
+		"LNet did not start[ {net}] on {node}: the module of the net's driver[ ({name})] could not be loaded.",
+		"Load it by hand with modprobe, and read the kernel's log for the reason. Most often ko2iblnd is missing, or was built for another RDMA stack." },
+	[D_STARTUP_STEP] = { NOT_STARTED,
+		"LNet did not start[ {net}] on {node}[ ({error})]: a step failed[ ({cause})][: \"{detail}\"].{errno_meaning}",
+		"Look at the lines just before these, and run 'lndtrace check' on the node's settings." },
+	[D_STARTUP_FAILED] = { NOT_STARTED,
+		"LNet did not start[ {net}] on {node}[ ({error})].{errno_meaning}",
+		"Check that the interface exists, is up and has an address before LNet starts, that ko2iblnd was built for this RDMA stack, and run 'lndtrace check' on the node's settings." },
+	[D_SERVICE_FAILED] = { NOT_STARTED,
+		"lnet.service failed on {node}, and no line here says why.",
+		"Give the kernel's log of that time as well ('journalctl -k'), and run 'lndtrace check' on the node's settings." },
+	[D_LNET_DOWN] = { .cause = "lnet-down", ERROR, RANK_CAUSE, SIDE_LOCAL, STARTUP | WHOLE_NODE,
+		"LNet is not configured on {node}, or not loaded.",
+		"Start it with 'systemctl start lnet', or 'modprobe lnet' and 'lnetctl lnet configure --all'. If that fails, the kernel's log says why." },
+	[D_ASSERTION] = { .cause = "assertion", ERROR, RANK_CAUSE, SIDE_LOCAL, WHOLE_NODE | STOPS_NODE,
+		"An assertion failed in {layer} on {node}[, in {name}]: an LBUG, which halts the thread or the whole node.",
+		"That is a bug. Keep the stack trace and any crash dump, and look the function up at jira.whamcloud.com. If the node still runs, fail its targets over or unmount Lustre, and then restart it." },
+	[D_SHUTDOWN_STUCK] = { .cause = "shutdown-stuck", ERROR, RANK_CAUSE, SIDE_LOCAL, WHOLE_NODE,
+		"LNet's shutdown on {node} is stuck, waiting for {holdout} to fall out of use.",
+		"Something still holds a message or a connection there. See that nothing of Lustre is mounted ('lctl dl'), and let LNet's timeouts pass. If the lines go on, only a restart of the node ends it." },
 
 	[D_NO_FREE_PORT] = { .cause = "no-free-port", ERROR, RANK_CAUSE, SIDE_LOCAL, WHOLE_NODE,
 		"{node} found no free port under 1024 to dial from.",
@@ -129,18 +187,30 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 	[D_TOO_MANY_FRAGS] = { .cause = "too-many-frags", ERROR, RANK_CAUSE, SIDE_BOTH, 0,
 		"A transfer between {node} and {peer} needed more fragments than they had agreed[ ({max_frags})].",
 		"Set map_on_demand=256 on both nodes." RELOAD },
-	[D_STARTUP_FAILED] = { .cause = "startup-failed", ERROR, RANK_CAUSE, SIDE_LOCAL, WHOLE_NODE,
-		"LNet on {node} refused a setting, or could not start an interface[: \"{detail}\"].",
-		"Check that the interface exists, is up and has an address before LNet starts, that ko2iblnd was built for this RDMA stack, and run 'lndtrace check' on the node's settings." },
-	[D_CQ_ERROR] = { .cause = "cq-error", ERROR, RANK_CAUSE, SIDE_LOCAL, WHOLE_NODE,
+	[D_CQ_ERROR] = { .cause = "cq-error", ERROR, RANK_CAUSE, SIDE_LOCAL, WHOLE_NODE | FOLLOWS_RAIL,
 		"A completion queue on {node} failed[ ({cause})].",
 		"Look for the driver's messages nearby, and check the adapter's firmware and driver versions." },
-	[D_QP_ERROR] = { .cause = "qp-error", ERROR, RANK_VAGUE, SIDE_LOCAL, 0,
+	[D_QP_ERROR] = { .cause = "qp-error", ERROR, RANK_VAGUE, SIDE_LOCAL, FOLLOWS_RAIL,
 		"The queue pair from {node} to {peer} failed[ ({cause})].",
 		"Look for the driver's messages nearby, and check the adapter's firmware and driver versions." },
+	[D_SOCKET_ERROR] = { .cause = "socket-error", ERROR, RANK_VAGUE, SIDE_LOCAL, FOLLOWS_RAIL,
+		"A call on a TCP socket of {node} failed[: \"{detail}\"].",
+		"Check the interface's address, the node's memory, and whether it has run out of ports below 1024." },
+	[D_INTERNAL_ERROR] = { .cause = "internal-error", WARNING, RANK_ALONE, SIDE_LOCAL, 0,
+		"LNet on {node} met a state or a call that it does not expect, and went on[: \"{detail}\"].",
+		"If it recurs, look the words up at jira.whamcloud.com." },
+	[D_SETTING_REFUSED] = { .cause = "setting-refused", WARNING, RANK_ALONE, SIDE_LOCAL, 0,
+		"LNet on {node} refused a setting, a route or a command[: \"{detail}\"].",
+		"Run 'lndtrace check' on the node's settings." },
+	[D_SETTING_ADVICE] = { .cause = "setting-advice", INFO, RANK_ALONE, SIDE_NEITHER, 0,
+		"A setting of {node} works, but is deprecated, was adjusted or costs speed[: \"{detail}\"].",
+		"Nothing is broken. 'lndtrace check' shows what takes effect." },
+	[D_SLOW_SERVER] = { .cause = "slow-server", WARNING, RANK_SYMPTOM, SIDE_LOCAL, LUSTRE | QUIET,
+		"Lustre's threads on {node} are slow or stuck.",
+		"Look at its storage and its load, and at the stack traces nearby in the log." },
 
 	[D_LINK_DOWN] = { .cause = "link-down", ERROR, RANK_RAIL, SIDE_LOCAL, 0,
-		"{rail} lost its link.",
+		"{rail} lost its link[: {cable}].",
 		"Check the cable, the transceiver and the switch port, and whether somebody set the interface down." },
 	[D_PORT_FLAP] = { .cause = "port-flap", ERROR, RANK_RAIL, SIDE_LOCAL, 0,
 		"{rail} keeps losing its link.",
@@ -164,14 +234,21 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 	[D_STATUS_STUCK] = { .cause = "status-stuck", WARNING, RANK_ALONE, SIDE_LOCAL, 0,
 		"{rail} shows as down although its fatal flag is clear.",
 		"Lustre can leave the status so after a link has come back, and peers may then avoid the interface. If its port is active, 'lnetctl net set --nid {own_nid} --health 1000' marks it up and disturbs no traffic. A router also shows this, rightly, when no node on that net pings it." },
-	[D_HEALTH_LOST] = { .cause = "health-lost", ERROR, RANK_ALONE, SIDE_LOCAL, 0,
+	[D_HEALTH_LOST] = { .cause = "health-lost", ERROR, RANK_VAGUE, SIDE_LOCAL, 0,
 		"{rail} is down because its sends failed until its health was 0. Its fatal flag is clear.",
 		"The kernel's log tells why they failed. LNet marks it up once its health is 1000 again.",
 		{ "path-loss" } },
+	[D_HEALTH_LOW] = { .cause = "health-low", ERROR, RANK_VAGUE, SIDE_LOCAL, FOLLOWS_RAIL,
+		"{rail} has health {health} of 1000, so its sends have been failing, and LNet avoids it while it has another rail.",
+		"Check that port's cable and error counters (perfquery, ethtool -S). Timeouts of dead peers lower it too; the kernel's log tells which." NETERROR,
+		{ "path-loss", "link-down" } },
+	[D_DEVICE_WARNING] = { .cause = "device-warning", WARNING, RANK_ALONE, SIDE_LOCAL, BY_CAUSE,
+		"The driver of {rail} reports trouble[ ({cause})][: \"{detail}\"].",
+		"Check the adapter's cooling, slot, firmware and driver. For a failed multicast join, check the subnet manager and the partition's MTU and rate." },
 	[D_NET_SILENT] = { .cause = "net-silent", WARNING, RANK_ALONE, SIDE_UNKNOWN, 0,
 		"{rail} is down because no node on its net has pinged this router lately.",
 		"See that those nodes run, have a route through this router, and can reach it. Their next ping marks it up." },
-	[D_PEER_NI_DOWN] = { .cause = "peer-ni-down", WARNING, RANK_VAGUE, SIDE_PEER, 0,
+	[D_PEER_NI_DOWN] = { .cause = "peer-ni-down", WARNING, RANK_VAGUE, SIDE_PEER, FOLLOWS_RAIL,
 		"{peer} told {node} that this interface is down.",
 		"Look at the port and the device on that node.",
 		{ "link-down", "device-fatal" } },
@@ -204,6 +281,24 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 	[D_NO_PATH] = { .cause = "path-loss", ERROR, RANK_PATH, SIDE_PATH, 0,
 		"The fabric gave {node} no route to {peer}[ ({error})].",
 		"On InfiniBand, check that a subnet manager runs (sminfo) and that both ports are in one partition.", LOST_PEER },
+	[D_TCP_TIMEOUT] = { .cause = "path-loss", ERROR, RANK_PATH, SIDE_PATH, 0,
+		"The TCP connection from {node} to {peer} timed out.",
+		"Check that {peer} is up, then try the path with 'lnetctl ping'. Check the MTU on every hop, and that no firewall drops idle connections.", LOST_PEER },
+	[D_STALLED] = { .cause = "path-loss", ERROR, RANK_PATH, SIDE_PATH, 0,
+		"Messages from {node} to {peer} stood still[ for {duration_ns}][, waiting for: {cause}].", CHECK_PATH, LOST_PEER },
+	[D_TCP_REFUSED] = { .cause = "no-listener", ERROR, RANK_CAUSE, SIDE_PEER, 0,
+		"{peer} is up, but refused the TCP connection of {node}: LNet is down on it, has no tcp net, or a firewall rejects its port.",
+		"On {peer}, run 'lnetctl net show'. Start LNet or add the net if it is missing; otherwise compare accept_port, and check the firewall." },
+	[D_TCP_RESET] = { .cause = "fatal-reject", ERROR, RANK_VAGUE, SIDE_UNKNOWN, HANDSHAKE,
+		"{listener} reset a new TCP connection of {dialler}, which carries no reason.",
+		"Look for \"Refusing connection\" in the listener's log. Most often the two are on different nets: compare 'lctl list_nids'.",
+		{ "wrong-nid", "privileged-port", "version" } },
+	[D_SIZE_MISMATCH] = { .cause = "size-mismatch", ERROR, RANK_CAUSE, SIDE_BOTH, END_TO_END,
+		"{node} and {peer} disagree on the size of a buffer[: {bytes} bytes came for one of {limit}], so the transfer is dropped each time it is tried.",
+		"Compare their page sizes ('getconf PAGESIZE') and releases: unaligned direct I/O between 64 KiB and 4 KiB pages does this (LU-17525). Upgrade both." },
+	[D_BULK_CHECKSUM] = { .cause = "bulk-checksum", ERROR, RANK_ALONE, SIDE_UNKNOWN, LUSTRE,
+		"File data between {node} and {peer} had a wrong checksum, and Lustre sent it again.",
+		"A program that changes a mapped page while it is written does this harmlessly. Otherwise suspect the memory or adapter of the node that such lines have in common." },
 	[D_NO_CREDITS] = { .cause = "credit-starved", ERROR, RANK_PATH, SIDE_PEER, 0,
 		"{node} timed out[ after {duration_ns}] waiting for {peer} to return send credits" CREDITS ".",
 		"Look at {peer}: it was stalled, out of router buffers or gone, or it returns credits too late. With an old release there, compare peer_credits and peer_credits_hiw with 'lndtrace check'. In the kernel's line, rc counts reserved credits; it is no error code." },
@@ -228,38 +323,96 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 	[D_PROTOCOL_ERROR] = { .cause = "protocol-error", ERROR, RANK_CAUSE, SIDE_PEER, 0,
 		"{peer} sent {node} a malformed or unexpected message[ ({cause})].",
 		"Compare the two nodes' releases, and take a capture. A late answer to a request that had timed out also shows as bad-cookie." },
-	[D_NO_ROUTE] = { .cause = "no-route", ERROR, RANK_VAGUE, SIDE_LOCAL, 0,
+	[D_GATEWAY_NOT_ROUTING] = { .cause = "gateway-not-routing", ERROR, RANK_CAUSE, SIDE_PEER, 0,
+		"{node} uses {peer} as a gateway, but routing is off there.",
+		"On {peer}, run 'lnetctl set routing 1', and put that in its settings. If it is no router, correct the route." },
+	[D_NOT_ROUTING] = { .cause = "gateway-not-routing", ERROR, RANK_CAUSE, SIDE_LOCAL, 0,
+		"{peer} uses {node} as a gateway, but routing is off there.",
+		"On {node}, run 'lnetctl set routing 1', and put that in its settings. If it is no router, correct the route." },
+	[D_ASYMMETRIC_ROUTE] = { .cause = "asymmetric-route", ERROR, RANK_CAUSE, SIDE_BOTH, 0,
+		"{node} dropped messages that came through {peer}, which is not among its routes back.",
+		"Give the nodes on both nets the same routers: compare 'lnetctl route show'." },
+	[D_ROUTE_DOWN] = { .cause = "route-down", ERROR, RANK_ROUTE, SIDE_PEER, STATE,
+		"The route of {node}[ to {net}] through {peer} went down.",
+		"On that router, check that LNet runs, that routing is on and that both of its sides are up. If other nodes keep the route, look at this node's own link.",
+		{ "link-down", "path-loss", "no-listener", "gateway-not-routing" } },
+	[D_NO_ROUTE] = { .cause = "no-route", ERROR, RANK_ROUTE, SIDE_LOCAL, END_TO_END,
 		"LNet on {node} has no net or working route that leads to {peer}.",
 		"Compare 'lnetctl net show' and 'lnetctl route show -v' with the peer's net: a route is missing, its routers are down, or the NID is wrong." },
 	[D_DISCOVERY] = { .cause = "discovery-conflict", WARNING, RANK_ALONE, SIDE_BOTH, 0,
 		"What {node} has on record about {peer} conflicts with what that peer says.",
 		"Compare 'lnetctl peer show --nid {peer_nid}' with 'lctl list_nids' on the peer. Two nodes may share an address, or the record may be out of date; deleting it fails the messages that wait for that peer." },
 
+	[D_EVICTED] = { .cause = "evicted", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET | BY_NAME,
+		"{dialler} was evicted[ by {name}][ {eviction_reason}], {network_sign}.",
+		"Its unwritten data was lost, and its programs got errors. See whether the client crashed, hung or ran out of memory then, and give the logs of the client, the server and the routers between them." NETERROR },
+	[D_CONN_RESET] = { .cause = "connection-lost", WARNING, RANK_SYMPTOM, SIDE_PEER, LOSES_PEER,
+		"{peer} reset its TCP connection with {node}; it may have rebooted.",
+		"If it was not being restarted, look in its log for why.",
+		{ "peer-restarted" } },
+	[D_PING_FAILED] = { .cause = "ping-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, END_TO_END | LOSES_PEER,
+		"{peer} gave no usable answer to a ping from {node}[ ({error})].",
+		"The kernel's log of that time says why." NETERROR,
+		{ "no-listener", "wrong-nid", "path-loss", "no-route" } },
+	[D_RPC_NOT_SENT] = { .cause = "rpc-timeout", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | LOSES_PEER,
+		"RPCs from {node} to {peer} failed in the network, and LNet logged no reason.",
+		"Try 'lnetctl ping {peer_nid}'." NETERROR,
+		{ "no-listener", "path-loss", "link-down", "route-down", "wrong-nid" } },
+	[D_BULK_FAILED] = { .cause = "bulk-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | LOSES_PEER,
+		"Transfers of file data between {node} and {peer} failed in the network, and LNet logged no reason.",
+		"Give the logs of both ends, and of the routers between them." NETERROR, LOST_PEER },
+	[D_NO_TARGET] = { .cause = "no-target", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET,
+		"{node} and {peer} reach each other, but a target[ ({name})] was asked for where it does not run.",
+		"That is normal during a failover, or while a server starts. Otherwise see that the target is mounted." },
+	[D_RPC_TIMEOUT] = { .cause = "rpc-timeout", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | LOSES_PEER | QUIET,
+		"RPCs from {node} to {peer} timed out, and LNet logged no reason.",
+		"If 'lnetctl ping {peer_nid}' answers, look at the load on that server." NETERROR, LOST_SERVER },
+	[D_MOUNT_FAILED] = { .cause = "mount-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET,
+		"Lustre did not mount on {node}[ ({cause})][ ({error})], and LNet logged no reason.",
+		"Check the NID and the file system's name in the mount command, and try 'lnetctl ping {peer_nid}'." NETERROR },
+	[D_TARGET_LOST] = { .cause = "target-lost", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | LOSES_PEER | QUIET,
+		"Lustre's connection between {node} and {peer}[ for {name}] was lost, and LNet logged no reason.",
+		"If the server was being stopped or failed over, that is expected." NETERROR, LOST_SERVER },
+	[D_BULK_GIVEN_UP] = { .cause = "bulk-failed", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET,
+		"A transfer of file data between {node} and {peer} was given up[ ({cause})].",
+		"The client sends it again. If it recurs, give the logs of both ends." NETERROR },
+	[D_COUNTED] = { .cause = "counted-errors", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, BY_NAME,
+		"Messages of {node}[ for {known_peer}] have failed or waited.",
+		"The counters run from LNet's start. Read them again in a minute to see whether they still rise; the kernel's log says when and why." NETERROR },
+	[D_SLOW_REQUESTS] = { .cause = "slow-requests", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET,
+		"Lustre's requests or locks on {node} took too long.",
+		"Look for a slow or stuck node among those that the lines name, and for congestion." },
+	[D_AFTERMATH] = { .cause = "target-lost", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET,
+		"Lustre on {node} dropped requests, locks or pages, as it does after an eviction or a lost connection.",
+		"The reason is earlier in the log; give all of it." },
+	[D_COUNTED_WAITS] = { .cause = "counted-waits", INFO, RANK_SYMPTOM, SIDE_NEITHER, BY_NAME | QUIET,
+		"Messages of {node}[ for {known_peer}] have queued, or were sent again.",
+		"Nothing is broken: that is normal under load." },
 	[D_REJECTED] = { .cause = "rejected", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
 		"{peer} rejected a request from {node}, and no line says why.",
 		"If the two talk, it was only a step of their handshake.",
 		{ "race", "queue-depth", "max-frags", "peer-restarted" } },
-	[D_CONNECT_FAILED] = { .cause = "connect-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
+	[D_CONNECT_FAILED] = { .cause = "connect-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, LOSES_PEER,
 		"{node} could not connect to {peer}[ ({cause})], and the messages that waited failed.",
 		"The reason is not in these lines; give the whole log. Try 'lnetctl ping' in both directions.",
 		{ "no-listener", "wrong-nid", "path-loss" } },
-	[D_CONN_LOST] = { .cause = "connection-lost", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
+	[D_CONN_LOST] = { .cause = "connection-lost", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, LOSES_PEER,
 		"The connection from {node} to {peer} closed[ ({error})] with messages under way.",
 		"If {peer} was being stopped, that is expected." NETERROR,
 		{ "peer-restarted", "link-down", "path-loss" } },
-	[D_SEND_FAILED] = { .cause = "send-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
+	[D_SEND_FAILED] = { .cause = "send-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, LOSES_PEER | END_TO_END,
 		"Messages from {node} to {peer} failed[: {cause}][ ({error})].",
 		"The reason is not in these lines; give the whole log, and that of {peer}.",
 		{ "peer-restarted", "link-down", "path-loss" } },
-	[D_RECOVERY] = { .cause = "ni-recovery", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
-		"After failed sends, LNet on {node} is trying to recover {patient}[ ({error})].",
+	[D_RECOVERY] = { .cause = "ni-recovery", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, LOSES_PEER,
+		"After failed sends, LNet on {node} is trying to recover {patient}[ ({error})][, whose health is {health} of 1000].",
 		"See the health values in 'lnetctl net show -v 3' and 'lnetctl peer show --nid {peer_nid} -v 3'. Always name one peer: listing all can crash Lustre 2.16 and 2.17." NETERROR,
 		{ "no-listener", "link-down", "path-loss" } },
 	[D_FAILOVER] = { .cause = "failover", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
 		"Traffic from {node} to {peer} moved to another rail[ ({cause})].",
 		"Check the rail that it left.",
 		{ "link-down", "path-loss" } },
-	[D_DROPPED] = { .cause = "dropped", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
+	[D_DROPPED] = { .cause = "dropped", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, END_TO_END,
 		"LNet on {node} dropped or delayed messages[: \"{detail}\"].",
 		"That is common after a timeout, or while a service starts or stops. Otherwise look at Lustre's own lines nearby." },
 
@@ -270,7 +423,39 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 		"The recording of {node} has gaps: events were lost, or could not be seen[ ({name})].",
 		"Findings may be missing. Add the kernel's log of that time." },
 	[D_NOT_UNDERSTOOD] = { .cause = "not-understood", WARNING, RANK_ALONE, SIDE_UNKNOWN, 0,
-		"Some of LNet's lines from {node} are not known here, so they are not diagnosed.",
-		"Read them yourself: 'lndtrace show -e log-message FILE' lists them." },
+		"Some of LNet's or Lustre's lines from {node} are not known here, so they are not diagnosed.",
+		"Read them yourself: 'lndtrace show -e log-message,lustre-message FILE' lists them." },
+
+	[D_RAIL_BACK] = { .flags = RECOVERY | STATE }, [D_NI_ADDED] = { .flags = RECOVERY | STATE },
+	[D_ROUTE_BACK] = { .flags = RECOVERY | STATE }, [D_CONNECTED] = { .flags = RECOVERY },
+	[D_STALL_OVER] = { .flags = RECOVERY }, [D_TARGET_BACK] = { .flags = RECOVERY },
+	[D_FAULT_OVER] = { .flags = RECOVERY },
 };
 /* clang-format on */
+
+const char *startup_errno_meaning(int error)
+{
+	switch (error) {
+	case ENETDOWN:
+		return " ko2iblnd and socklnd give that when the interface is missing, down or without an address, or its device cannot be used.";
+	case ENODEV:
+	case ENOENT:
+	case EADDRNOTAVAIL:
+		return " The interface or its device was not found, or has no usable address.";
+	case EADDRINUSE:
+		return " Its port is taken by another program.";
+	case EEXIST:
+		return " That interface is in LNet already.";
+	case EINVAL:
+		return " A setting was refused, or the net's driver could not be loaded.";
+	case ENOMEM:
+		return " There was not enough memory for its pools.";
+	case ENODATA:
+		return " kfilnd gives that when no provider answers for the device, as when its retry handler does not run.";
+	case EPERM:
+	case EACCES:
+		return " It was not allowed to use its port or its device.";
+	default:
+		return "";
+	}
+}

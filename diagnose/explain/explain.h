@@ -3,6 +3,8 @@
 #ifndef DIAGNOSE_EXPLAIN_EXPLAIN_H
 #define DIAGNOSE_EXPLAIN_EXPLAIN_H
 
+#include "diagnose/explain/verdict.h"
+#include "model/nidset.h"
 #include "model/origin.h"
 #include "model/severity.h"
 
@@ -33,7 +35,7 @@ struct finding {
 	/* The node whose evidence says the most, and the other end. 0 or NULL where unknown. */
 	const char *host;
 	lnd_nid_t nid, peer;
-	const struct lnd_event *facts; /* depths, devices and the like */
+	struct lnd_event facts; /* depths, devices and the like */
 
 	/* Where one problem shows on many nodes, or with many peers: the first few, and how many.
 	 */
@@ -43,6 +45,7 @@ struct finding {
 
 	const char *side;	       /* "local", "peer", "both", "path", "neither" or "unknown" */
 	char at_fault[128];	       /* the node, for "local" and "peer" */
+	const char *at_fault_host;     /* its name, or NULL */
 	const char *const *candidates; /* causes, ended by NULL, where the files cannot tell */
 	char settled_by[128];	       /* the node whose log would */
 
@@ -54,16 +57,24 @@ struct finding {
 
 struct explainer;
 
-/* NULL if there is no memory. */
-struct explainer *explainer_new(void);
+/* All zeros asks about everything. */
+struct question {
+	uint64_t since, until;
+	const struct nidset *nids; /* it must outlive the explainer */
+};
+
+/* @question may be NULL. Returns NULL if there is no memory. */
+struct explainer *explainer_new(const struct question *question);
 void explainer_free(struct explainer *explainer);
 
-/* Name a file, then hand over its events in order. Each returns 0 or -ENOMEM. */
+/* Name a file, then hand over its events. Each returns 0 or -ENOMEM. */
 int explainer_begin_file(struct explainer *explainer, const char *name);
 int explainer_take(struct explainer *explainer, const struct source_event *item);
 
 /* After the last file. Returns how many findings there are, or -ENOMEM. */
 ssize_t explainer_finish(struct explainer *explainer);
+
+const struct shortfall *explainer_shortfall(const struct explainer *explainer);
 
 /* @out points into @explainer. */
 void explainer_finding(const struct explainer *explainer, size_t index, struct finding *out);

@@ -1,153 +1,23 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Weighs each tree of clues, and puts it into words. */
-#include "diagnose/explain/clue.h"
+/* Puts a tree of incidents into words, and says who is at fault. */
+#include "diagnose/explain/incident.h"
 #include "model/event.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "util/wording.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+#include <inttypes.h>
 
-/* An interface that is "still starting" for this long is stuck. */
-#define LONGEST_START (300 * LND_SEC)
+#define COUNTERS_TOLD 8
 
 struct telling {
 	const struct explainer *explainer;
-	const struct clue *root;
+	const struct incident *root;
+	const struct lnd_event *facts;
 	struct finding *out;
 	struct outage outage;
 	char value[LND_FIELD_CHARS];
 };
-
-static bool is_negotiation_cut_short(const struct clue *root)
-{
-	bool would_show = false;
-
-	if (!(diagnosis_of(root)->flags & NEGOTIATES) || !root->peer)
-		return false;
-	for (const struct clue *clue = root; clue; clue = clue->next_member) {
-		if (clue->ended || clue->key.source == LND_SOURCE_LOG)
-			return false;
-		would_show |= clue->key.role == ROLE_DIALLER;
-	}
-	return would_show;
-}
-
-static bool all_came_back(const struct clue *root)
-{
-	for (const struct clue *clue = root; clue; clue = clue->next_member)
-		if ((clue == root || clue->folded) && !clue->came_back)
-			return false;
-	return true;
-}
-
-static bool has_member(const struct clue *root, enum lnd_event_kind kind, enum lnd_source source)
-{
-	for (const struct clue *clue = root; clue; clue = clue->next_member)
-		if (clue->key.kind == kind && clue->key.source == source)
-			return true;
-	return false;
-}
-
-static bool lost_operations(const struct clue *root)
-{
-	return has_member(root, LND_EV_OP_FAILED, LND_SOURCE_CORE);
-}
-
-static bool failed_over(const struct clue *root)
-{
-	return has_member(root, LND_EV_FAILOVER, LND_SOURCE_CORE) && !lost_operations(root);
-}
-
-/* rdma_cm has other users than LNet, and a trace or a capture sees them too. */
-static bool may_be_foreign(const struct clue *root)
-{
-	return (root->key.source == LND_SOURCE_KERNEL || root->key.source == LND_SOURCE_CAPTURE) &&
-	       LND_EVENT_HAS(&root->facts, peer_addr) && !root->peer &&
-	       !LND_EVENT_HAS(&root->facts, version);
-}
-
-static enum severity weigh_rail(struct clue *root)
-{
-	struct outage outage = rail_outage(root);
-	enum severity severity = diagnosis_of(root)->severity;
-
-	if (outage.flapped && (root->id == D_LINK_DOWN || root->id == D_NI_DOWN)) {
-		root->id = D_PORT_FLAP;
-		return SEVERITY_ERROR;
-	}
-	if (root->id == D_LINK_DOWN && !outage.used_by_lnet && root->key.source == LND_SOURCE_LOG)
-		return outage.was_up ? SEVERITY_WARNING : SEVERITY_INFO;
-	if (root->id != D_DEVICE_FATAL && outage.ended && !lost_operations(root) &&
-	    (outage.spare || !outage.hurt))
-		return SEVERITY_WARNING;
-	return severity;
-}
-
-static enum severity weigh(struct clue *root)
-{
-	enum severity severity =
-		is_rail(root->id) ? weigh_rail(root) : diagnosis_of(root)->severity;
-
-	if (is_negotiation_cut_short(root) ||
-	    (root->id == D_TOO_EARLY && moments_apart(root->first, root->last) > LONGEST_START))
-		return SEVERITY_WARNING;
-	if (severity == SEVERITY_ERROR && !lost_operations(root) &&
-	    (root->injected || all_came_back(root) || may_be_foreign(root) ||
-	     (root->ended && !is_rail(root->id))))
-		return SEVERITY_WARNING;
-	return severity;
-}
-
-static int worst_first(const void *left, const void *right)
-{
-	const struct clue *a = *(const struct clue *const *)left,
-			  *b = *(const struct clue *const *)right;
-
-	if (a->severity != b->severity)
-		return (int)b->severity - (int)a->severity;
-	if (diagnosis_of(a)->rank != diagnosis_of(b)->rank)
-		return (int)diagnosis_of(b)->rank - (int)diagnosis_of(a)->rank;
-	return a->index < b->index ? -1 : 1;
-}
-
-/* What one end does not say, the other may. */
-static void pool_facts(struct clue *root)
-{
-	static const enum lnd_field fields[] = { LND_FIELD_queue_depth, LND_FIELD_offered_depth,
-						 LND_FIELD_max_frags,	LND_FIELD_offered_frags,
-						 LND_FIELD_device,	LND_FIELD_port,
-						 LND_FIELD_netdev };
-	char text[LND_FIELD_CHARS];
-
-	for (const struct clue *clue = root->next_member; clue; clue = clue->next_member) {
-		bool alike = is_rail(root->id) ? is_rail(clue->id) : clue->id == root->id;
-
-		for (size_t i = 0; alike && i < ARRAY_SIZE(fields); i++)
-			if (!lnd_event_has(&root->facts, fields[i]) &&
-			    event_format(&clue->facts, fields[i], text) > 0)
-				event_parse(&root->facts, fields[i], text, NULL);
-		if (alike && !root->nid && !clue->folded && clue->key.node != root->key.node)
-			root->nid = clue->peer == root->peer ? clue->nid : clue->peer;
-	}
-}
-
-ssize_t explainer_finish(struct explainer *explainer)
-{
-	clues_flush(explainer);
-	explainer->findings = calloc(explainer->clues.count + 1, sizeof(*explainer->findings));
-	if (!explainer->findings || clues_join(explainer))
-		return -ENOMEM;
-	for (size_t i = 0; i < explainer->finding_count; i++) {
-		pool_facts(explainer->findings[i]);
-		explainer->findings[i]->severity = weigh(explainer->findings[i]);
-	}
-	qsort(explainer->findings, explainer->finding_count, sizeof(*explainer->findings),
-	      worst_first);
-	return explainer->finding_count;
-}
 
 static const char *with_others(struct telling *t, const char *name, size_t count, const char *what)
 {
@@ -160,16 +30,16 @@ static const char *with_others(struct telling *t, const char *name, size_t count
 
 static const char *name_node(struct telling *t)
 {
-	const struct clue *root = t->root;
+	const struct incident *root = t->root;
 	const struct node *node = root->key.node;
 	lnd_nid_t nid = root->nid ? root->nid : node->nid_count == 1 ? node->nids[0] : 0;
 	char name[128];
 
 	if (nid)
 		snprintf(name, sizeof(name), "%s", nid_str(nid).text);
-	else if (LND_EVENT_HAS(&root->facts, addr))
-		snprintf(name, sizeof(name), "%s", root->facts.addr);
-	else if (!strcmp(node->name, root->shown[SHOWN_FIRST].file) || !t->out->host)
+	else if (LND_EVENT_HAS(t->facts, addr))
+		snprintf(name, sizeof(name), "%s", t->facts->addr);
+	else if (!node->is_named && node != &t->explainer->others)
 		snprintf(name, sizeof(name), "the node of %s", basename(node->name));
 	else
 		snprintf(name, sizeof(name), "%s", node->name);
@@ -178,11 +48,11 @@ static const char *name_node(struct telling *t)
 
 static const char *name_peer(struct telling *t)
 {
-	const struct clue *root = t->root;
+	const struct incident *root = t->root;
 
 	if (root->peer)
 		return with_others(t, nid_str(root->peer).text, t->out->peer_count, "peers");
-	return LND_EVENT_HAS(&root->facts, peer_addr) ? root->facts.peer_addr : "a peer";
+	return LND_EVENT_HAS(t->facts, peer_addr) ? t->facts->peer_addr : "a peer";
 }
 
 static const char *name_for_command(struct telling *t, lnd_nid_t nid)
@@ -194,7 +64,7 @@ static const char *look_up(void *context, const char *key);
 
 static const char *name_rail(struct telling *t)
 {
-	const struct lnd_event *facts = &t->root->facts;
+	const struct lnd_event *facts = t->facts;
 	bool named = LND_EVENT_HAS(facts, device) || LND_EVENT_HAS(facts, netdev);
 	char name[LND_FIELD_CHARS] = "";
 
@@ -203,14 +73,76 @@ static const char *name_rail(struct telling *t)
 	wording_add(name, sizeof(name),
 		    LND_EVENT_HAS(facts, device) ? "{device}[:{port}][/{netdev}]" : "{netdev}",
 		    look_up, t);
-	wording_add(name, sizeof(name), t->root->nid ? " ({node})" : " on {node}", look_up, t);
+	wording_add(name, sizeof(name), t->root->nid ? " ({node})[ on {host}]" : " on {place}",
+		    look_up, t);
 	return memcpy(t->value, name, sizeof(name));
+}
+
+static const char *name_cable(struct telling *t)
+{
+	const char *words = NULL;
+
+	FOR_EACH_MEMBER(member, t->root) {
+		if (has_cause(member, "unplugged") && !words)
+			words = "its cable was pulled";
+		if (!has_cause(member, "cable-error"))
+			continue;
+		if (!LND_EVENT_HAS(member->facts, detail))
+			return "its cable or module is bad";
+		snprintf(t->value, sizeof(t->value), "the driver reports a cable error (%s)",
+			 member->facts->detail);
+		return t->value;
+	}
+	return words;
+}
+
+static const char *name_eviction_reason(const struct incident *eviction)
+{
+	static const char *const reasons[][2] = {
+		{ "lock-timeout", "for not answering about a lock" },
+		{ "silent", "for its silence" },
+		{ "recovery", "for not reconnecting after the target's restart" },
+		{ "by-hand", "at an administrator's wish" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (has_cause(eviction, reasons[i][0]))
+			return reasons[i][1];
+	return NULL;
+}
+
+/* The blanks that only a few diagnoses have. */
+static const char *look_up_phrase(struct telling *t, const char *key)
+{
+	const struct incident *root = t->root;
+
+	if (!strcmp(key, "cable"))
+		return name_cable(t);
+	if (!strcmp(key, "eviction_reason"))
+		return name_eviction_reason(root);
+	if (!strcmp(key, "network_sign"))
+		return member_with(root, D_BULK_FAILED) ?
+			       "after network errors on its transfers" :
+		       shows_network_trouble(root) ?
+			       "after network errors" :
+			       "with no sign of network trouble in these files";
+	if (!strcmp(key, "errno_meaning"))
+		return startup_errno_meaning(LND_EVENT_HAS(t->facts, error) ? t->facts->error : 0);
+	if (!strcmp(key, "layer"))
+		return has_cause(root, "lustre") ? "Lustre" : "LNet";
+	if (!strcmp(key, "holdout"))
+		return root->key.nid ? "that NI" : "its peers or threads";
+	if (!strcmp(key, "known_peer"))
+		return root->peer ? name_peer(t) : NULL;
+	if (!strcmp(key, "place"))
+		return root->key.node->is_named ? root->key.node->name : name_node(t);
+	return NULL;
 }
 
 static const char *look_up(void *context, const char *key)
 {
 	struct telling *t = context;
-	const struct clue *root = t->root;
+	const struct incident *root = t->root;
 	const struct lnd_field_info *field;
 
 	if (!strcmp(key, "dialler") || !strcmp(key, "listener"))
@@ -228,7 +160,7 @@ static const char *look_up(void *context, const char *key)
 	if (!strcmp(key, "rail"))
 		return name_rail(t);
 	if (!strcmp(key, "event"))
-		return lnd_kind_name(root->facts.kind);
+		return lnd_kind_name(t->facts->kind);
 	if (!strcmp(key, "spare"))
 		return t->outage.spare ? with_others(t, nid_str(t->outage.spare).text, 1, "") :
 					 NULL;
@@ -237,14 +169,18 @@ static const char *look_up(void *context, const char *key)
 			       with_others(t, duration_str(t->outage.down_ns).text, 1, "") :
 			       NULL;
 	if (!strcmp(key, "injection"))
-		return root->fault && LND_EVENT_HAS(&root->fault->facts, fault) ?
-			       root->fault->facts.fault :
+		return root->fault && LND_EVENT_HAS(root->fault->facts, fault) ?
+			       root->fault->facts->fault :
 			       NULL;
+	if (!strcmp(key, "host"))
+		return root->key.node->is_named ? root->key.node->name : NULL;
 	field = lnd_field_named(key);
-	if (event_format(&root->facts, field->field, t->value) < 0)
+	if (!field)
+		return look_up_phrase(t, key);
+	if (event_format(t->facts, field->field, t->value) < 0)
 		return NULL;
 	if (field->field == LND_FIELD_duration_ns)
-		return with_others(t, duration_str(root->facts.duration_ns).text, 1, "");
+		return with_others(t, duration_str(t->facts->duration_ns).text, 1, "");
 	return t->value;
 }
 
@@ -262,6 +198,8 @@ static void tell_outage(struct telling *t)
 		say(t, outage->down_ns ? " It was down for {down_ns} in all." : "");
 	else if (outage->ended)
 		say(t, " It came back[ after {down_ns}].");
+	else if (outage->back_in_use)
+		say(t, " LNet later sent on it again, so it had probably come back.");
 	else if (id == D_NI_DOWN && t->root->first.clock)
 		say(t, " It does not log a return.");
 	else if (id != D_NI_DOWN && diagnosis_of(t->root)->severity == SEVERITY_ERROR)
@@ -274,18 +212,82 @@ static void tell_outage(struct telling *t)
 		say(t, " Nothing here shows that LNet uses it.");
 }
 
+static const char *name_ending(const struct incident *back)
+{
+	switch (back ? back->id : D_NONE) {
+	case D_CONNECTED:
+		return " The connection then came up.";
+	case D_STALL_OVER:
+		return " The wait then ended.";
+	case D_NI_ADDED:
+		return " It started later.";
+	default:
+		return " It came back.";
+	}
+}
+
+static void tell_counters(struct telling *t)
+{
+	char *summary = t->out->summary;
+	int told = 0;
+
+	FOR_EACH_MEMBER(member, t->root) {
+		const struct lnd_event *facts = member->facts;
+		size_t len = strlen(summary);
+
+		if (facts->kind != LND_EV_COUNTER || !LND_EVENT_HAS(facts, name) ||
+		    !LND_EVENT_HAS(facts, count) || !same_node(member, t->root) ||
+		    member->peer != t->root->peer || member->key.nid != t->root->key.nid ||
+		    told == COUNTERS_TOLD)
+			continue;
+		snprintf(summary + len, sizeof(t->out->summary) - len, "%s %s %" PRIu64,
+			 told++ ? "," : " Counted since an unknown time:", facts->name,
+			 facts->count);
+	}
+	say(t, told ? "." : "");
+}
+
+/* What users felt of it. */
+static void tell_effects(struct telling *t)
+{
+	const struct incident *root = t->root, *evicted = member_with(root, D_EVICTED);
+	char *summary = t->out->summary;
+	size_t len = strlen(summary);
+
+	if (evicted && evicted != root) {
+		lnd_nid_t client =
+			evicted->key.role == ROLE_LISTENER ? evicted->peer : evicted->nid;
+
+		snprintf(summary + len, sizeof(t->out->summary) - len,
+			 " That led to the eviction of %s.",
+			 client ? nid_str(client).text : "a client");
+	}
+	if (root->id != D_ROUTE_DOWN && member_with(root, D_ROUTE_DOWN))
+		say(t, " Routes went down with it.");
+	if (root->id != D_MOUNT_FAILED && member_with(root, D_MOUNT_FAILED))
+		say(t, " A mount failed.");
+	else if (!has_flag(root, LUSTRE) && !evicted &&
+		 (member_with(root, D_RPC_TIMEOUT) || member_with(root, D_RPC_NOT_SENT) ||
+		  member_with(root, D_TARGET_LOST) || member_with(root, D_BULK_FAILED)))
+		say(t, " Lustre's requests failed or timed out.");
+}
+
 static void tell(struct telling *t)
 {
-	const struct clue *root = t->root;
+	const struct incident *root = t->root;
 	struct finding *out = t->out;
 
 	say(t, diagnosis_of(root)->summary);
 	if (is_rail(root->id))
 		tell_outage(t);
-	else if (root->ended && root->id != D_FAULT)
-		say(t, " The connection then came up.");
+	else if (all_ended(root) && root->id != D_FAULT)
+		say(t, name_ending(root->ended_by));
 	else if (failed_over(root) && root->id != D_FAILOVER)
 		say(t, " Traffic moved to another rail.");
+	else if (root->ended && root->id != D_FAULT)
+		say(t, " It recovered once, but nothing here shows the last failure ending.");
+	tell_counters(t);
+	tell_effects(t);
 	if (is_negotiation_cut_short(root))
 		say(t, " But nothing here shows the connection coming up.");
 	if (all_came_back(root))
@@ -307,25 +309,72 @@ static void tell(struct telling *t)
 /* A crowd shows which end is at fault where one pair cannot. */
 static enum side side_of(const struct telling *t)
 {
-	const struct clue *root = t->root;
+	const struct incident *root = t->root;
 	enum side side = diagnosis_of(root)->side;
 
+	if (root->crowd == CROWD_IN_FABRIC)
+		return SIDE_PATH;
+	if (root->crowd)
+		return !root->blamed		    ? SIDE_UNKNOWN :
+		       root->crowd == CROWD_AT_PEER ? SIDE_PEER :
+						      SIDE_LOCAL;
 	if (side == SIDE_DIALLER || side == SIDE_LISTENER)
 		return (side == SIDE_LISTENER) == (root->key.role == ROLE_LISTENER) ? SIDE_LOCAL :
 										      SIDE_PEER;
 	if (diagnosis_of(root)->rank != RANK_PATH)
 		return side;
-	if (all_came_back(root) || (t->out->host_count > 1 && t->out->peer_count <= 1))
+	if (all_came_back(root))
 		return SIDE_PEER;
 	return t->out->peer_count > 1 ? SIDE_UNKNOWN : side;
 }
 
-static bool has_log_of(const struct explainer *explainer, lnd_nid_t nid)
+static void tell_crowd(struct telling *t, enum side side)
 {
-	TABLE_FOR_EACH(const struct node, node, &explainer->nodes)
-		if (node_has_nid(node, nid))
-			return true;
-	return false;
+	if (t->root->crowd == CROWD_IN_FABRIC)
+		say(t,
+		    " Many nodes lost many peers at once, so suspect what they share: a switch, a router or the subnet manager.");
+	else if (t->root->crowd == CROWD_AT_PEER)
+		say(t,
+		    " Several nodes lost it at once, so the fault is with that node or its link.");
+	else if (t->root->crowd && side == SIDE_LOCAL)
+		say(t,
+		    " It lost them all at once, so the fault is with this node, its own rail or the switch that it hangs on.");
+	else if (t->root->crowd)
+		say(t, " If so many failed together, suspect this node's own link, or a switch.");
+}
+
+static void name_culprit(struct telling *t, enum side side)
+{
+	const struct node *node = side == SIDE_LOCAL ? t->root->key.node : t->root->far;
+	struct finding *out = t->out;
+	bool is_one =
+		t->root->crowd || (side == SIDE_LOCAL ? out->host_count : out->peer_count) <= 1;
+
+	if (side == SIDE_PEER && t->root->crowd)
+		snprintf(out->at_fault, sizeof(out->at_fault), "%s", nid_str(t->root->peer).text);
+	else
+		wording_add(out->at_fault, sizeof(out->at_fault),
+			    side == SIDE_LOCAL ? "{node}" : "{peer}", look_up, t);
+	if (node && node->is_named && is_one)
+		out->at_fault_host = node->name;
+}
+
+static void offer_candidates(struct telling *t)
+{
+	const struct incident *root = t->root;
+	struct finding *out = t->out;
+	bool own_log = root->key.role == ROLE_LISTENER || !root->peer;
+
+	if (!diagnosis_of(root)->candidates[0] || all_came_back(root) || root->injected)
+		return;
+	out->candidates = diagnosis_of(root)->candidates;
+	if (out->peer_count > 1 || root->key.node == &t->explainer->others)
+		return;
+	if (!own_log && root->far && root->far->end)
+		say(t, " The evidence from {peer} gives no reason.");
+	else if (!own_log || root->key.source != LND_SOURCE_LOG || !root->first.clock)
+		wording_add(out->settled_by, sizeof(out->settled_by), own_log ? "{node}" : "{peer}",
+			    look_up, t);
 }
 
 static void assign_blame(struct telling *t)
@@ -334,137 +383,30 @@ static void assign_blame(struct telling *t)
 		[SIDE_UNKNOWN] = "unknown", [SIDE_LOCAL] = "local", [SIDE_PEER] = "peer",
 		[SIDE_BOTH] = "both",	    [SIDE_PATH] = "path",   [SIDE_NEITHER] = "neither"
 	};
-	const struct clue *root = t->root;
-	struct finding *out = t->out;
 	enum side side = side_of(t);
-	bool own_log = root->key.role == ROLE_LISTENER || !root->peer;
 
-	out->side = names[side];
+	t->out->side = names[side];
 	if (side == SIDE_LOCAL || side == SIDE_PEER)
-		wording_add(out->at_fault, sizeof(out->at_fault),
-			    side == SIDE_LOCAL ? "{node}" : "{peer}", look_up, t);
-	if (diagnosis_of(root)->rank == RANK_PATH && out->peer_count > 1)
-		say(t, " If so many failed together, suspect this node's own link, or a switch.");
-	if (!diagnosis_of(root)->candidates[0] || all_came_back(root) || root->injected)
-		return;
-	out->candidates = diagnosis_of(root)->candidates;
-	if (out->peer_count > 1 || root->key.node == &t->explainer->others)
-		return;
-	if (!own_log && has_log_of(t->explainer, root->peer))
-		say(t, " The evidence from {peer} gives no reason.");
-	else if (!own_log || root->key.source != LND_SOURCE_LOG || !root->first.clock)
-		wording_add(out->settled_by, sizeof(out->settled_by), own_log ? "{node}" : "{peer}",
-			    look_up, t);
-}
-
-static void add_evidence(struct finding *out, const struct evidence *evidence, bool new_file_only)
-{
-	if (!evidence->file || out->evidence_count == FINDING_EVIDENCE)
-		return;
-	for (size_t i = 0; i < out->evidence_count; i++)
-		if (out->evidence[i]->file == evidence->file &&
-		    (new_file_only || out->evidence[i]->line == evidence->line))
-			return;
-	out->evidence[out->evidence_count++] = evidence;
-}
-
-static int by_place(const void *left, const void *right)
-{
-	const struct evidence *a = *(const struct evidence *const *)left;
-	const struct evidence *b = *(const struct evidence *const *)right;
-	int order = strcmp(a->file, b->file);
-
-	return order ? order : (a->line > b->line) - (a->line < b->line);
-}
-
-/* The root's lines, then each file's first, then those of the causes before those of symptoms. */
-static void choose_evidence(const struct clue *root, struct finding *out)
-{
-	if (root->fault)
-		add_evidence(out, &root->fault->shown[SHOWN_FIRST], false);
-	for (int i = 0; i < SHOWN; i++)
-		add_evidence(out, &root->shown[i], false);
-	for (int pass = 0; pass < 4; pass++)
-		for (const struct clue *clue = root; clue; clue = clue->next_member)
-			if (pass % 2 || diagnosis_of(clue)->rank > RANK_SYMPTOM)
-				add_evidence(out, &clue->shown[SHOWN_FIRST], pass < 2);
-	for (const struct clue *clue = root; clue; clue = clue->next_member)
-		add_evidence(out, &clue->shown[SHOWN_END], false);
-	qsort(out->evidence, out->evidence_count, sizeof(*out->evidence), by_place);
-}
-
-static bool is_new(struct table *seen, uint64_t key)
-{
-	size_t before = seen->count;
-
-	return table_get(seen, &key) && seen->count > before;
-}
-
-static void count_ends(const struct clue *root, struct finding *out)
-{
-	struct table peers = { sizeof(uint64_t), sizeof(uint64_t), SIZE_MAX, .count = 0 };
-	struct table hosts = peers;
-
-	for (const struct clue *clue = root; clue; clue = clue->next_member) {
-		if (clue != root && !clue->folded)
-			continue;
-		if (clue->peer && is_new(&peers, clue->peer) && peers.count <= FINDING_NAMES)
-			out->peers[peers.count - 1] = clue->peer;
-		if (is_new(&hosts, (uintptr_t)clue->key.node) && hosts.count <= FINDING_NAMES)
-			out->hosts[hosts.count - 1] = clue->key.node->name;
-	}
-	out->peer_count = peers.count;
-	out->host_count = hosts.count;
-	table_clear(&peers);
-	table_clear(&hosts);
-}
-
-/* The same trouble shows in several kinds of line, and at both ends; count it by one of them. */
-static bool tells_of_same(const struct clue *root, const struct clue *clue)
-{
-	return clue->key.node == root->key.node && clue->key.id == root->key.id &&
-	       clue->key.kind == root->key.kind && clue->key.source == root->key.source &&
-	       clue->key.peer == root->key.peer && clue->key.nid == root->key.nid &&
-	       clue->key.detail == root->key.detail;
-}
-
-static void count(const struct clue *root, struct finding *out)
-{
-	out->first = root->first;
-	out->last = root->last;
-	for (const struct clue *clue = root; clue; clue = clue->next_member) {
-		if (!clue->folded && !tells_of_same(root, clue))
-			continue;
-		out->count += clue->count;
-		out->skipped += clue->skipped;
-		if (clue->first.clock != root->first.clock ||
-		    (clue->first.clock == CLOCK_SINCE_BOOT && clue->key.node != root->key.node))
-			continue;
-		if (clue->first.ns < out->first.ns)
-			out->first = clue->first;
-		if (clue->last.ns > out->last.ns)
-			out->last = clue->last;
-	}
+		name_culprit(t, side);
+	tell_crowd(t, side);
+	offer_candidates(t);
 }
 
 void explainer_finding(const struct explainer *explainer, size_t index, struct finding *out)
 {
-	const struct clue *root = explainer->findings[index];
-	struct telling t = { .explainer = explainer, .root = root, .out = out };
+	const struct incident *root = explainer->findings[index];
+	struct telling t = { explainer, root, &out->facts, .out = out };
 
 	*out = (struct finding){ .cause = diagnosis_of(root)->cause,
 				 .severity = root->severity,
 				 .injected = root->injected,
-				 .host = LND_EVENT_HAS(&root->facts, host) ? root->key.node->name :
-									     NULL,
+				 .host = root->key.node->is_capture ? NULL : root->key.node->name,
 				 .nid = root->nid,
-				 .peer = root->peer,
-				 .facts = &root->facts };
+				 .peer = root->peer };
+	pool_facts(root, &out->facts);
 	if (is_rail(root->id))
-		t.outage = rail_outage(root);
-	count(root, out);
-	count_ends(root, out);
-	choose_evidence(root, out);
+		t.outage = rail_outage(explainer, root);
+	finding_tally(root, out);
 	tell(&t);
 	assign_blame(&t);
 	if (!strncmp(out->summary, "the ", 4) || !strncmp(out->summary, "one ", 4) ||

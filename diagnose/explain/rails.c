@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Which clues are about one rail, and what became of it. Sources name a rail in different ways. */
-#include "diagnose/explain/clue.h"
+/* Which incidents are about one rail, and what became of it. Sources name a rail in many ways. */
+#include "diagnose/explain/incident.h"
 #include "model/nid.h"
-
-#include <string.h>
-
-bool is_rail(enum diagnosis_id id)
-{
-	return diagnoses[id].rank >= RANK_RAIL_EFFECT;
-}
 
 #define BOTH_HAVE(a, b, key) (LND_EVENT_HAS(a, key) && LND_EVENT_HAS(b, key))
 
@@ -17,69 +10,108 @@ static bool ports_differ(const struct lnd_event *a, const struct lnd_event *b)
 	return BOTH_HAVE(a, b, port) && a->port != b->port;
 }
 
-bool rails_match(const struct lnd_event *a, lnd_nid_t a_nid, const struct lnd_event *b,
-		 lnd_nid_t b_nid)
+bool rails_match(const struct incident *a, const struct incident *b)
 {
-	if (a_nid && a_nid == b_nid)
+	const struct lnd_event *x = a->facts, *y = b->facts;
+
+	if (a->nid && a->nid == b->nid)
 		return true;
-	if (BOTH_HAVE(a, b, device))
-		return !strcmp(a->device, b->device) && !ports_differ(a, b);
-	return BOTH_HAVE(a, b, netdev) && !strcmp(a->netdev, b->netdev);
+	if (BOTH_HAVE(x, y, device))
+		return !strcmp(x->device, y->device) && !ports_differ(x, y);
+	return BOTH_HAVE(x, y, netdev) && !strcmp(x->netdev, y->netdev);
 }
 
-bool rails_conflict(const struct clue *a, const struct clue *b)
+/* A driver names its device by the PCI address in some lines, and as in mlx5_0 in others. */
+static bool devices_differ(const char *a, const char *b)
 {
-	const struct lnd_event *x = &a->facts, *y = &b->facts;
+	return !strchr(a, ':') == !strchr(b, ':') && strcmp(a, b) != 0;
+}
+
+bool rails_conflict(const struct incident *a, const struct incident *b)
+{
+	const struct lnd_event *x = a->facts, *y = b->facts;
 
 	return (a->nid && b->nid && a->nid != b->nid) || ports_differ(x, y) ||
-	       (BOTH_HAVE(x, y, device) && strcmp(x->device, y->device) != 0) ||
+	       (BOTH_HAVE(x, y, device) && devices_differ(x->device, y->device)) ||
 	       (BOTH_HAVE(x, y, netdev) && strcmp(x->netdev, y->netdev) != 0);
 }
 
 /* An NI whose return was not seen may still have been down. */
-static bool was_down_with(const struct clue *root, lnd_nid_t nid)
+static bool was_down_with(const struct explainer *explainer, const struct incident *rail,
+			  lnd_nid_t nid)
 {
-	for (const struct clue *clue = root->key.node->rails; clue; clue = clue->next_rail)
-		if (clue->count && clue->key.nid == nid && is_rail(clue->key.id) &&
-		    (!root->ended || clue->first.ns <= root->last.ns) &&
-		    (!clue->ended || clue->last.ns >= root->first.ns))
+	const struct node *node = rail->key.node;
+
+	for (size_t i = node->begin; i < node->end && !explainer->incidents[i]->key.peer; i++) {
+		const struct incident *other = explainer->incidents[i];
+
+		if (other->count && other->nid == nid && is_rail(other->id) &&
+		    (!times_compare(rail, other) ||
+		     ((!rail->ended || other->first.ns <= rail->last.ns) &&
+		      (!other->ended || other->last.ns >= rail->first.ns))))
 			return true;
+	}
 	return false;
 }
 
-static lnd_nid_t find_spare(const struct clue *root)
+/* A router's NI on another net leads elsewhere. */
+lnd_nid_t rail_spare(const struct explainer *explainer, const struct incident *rail)
 {
-	const struct node *node = root->key.node;
+	const struct node *node = rail->key.node;
 
-	for (size_t i = 0; root->nid && i < node->nid_count; i++)
-		if (node->nids[i] != root->nid && node->nids[i] != LND_NID_LO &&
-		    nid_is_o2ib(node->nids[i]) && !was_down_with(root, node->nids[i]))
+	for (size_t i = 0; rail->nid && i < node->nid_count; i++)
+		if (node->nids[i] != rail->nid && nid_is_o2ib(node->nids[i]) &&
+		    (!node->routes || nid_net(node->nids[i]) == nid_net(rail->nid)) &&
+		    !was_down_with(explainer, rail, node->nids[i]))
 			return node->nids[i];
 	return 0;
 }
 
-struct outage rail_outage(const struct clue *root)
+/* Such a loss has a return of its own to show, so no other line's will do. */
+static bool is_still_down(const struct incident *loss)
 {
-	struct outage outage = { .spare = find_spare(root), .ended = root->ended };
-	const struct clue *latest = root;
+	return !loss->ended && !loss->recurred && loss->key.id == D_LINK_DOWN &&
+	       loss->key.source == LND_SOURCE_LOG && !LND_EVENT_HAS(loss->facts, cause);
+}
 
-	for (const struct clue *clue = root; clue; clue = clue->next_member) {
-		bool rail = is_rail(clue->key.id);
+static void add_loss(struct outage *outage, const struct incident *root,
+		     const struct incident *loss)
+{
+	outage->flapped |= loss->flapped;
+	outage->bad_cable |= has_cause(loss, "cable-error");
+	/* The RDMA core reports a port only when its state changes. */
+	outage->was_up |= loss->was_up || loss->key.source != LND_SOURCE_LOG ||
+			  LND_EVENT_HAS(loss->facts, port);
+	if (loss->series == root->series && loss->ended && loss->first.clock)
+		outage->down_ns += loss->last.ns - loss->first.ns;
+}
 
-		outage.failed_over |= clue->key.id == D_FAILOVER;
-		outage.hurt |= !rail && clue->key.id != D_FAILOVER;
-		outage.used_by_lnet |= !rail || clue->key.nid || clue->key.id == D_NI_DOWN;
+struct outage rail_outage(const struct explainer *explainer, const struct incident *root)
+{
+	struct outage outage = { .spare = rail_spare(explainer, root) };
+	const struct incident *latest = root;
+	bool still_down = false, cut_off = false;
+
+	FOR_EACH_MEMBER(member, root) {
+		bool rail = is_rail(member->key.id);
+
+		outage.failed_over |= member->key.id == D_FAILOVER;
+		outage.hurt |= !rail && member->key.id != D_FAILOVER;
+		outage.used_by_lnet |= !rail || member->key.nid || member->key.id == D_NI_DOWN;
+		cut_off |= member->key.id == D_EVICTED || member->key.id == D_NO_ROUTE;
 		if (!rail)
 			continue;
-		outage.flapped |= clue->flapped;
-		outage.was_up |= clue->was_up || clue->key.source != LND_SOURCE_LOG;
-		if (clue->key.id == root->key.id && clue->key.detail == root->key.detail &&
-		    clue->key.source == root->key.source && clue->key.nid == root->key.nid)
-			outage.down_ns += clue->down_ns;
-		if (clue->key.node == root->key.node && clue->last.ns > latest->last.ns) {
-			latest = clue;
-			outage.ended = clue->ended;
-		}
+		add_loss(&outage, root, member);
+		if (!same_node(member, root) || member->first.clock != root->first.clock)
+			continue;
+		still_down |= is_still_down(member);
+		if (member->last.ns > latest->last.ns ||
+		    (member->last.ns == latest->last.ns && member->series == latest->series))
+			latest = member;
 	}
+	outage.ended = latest->ended && !still_down;
+	outage.back_in_use = latest->back_in_use;
+	if (cut_off)
+		outage.spare = 0;
 	return outage;
 }

@@ -7,15 +7,25 @@
 
 #include <lnd/base.h>
 
+/* Where the reasoning fell short of the question. */
+struct shortfall {
+	bool covered; /* there is evidence from LNet, of the time and NIDs asked about */
+	uint64_t harmless, serious; /* events past a bound, which lost their node and time */
+	uint64_t unmatched; /* events past a bound, which may be counted once for each copy */
+};
+
 struct verdict {
+	struct shortfall shortfall;
 	uint64_t findings[SEVERITIES];
-	uint64_t relevant, unknown; /* LNet's lines, and those of them that were not understood */
-	int unread, limited;	    /* files */
+	uint64_t relevant,
+		unknown; /* LNet's and Lustre's lines, and those of them that were not understood */
+	int unread, limited; /* files */
 };
 
 static inline bool verdict_is_healthy(const struct verdict *verdict)
 {
-	return verdict->relevant && !verdict->unknown && !verdict->unread && !verdict->limited &&
+	return verdict->shortfall.covered && !verdict->shortfall.serious && verdict->relevant &&
+	       !verdict->unknown && !verdict->unread && !verdict->limited &&
 	       !verdict->findings[SEVERITY_ERROR] && !verdict->findings[SEVERITY_WARNING];
 }
 

@@ -37,6 +37,10 @@ static void put_facts(struct json_object *line, const struct lnd_event *facts)
 		json_put_number(line, "port", facts->port);
 	if (LND_EVENT_HAS(facts, netdev))
 		json_put_text(line, "netdev", facts->netdev);
+	if (LND_EVENT_HAS(facts, net))
+		json_put_text(line, "net", facts->net);
+	if (LND_EVENT_HAS(facts, health))
+		json_put_number(line, "health", facts->health);
 	if (LND_EVENT_HAS(facts, offered_depth))
 		json_put_number(line, "offered_depth", facts->offered_depth);
 	if (LND_EVENT_HAS(facts, queue_depth))
@@ -78,9 +82,10 @@ void finding_print_json(FILE *out, const struct finding *finding)
 	json_put_text(line, "severity", severity_name(finding->severity));
 	json_put_text(line, "summary", finding->summary);
 	put_ends(line, finding);
-	put_facts(line, finding->facts);
+	put_facts(line, &finding->facts);
 	json_put_text(line, "side", finding->side);
 	json_put_text(line, "at_fault", *finding->at_fault ? finding->at_fault : NULL);
+	json_put_text(line, "at_fault_host", finding->at_fault_host);
 	list = finding->candidates ? json_put_array(line, "candidates") : NULL;
 	for (const char *const *cause = finding->candidates; cause && *cause; cause++)
 		json_object_array_add(list, json_text(*cause));
@@ -171,6 +176,18 @@ static const char *fault_in_words(const struct finding *finding)
 	return *finding->at_fault ? finding->at_fault : "cannot tell from this";
 }
 
+static void print_fault(FILE *out, const struct finding *finding)
+{
+	const char *host = finding->at_fault_host, *words = fault_in_words(finding);
+	char text[256];
+
+	if (host && strcmp(host, words) != 0) {
+		snprintf(text, sizeof(text), "%s (%s)", host, words);
+		words = text;
+	}
+	print_paragraph(out, "At fault: ", words);
+}
+
 void finding_print(FILE *out, const struct finding *finding)
 {
 	char text[512] = "";
@@ -178,7 +195,7 @@ void finding_print(FILE *out, const struct finding *finding)
 
 	print_heading(out, finding);
 	print_paragraph(out, "", finding->summary);
-	print_paragraph(out, "At fault: ", fault_in_words(finding));
+	print_fault(out, finding);
 	for (const char *const *cause = finding->candidates; cause && *cause; cause++)
 		len += snprintf(text + len, sizeof(text) - len, "%s%s", len ? ", " : "", *cause);
 	if (*finding->settled_by)
@@ -226,6 +243,13 @@ void verdict_print_json(FILE *out, const struct verdict *verdict, const struct f
 	json_put_number(line, "warnings", verdict->findings[SEVERITY_WARNING]);
 	json_put_number(line, "harmless", verdict->findings[SEVERITY_INFO]);
 	json_put_number(line, "not_understood", verdict->unknown);
+	json_put_flag(line, "covered", verdict->shortfall.covered);
+	if (verdict->shortfall.harmless)
+		json_put_number(line, "harmless_past_limit", verdict->shortfall.harmless);
+	if (verdict->shortfall.serious)
+		json_put_number(line, "serious_past_limit", verdict->shortfall.serious);
+	if (verdict->shortfall.unmatched)
+		json_put_number(line, "unmatched_past_limit", verdict->shortfall.unmatched);
 	files = json_put_array(line, "files");
 	for (size_t i = 0; i < count; i++)
 		json_object_array_add(files, file_json(&read[i]));
@@ -235,6 +259,28 @@ void verdict_print_json(FILE *out, const struct verdict *verdict, const struct f
 static const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
+}
+
+static void print_shortfall(FILE *out, const struct shortfall *shortfall)
+{
+	if (!shortfall->covered)
+		fputs(" No evidence from LNet covers the question, so its health is not known.",
+		      out);
+	if (shortfall->harmless)
+		fprintf(out,
+			" At a limit, %" PRIu64
+			" harmless events were counted without their nodes.",
+			shortfall->harmless);
+	if (shortfall->serious)
+		fprintf(out,
+			" At a limit, %" PRIu64
+			" events that matter lost their nodes and times; give fewer files at once.",
+			shortfall->serious);
+	if (shortfall->unmatched)
+		fprintf(out,
+			" At a limit, %" PRIu64
+			" events were not checked for copies, so counts may be high.",
+			shortfall->unmatched);
 }
 
 void verdict_print(FILE *out, const struct verdict *verdict)
@@ -253,6 +299,7 @@ void verdict_print(FILE *out, const struct verdict *verdict)
 		findings[SEVERITY_ERROR], plural(findings[SEVERITY_ERROR]),
 		findings[SEVERITY_WARNING], plural(findings[SEVERITY_WARNING]),
 		findings[SEVERITY_INFO], verdict->unknown, plural(verdict->unknown));
+	print_shortfall(out, &verdict->shortfall);
 	if (verdict->unread || verdict->limited)
 		fprintf(out, " Not every file told all, so there may be more.");
 	else if (verdict_is_healthy(verdict))

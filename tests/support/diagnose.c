@@ -23,7 +23,7 @@ static void list_findings(struct explainer *explainer, struct diagnosed *out)
 
 struct diagnosed diagnose_bytes(const void *data, size_t size)
 {
-	struct explainer *explainer = explainer_new();
+	struct explainer *explainer = explainer_new(NULL);
 	struct diagnosed out = { 0 };
 	struct source *source = NULL;
 	struct input *in;
