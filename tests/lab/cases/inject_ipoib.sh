@@ -24,7 +24,7 @@ rmmod lndtrace_inject
 
 echo "No fault reaches IPoIB, and both kinds of hook see each"
 asyncwatch rxe0
-background "$lndtrace" watch -o "$tmp/typed" >/dev/null
+background "$lndtrace" watch --pin -o "$tmp/typed" >/dev/null
 background "$lndtrace" watch --no-pin -o "$tmp/probed" >/dev/null
 for file in typed probed; do
 	eventually 120 test -s "$tmp/$file"
