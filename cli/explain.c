@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "report/findings/explain.h"
 #include "cli/command.h"
+#include "readers/site/evidence.h"
 #include "readers/source.h"
 #include "util/output.h"
 
@@ -54,7 +55,7 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "[FILE...]",
 	.doc = "Say what went wrong, which side is at fault and what to do, from the files of one or more nodes.\v"
-	       "A FILE is a kernel log (dmesg, syslog, journalctl, lctl dk), a RoCE capture, a recording, or the output of 'lnetctl net show'; compressed or not, or a tar or zip of those. '-', or none, is standard input. "
+	       "A FILE is a kernel log (dmesg, syslog, journalctl, lctl dk), a RoCE capture, a recording, or the output of 'lnetctl net show'; compressed or not, or a folder, tar or zip of those, a bundle from 'lndtrace collect' or a sosreport. '-', or none, is standard input. "
 	       "The exit status is 1 if a finding is an error, and 2 if a file could not be read.\n\n"
 	       "Example:\n  lndtrace explain client.dmesg server-messages.gz",
 };
@@ -154,7 +155,7 @@ static int print_findings(struct report *report, struct explainer *explainer)
 static int run(int argc, char **argv)
 {
 	struct report report = { 0 };
-	const struct input_visitor visitor = { .visit = read_file, .context = &report };
+	struct site_visitor visitor = { read_file, &report, .warn = command_warn };
 	struct lnd_error why;
 	int status;
 
@@ -168,9 +169,10 @@ static int run(int argc, char **argv)
 		return command_fail(STATUS_UNABLE, "out of memory");
 	for (int i = 0; i < report.path_count; i++) {
 		report.path = report.paths[i];
-		if (input_each(report.path, &visitor, &why))
+		if (site_each_evidence(report.path, &visitor, &why))
 			count_unread(&report, add_file(&report, report.path), &why);
 	}
+	report.verdict.limited += visitor.gaps;
 	report.verdict.limited += recording_parts_report(report.parts, command_warn);
 	recording_parts_free(report.parts);
 	status = print_findings(&report, report.explainer);

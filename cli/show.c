@@ -109,7 +109,8 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "FILE...",
 	.doc = "Print recordings, kernel logs and captures as events, merged by time. "
-	       "A FILE may be compressed, a tar or zip of files, or - for standard input.\v"
+	       "A FILE may be compressed, a folder, tar or zip of files, a bundle or a sosreport, "
+	       "or - for standard input.\v"
 	       "Examples:\n"
 	       "  lndtrace show --event reject --nid '192.0.2.[1-9]@o2ib' oss*.jsonl\n"
 	       "  lndtrace show --html client.jsonl server.jsonl >timeline.html",

@@ -19,6 +19,7 @@ BuildRequires:  uthash-devel
 BuildRequires:  rdma-core-devel libfabric-devel libyaml-devel json-c-devel libpcap-devel
 BuildRequires:  libmicrohttpd-devel ncurses-devel libsmartcols-devel libmnl-devel
 BuildRequires:  systemtap-sdt-devel libcmocka-devel libarchive-devel lowdown help2man
+Recommends:     openssh-clients
 Suggests:       libfabric
 Suggests:       %{name}-dkms
 

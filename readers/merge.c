@@ -2,6 +2,7 @@
 #include "readers/merge.h"
 
 #include "model/story.h"
+#include "readers/site/evidence.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -126,7 +127,7 @@ static void report_parts(struct merge *merge)
 int merge_open(const struct merge_opts *opts, struct merge **out, struct lnd_error *why)
 {
 	struct merge *merge = calloc(1, sizeof(*merge));
-	const struct input_visitor visitor = { add_file, merge, .keeps = true };
+	struct site_visitor visitor = { add_file, merge, .keeps = true, .warn = opts->warn };
 	int err = 0;
 
 	if (!merge)
@@ -134,7 +135,7 @@ int merge_open(const struct merge_opts *opts, struct merge **out, struct lnd_err
 	merge->opts = *opts;
 	merge->opts.source.parts = &merge->parts;
 	for (size_t i = 0; !err && i < opts->count; i++)
-		err = input_each(opts->paths[i], &visitor, why);
+		err = site_each_evidence(opts->paths[i], &visitor, why);
 	if (err) {
 		merge_close(merge);
 		return err;

@@ -144,7 +144,9 @@ static void quote(struct state_reader *reader, const struct ni_state *ni)
 	}
 	LND_EVENT_SET(&current->event, source, LND_SOURCE_LOG);
 	LND_EVENT_SET_TEXT(&current->event, host,
-			   *reader->snapshot.host ? reader->snapshot.host : input_name(reader->in));
+			   input_host(reader->in)	  ?:
+				   *reader->snapshot.host ? reader->snapshot.host :
+							    input_name(reader->in));
 	if (reader->snapshot.time)
 		LND_EVENT_SET(&current->event, time, reader->snapshot.time);
 	current->line = ni->line;

@@ -18,6 +18,7 @@
 
 struct input {
 	char *name;
+	char host[HOST_NAME_MAX + 1];
 	struct stream *stream;
 	bool unwrapped;
 	uint64_t size; /* of the file; that of a pipe or an archive's member is 0 */
@@ -62,8 +63,7 @@ static int no_memory(const char *name, struct lnd_error *why)
 	return lnd_fail(why, -ENOMEM, "out of memory reading %s", name);
 }
 
-/* Returns 0, 1 for an archive, or a negative errno. */
-static int unwrap(struct input *in, struct lnd_error *why)
+int input_is_archive(struct input *in, struct lnd_error *why)
 {
 	in->unwrapped = true;
 	return stream_unwrap(&in->stream, why);
@@ -71,7 +71,7 @@ static int unwrap(struct input *in, struct lnd_error *why)
 
 static int unwrap_one_file(struct input *in, struct lnd_error *why)
 {
-	int got = unwrap(in, why);
+	int got = input_is_archive(in, why);
 
 	return got > 0 ? lnd_fail(why, -EILSEQ, "%s is an archive; unpack it first", in->name) :
 			 got;
@@ -98,13 +98,15 @@ static ssize_t fill(struct input *in, struct lnd_error *why)
 		in->room *= 2;
 	}
 	got = in->unwrapped ? 0 : unwrap_one_file(in, why);
-	if (!got)
-		got = stream_read(in->stream, in->data + in->end, STREAM_CHUNK, why);
+	in->ended = got;
+	if (got)
+		return got;
+	got = stream_read(in->stream, in->data + in->end, STREAM_CHUNK, why);
 	if (got <= 0)
 		clear_progress(in);
 	else if (in->progress_due)
 		update_progress(in);
-	in->ended = got <= 0;
+	in->ended = !got; /* a stream gives its error again, so a peek loses none */
 	in->end += got > 0 ? got : 0;
 	in->data[in->end] = 0;
 	return got;
@@ -177,8 +179,19 @@ int input_open_memory(const char *name, const void *data, size_t size, struct in
 	return deliver(in, name, out, why);
 }
 
-static int visit_members(struct input *archive, const struct input_visitor *visitor,
-			 struct lnd_error *why)
+static bool is_wanted(const struct input *archive, const char *path,
+		      const struct input_visitor *visitor)
+{
+	char name[2 * PATH_MAX];
+
+	if (!visitor->wants)
+		return true;
+	snprintf(name, sizeof(name), "%s/%s", archive->name, path);
+	return visitor->wants(visitor->context, name);
+}
+
+int input_each_member(struct input *archive, const struct input_visitor *visitor,
+		      struct lnd_error *why)
 {
 	const char *path;
 	bool empty = true;
@@ -189,6 +202,9 @@ static int visit_members(struct input *archive, const struct input_visitor *visi
 		struct input *in;
 
 		path += strncmp(path, "./", 2) ? 0 : 2;
+		empty = false;
+		if (!is_wanted(archive, path, visitor))
+			continue;
 		in = input_new(archive->name, path, 0, modified);
 		if (in)
 			in->stream = stream_of_member(in->name, archive->stream, visitor->keeps);
@@ -196,7 +212,6 @@ static int visit_members(struct input *archive, const struct input_visitor *visi
 			      visitor->visit(visitor->context, in, why);
 		if (got)
 			return got;
-		empty = false;
 	}
 	if (!got && empty)
 		return lnd_fail(why, -ENODATA, "%s is an archive of no files; pack it again",
@@ -211,11 +226,11 @@ int input_each(const char *path, const struct input_visitor *visitor, struct lnd
 
 	if (!in)
 		return got;
-	got = unwrap(in, why);
+	got = input_is_archive(in, why);
 	if (!got)
 		return visitor->visit(visitor->context, in, why);
 	if (got > 0)
-		got = visit_members(in, visitor, why);
+		got = input_each_member(in, visitor, why);
 	input_close(in);
 	return got;
 }
@@ -234,6 +249,16 @@ void input_close(struct input *in)
 const char *input_name(const struct input *in)
 {
 	return in->name;
+}
+
+const char *input_host(const struct input *in)
+{
+	return *in->host ? in->host : NULL;
+}
+
+void input_set_host(struct input *in, const char *host)
+{
+	snprintf(in->host, sizeof(in->host), "%s", host);
 }
 
 time_t input_modified(const struct input *in)

@@ -36,15 +36,27 @@ struct input_visitor {
 	int (*visit)(void *context, struct input *in, struct lnd_error *why);
 	void *context;
 	bool keeps; /* it reads @in after it returns, so members need a temporary copy */
+	bool (*wants)(void *context, const char *name); /* of members; NULL wants them all */
 };
 
 /* Visit the file, or each file in it if it is an archive, as "ARCHIVE/MEMBER". */
 int input_each(const char *path, const struct input_visitor *visitor, struct lnd_error *why);
 
+/* Before the first read. Returns 1 for an archive, 0, or a negative errno, which is final. */
+int input_is_archive(struct input *in, struct lnd_error *why);
+
+/* Visit the files of such an archive, which stays yours. */
+int input_each_member(struct input *archive, const struct input_visitor *visitor,
+		      struct lnd_error *why);
+
 void input_close(struct input *in);
 
 /* The path, or INPUT_STDIN_NAME. */
 const char *input_name(const struct input *in);
+
+/* The host that the file was taken from; NULL unless someone who knows has set it. */
+const char *input_host(const struct input *in);
+void input_set_host(struct input *in, const char *host);
 
 /* When the file was last written, in seconds since the epoch; now, if it is no file. */
 time_t input_modified(const struct input *in);

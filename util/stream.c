@@ -12,11 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define MAX_WRAPPINGS 4
-#define MAX_MEMBERS   100000
+#define MAX_MEMBERS   10000000
+#define MAX_GROWTH    500
+#define ANY_GROWTH    (256U << 20) /* what a file of any size may unpack to */
 #define MAX_COPIED    (16ULL << 30)
 #define MAGIC_LEN     4
 #define TAR_NAME_LEN  100
@@ -42,6 +45,8 @@ struct stream {
 	struct lnd_error why;
 
 	int fd;
+	uint64_t size;	       /* of a regular file */
+	uint64_t unpacked;     /* by all the streams above it */
 	struct stream *parent; /* of an archive's member */
 	struct stream *below;
 	const struct wrapping *wrapping;
@@ -49,7 +54,7 @@ struct stream {
 	size_t left;
 
 	struct archive *archive;
-	uint64_t members, copied;
+	uint64_t members, declared, copied;
 	z_stream zip;
 	bool zip_ended;
 	iconv_t charset;
@@ -65,10 +70,34 @@ static struct stream *stream_new(const char *name, size_t buffer_size)
 	return s;
 }
 
+static struct stream *bottom_of(struct stream *s)
+{
+	while (s->below || (s->parent && s->fd < 0))
+		s = s->below ?: s->parent;
+	return s;
+}
+
+static int check_growth(struct stream *s, uint64_t packed, uint64_t unpacked)
+{
+	if (unpacked <= ANY_GROWTH || unpacked / MAX_GROWTH <= packed)
+		return 0;
+	return s->err = lnd_fail(
+		       &s->why, -EFBIG,
+		       "%s unpacks past the limit, which is %s or %d times its size; if it is sound, unpack it first",
+		       bottom_of(s)->name, size_str(ANY_GROWTH).text, MAX_GROWTH);
+}
+
 static ssize_t read_on(struct stream *s, void *to, size_t size)
 {
 	ssize_t got = s->ended ? 0 : s->read(s, to, size);
 
+	/* tar and charsets pass on what was counted below them. */
+	if (got > 0 && s->wrapping && !s->wrapping->at && !s->charset) {
+		struct stream *file = bottom_of(s);
+
+		file->unpacked += got;
+		got = check_growth(s, file->taken, file->unpacked) ?: got;
+	}
 	s->ended = got <= 0;
 	s->taken += MAX(got, 0);
 	return got;
@@ -135,10 +164,12 @@ static ssize_t read_fd(struct stream *s, void *to, size_t size)
 struct stream *stream_of_fd(const char *name, int fd)
 {
 	struct stream *s = stream_new(name, 0);
+	struct stat status;
 
 	if (s) {
 		s->read = read_fd;
 		s->fd = fd;
+		s->size = !fstat(fd, &status) && S_ISREG(status.st_mode) ? status.st_size : 0;
 	} else if (fd > STDIN_FILENO) {
 		close(fd);
 	}
@@ -383,6 +414,17 @@ static bool is_file(struct archive_entry *entry, const char *path)
 	       strncmp(basename(path), "._", 2) != 0;
 }
 
+/* A member's header gives its size, so most that are too large need not be read to tell. */
+static int check_declared(struct stream *s, struct archive_entry *entry)
+{
+	struct stream *file = bottom_of(s);
+
+	if (!file->size || archive_entry_size(entry) < 0)
+		return 0;
+	s->declared += archive_entry_size(entry);
+	return check_growth(s, file->size, s->declared);
+}
+
 int stream_next_member(struct stream *s, const char **path, time_t *modified, struct lnd_error *why)
 {
 	struct archive_entry *entry;
@@ -403,6 +445,8 @@ int stream_next_member(struct stream *s, const char **path, time_t *modified, st
 			return lnd_fail(why, -E2BIG,
 					"%s holds more than the limit of %d files; unpack the logs",
 					s->name, MAX_MEMBERS);
+		if (check_declared(s, entry))
+			break;
 		if (archive_entry_is_encrypted(entry))
 			return lnd_fail(why, -EILSEQ, "%s needs a password; unpack it first",
 					s->name);

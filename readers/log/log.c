@@ -71,7 +71,7 @@ static void set_name(char name[HOST_CHARS], const char *text, size_t len)
 struct log_reader *log_reader_new(struct input *in, struct source_totals *totals)
 {
 	struct log_reader *reader = calloc(1, sizeof(*reader));
-	const char *name = input_name(in);
+	const char *name = input_host(in) ?: input_name(in);
 
 	if (!reader)
 		return NULL;
@@ -125,11 +125,19 @@ static void note_heading(struct log_reader *reader, const struct input_line *lin
 	}
 }
 
+/* Syslog leaves the domain out of a host's name. */
+static bool names_own_host(const struct log_reader *reader, const struct log_prefix *prefix)
+{
+	const char *own = input_host(reader->in);
+
+	return own && !strncmp(own, prefix->host, prefix->host_len) && own[prefix->host_len] == '.';
+}
+
 static struct host *host_of(struct log_reader *reader, const struct log_prefix *prefix)
 {
 	char name[HOST_CHARS];
 
-	if (prefix->host_len)
+	if (prefix->host_len && !names_own_host(reader, prefix))
 		set_name(name, prefix->host, prefix->host_len);
 	else
 		memcpy(name, reader->heading, HOST_CHARS);

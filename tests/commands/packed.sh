@@ -35,12 +35,14 @@ holds out '.[-1].files | length == 2 and all(.file | startswith("standard input/
 expect 2 "$lndtrace" check logs
 has err 'logs is an archive; unpack it first'
 
-# What cannot be read is named, and the rest is explained.
+# What is no evidence is passed over. What cannot be read is named, and the rest is explained.
 echo 'Dear all' >members/README
-tar -C members -cf all.tar README $a
+echo '{\rtf1' >members/log.rtf
+tar -C members -cf all.tar README log.rtf $a
 expect 2 "$lndtrace" explain --json all.tar
-has err 'all.tar/README is not a recording'
-holds out '.[-1].files[1].relevant > 0'
+has err 'all.tar/log.rtf is rich text'
+lacks err README
+holds out '.[-1].files[0].relevant > 0'
 tar -C members -c $a | head -c "$(($(stat -c %s members/$a) + 500))" >short.tar || true
 expect 2 "$lndtrace" explain --json short.tar
 has err 'short.tar: its tar data is cut short'
