@@ -68,6 +68,7 @@ struct message {
 	struct message_core core;
 };
 
+/* The only variable, so that the loader finds it at the start of .bss. */
 struct message_state state;
 
 #define READ(to, address) (bpf_probe_read_kernel(to, sizeof(*(to)), (const void *)(address)) == 0)

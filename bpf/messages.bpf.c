@@ -29,7 +29,7 @@ struct {
 	__type(value, __u64);
 } message_starts SEC(".maps");
 
-static struct op_totals no_messages;
+static const struct op_totals no_messages;
 
 SEC("socket")
 int lnd_peek(void *ctx)

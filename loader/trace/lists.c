@@ -71,12 +71,12 @@ static bool run(int program_fd, int times)
 
 static bool peek(const struct lists *lists, uint64_t address, void *to, size_t size)
 {
-	struct peek *request = &lists->state->peek;
+	struct peek *request = &lists->programs->state->peek;
 
 	request->address = address;
 	request->size = size;
 	request->error = -EAGAIN;
-	if (!address || !run(lists->peek_fd, 1) || request->error)
+	if (!address || !run(lists->programs->peek_fd, 1) || request->error)
 		return false;
 	memcpy(to, request->words, size);
 	return true;
@@ -144,16 +144,16 @@ bool lists_find(struct lists *lists)
 static enum lists_seen walk_once(struct lists *lists, uint64_t head, size_t most,
 				 struct flights *flights)
 {
-	struct list_walk *walk = &lists->state->walk;
+	struct list_walk *walk = &lists->programs->state->walk;
 
 	walk->head = walk->last = head;
 	walk->outcome = WALK_GOES_ON;
 	for (size_t taken = 0; walk->outcome == WALK_GOES_ON; taken += WALK_STEPS) {
-		bool was_proved = lists->state->proved;
+		bool was_proved = lists->programs->state->proved;
 		uint64_t now;
 
 		walk->count = 0;
-		if (taken >= most || !run(lists->step_fd, WALK_STEPS))
+		if (taken >= most || !run(lists->programs->step_fd, WALK_STEPS))
 			return LISTS_SOME;
 		if (!was_proved && walk->count)
 			return LISTS_UNPROVED;
@@ -178,8 +178,8 @@ static enum lists_seen walk_list(struct lists *lists, uint64_t head, size_t most
 		bool is_newly_proved;
 
 		seen = walk_once(lists, head, most, flights);
-		is_newly_proved = seen == LISTS_UNPROVED && lists->state->proved;
-		if (lists->state->walk.outcome != WALK_TORE && !is_newly_proved)
+		is_newly_proved = seen == LISTS_UNPROVED && lists->programs->state->proved;
+		if (lists->programs->state->walk.outcome != WALK_TORE && !is_newly_proved)
 			break;
 	}
 	return seen;

@@ -4,11 +4,10 @@
 #define LOADER_TRACE_LNET_LISTS_H
 
 #include "loader/trace/flights.h"
+#include "loader/trace/message_programs.h"
 
 struct lists {
-	struct message_state *state;
-	int peek_fd;
-	int step_fd;
+	const struct message_programs *programs;
 	uint64_t the_lnet;
 	size_t word; /* of the_lnet, that leads to the lists; 0 until it is found */
 };

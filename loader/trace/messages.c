@@ -6,10 +6,12 @@
 #include "loader/trace/modules.h"
 #include "loader/trace/stalls.h"
 #include "loader/trace/traffic.h"
-#include "messages.skel.h"
 #include "util/units.h"
 
+#include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define REPORT_PERIOD LND_SEC
 #define MOST_DOUBTS   256 /* messages that may pass the probes without proving a layout */
@@ -30,8 +32,8 @@ struct messages {
 	struct emitter *out;
 	bool wants_ops;
 
-	uint64_t load;		  /* of lnet, to which all the rest belongs */
-	struct messages_bpf *bpf; /* NULL if it is not loaded, or cannot be read at all */
+	uint64_t load;			  /* of lnet, to which all the rest belongs */
+	struct message_programs programs; /* not loaded unless lnet is, and can be read */
 	struct lists lists;
 	struct flights flights;
 	struct stalls stalls;
@@ -85,8 +87,7 @@ static void unload(struct messages *messages)
 {
 	traffic_forget(&messages->traffic);
 	flights_free(&messages->flights);
-	messages_bpf__destroy(messages->bpf);
-	messages->bpf = NULL;
+	message_programs_close(&messages->programs);
 	messages->unproved_walks = 0;
 }
 
@@ -98,37 +99,19 @@ static void give_up(struct messages *messages, const char *cause, const char *pr
 
 static int load_programs(struct messages *messages, struct lnd_error *why)
 {
-	struct messages_bpf *bpf = messages->bpf = messages_bpf__open();
-	int err = bpf ? 0 : -errno;
+	struct message_programs *programs = &messages->programs;
+	int err = message_programs_load(programs, messages->wants_ops, why);
 
-	if (!err && !messages->wants_ops) {
-		bpf_program__set_autoload(bpf->progs.lnd_finalize, false);
-		bpf_program__set_autoload(bpf->progs.lnd_send, false);
-		bpf_map__set_max_entries(bpf->maps.message_totals, 1);
-		bpf_map__set_max_entries(bpf->maps.message_starts, 1);
-	}
-	if (!err)
-		err = messages_bpf__load(bpf);
 	if (err)
-		return lnd_fail(why, err,
-				"the kernel refused its programs (%s); LNDTRACE_DEBUG=1 shows why",
-				strerror(-err));
-	memcpy(bpf->bss->state.layouts, layouts, sizeof(layouts));
-	messages->lists = (struct lists){ .state = &bpf->bss->state,
-					  .peek_fd = bpf_program__fd(bpf->progs.lnd_peek),
-					  .step_fd = bpf_program__fd(bpf->progs.lnd_walk_step) };
-	messages->traffic.programs =
-		(struct traffic_programs){ .state = &bpf->bss->state,
-					   .finalize = bpf->progs.lnd_finalize,
-					   .send = bpf->progs.lnd_send,
-					   .totals_fd = bpf_map__fd(bpf->maps.message_totals),
-					   .starts_fd = bpf_map__fd(bpf->maps.message_starts) };
+		return err;
+	memcpy(programs->state->layouts, layouts, sizeof(layouts));
+	messages->lists = (struct lists){ .programs = programs };
 	return lists_locate(&messages->lists, why);
 }
 
 static void report(struct messages *messages)
 {
-	if (messages->bpf && messages->wants_ops && !messages->lists.state->misfits)
+	if (messages->programs.state && messages->wants_ops && !messages->programs.state->misfits)
 		traffic_report(&messages->traffic);
 	messages->report_due = clock_ns(CLOCK_MONOTONIC) + REPORT_PERIOD;
 }
@@ -154,12 +137,12 @@ static bool is_disproved(const struct messages *messages)
 	TABLE_FOR_EACH(struct flight, flight, &messages->flights.all)
 		if (flight->wait == WAIT_MISREAD && flight->still >= STALL_WALKS - 1)
 			return true;
-	return messages->lists.state->misfits;
+	return messages->programs.state->misfits;
 }
 
 static bool fits_no_layout(const struct messages *messages)
 {
-	const struct message_state *state = messages->lists.state;
+	const struct message_state *state = messages->programs.state;
 
 	return !state->proved &&
 	       (messages->unproved_walks >= STALL_WALKS || state->doubts >= MOST_DOUBTS);
@@ -224,7 +207,7 @@ void messages_tend(struct messages *messages)
 	if (is_wanted(messages))
 		follow_lnet(messages);
 	now = clock_ns(CLOCK_MONOTONIC);
-	if (!messages->bpf || now < messages->walk_due)
+	if (!messages->programs.state || now < messages->walk_due)
 		return;
 	messages->walk_due = now + WALK_PERIOD;
 	if (find_lists(messages))
@@ -235,7 +218,7 @@ void messages_tend(struct messages *messages)
 
 uint64_t messages_due(const struct messages *messages)
 {
-	return messages->bpf ? messages->walk_due : LND_NEVER;
+	return messages->programs.state ? messages->walk_due : LND_NEVER;
 }
 
 /* Whether a message has stood still through all the @walks that a look has made. */
@@ -245,7 +228,7 @@ static bool is_undecided(const struct messages *messages, uint32_t walks)
 		if (!flight->is_gone && flight->wait != WAIT_NOT_NETWORK &&
 		    flight->still + 1 >= walks)
 			return true;
-	return messages->unproved_walks && !messages->lists.state->proved;
+	return messages->unproved_walks && !messages->programs.state->proved;
 }
 
 int messages_look(struct messages *messages, struct lnd_error *why)
@@ -285,7 +268,7 @@ int messages_open(bool ops, struct inventory *inventory, struct emitter *out,
 	messages->wants_ops = ops;
 	flights_init(&messages->flights);
 	stalls_init(&messages->stalls, inventory, out);
-	traffic_init(&messages->traffic, out);
+	traffic_init(&messages->traffic, &messages->programs, out);
 	lnd_fail(&messages->problem, 0, "%s",
 		 is_wanted(messages) ? "lnet is not loaded" : "the filter leaves its events out");
 	messages_tend(messages);

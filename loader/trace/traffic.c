@@ -39,9 +39,11 @@ static void set_unloaded(struct traffic *traffic, size_t index)
 	lnd_fail(&traffic->probes[index].problem, 0, "%s is not loaded", places[index].module);
 }
 
-void traffic_init(struct traffic *traffic, struct emitter *out)
+void traffic_init(struct traffic *traffic, const struct message_programs *programs,
+		  struct emitter *out)
 {
-	*traffic = (struct traffic){ .out = out,
+	*traffic = (struct traffic){ .programs = programs,
+				     .out = out,
 				     .series = TABLE_OF(struct series, key, MESSAGE_KEYS) };
 	for (size_t i = 0; i < TRAFFIC_PROBES; i++)
 		set_unloaded(traffic, i);
@@ -86,8 +88,8 @@ void traffic_attach(struct traffic *traffic)
 		if (load == NOT_LOADED)
 			continue;
 		probe->load = load;
-		probe->link = bpf_program__attach_kprobe(i ? traffic->programs.send :
-							     traffic->programs.finalize,
+		probe->link = bpf_program__attach_kprobe(i ? traffic->programs->send :
+							     traffic->programs->finalize,
 							 false, places[i].function);
 		probe->missing = !probe->link;
 		if (probe->link)
@@ -109,8 +111,8 @@ void traffic_detach(struct traffic *traffic, const char *cause, const char *prob
 
 void traffic_list_starts(struct traffic *traffic, struct flights *flights, uint64_t now)
 {
-	struct message_state *state = traffic->programs.state;
-	int fd = traffic->programs.starts_fd;
+	struct message_state *state = traffic->programs->state;
+	int fd = traffic->programs->starts_fd;
 	bool listed_all = true;
 
 	TABLE_FOR_EACH(struct flight, flight, &flights->all) {
@@ -151,7 +153,7 @@ static void report_series(struct traffic *traffic, const struct message_key *key
 
 void traffic_report(struct traffic *traffic)
 {
-	int fd = traffic->programs.totals_fd;
+	int fd = traffic->programs->totals_fd;
 	struct op_totals totals;
 	struct message_key key;
 

@@ -5,21 +5,12 @@
 
 #include "loader/trace/emitter.h"
 #include "loader/trace/flights.h"
-
-#include <bpf/libbpf.h>
+#include "loader/trace/message_programs.h"
 
 #define TRAFFIC_PROBES 6
 
-struct traffic_programs {
-	struct message_state *state;
-	const struct bpf_program *finalize;
-	const struct bpf_program *send;
-	int totals_fd;
-	int starts_fd;
-};
-
 struct traffic {
-	struct traffic_programs programs; /* set these once they are loaded */
+	const struct message_programs *programs;
 	struct emitter *out;
 	struct table series; /* as last read */
 	struct traffic_probe {
@@ -30,7 +21,8 @@ struct traffic {
 	} probes[TRAFFIC_PROBES];
 };
 
-void traffic_init(struct traffic *traffic, struct emitter *out);
+void traffic_init(struct traffic *traffic, const struct message_programs *programs,
+		  struct emitter *out);
 
 /* Let go of the programs, quietly, and free the totals. */
 void traffic_forget(struct traffic *traffic);

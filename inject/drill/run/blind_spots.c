@@ -8,6 +8,11 @@
 #include <errno.h>
 #include <inttypes.h>
 
+static bool is_of_stall(enum lnd_event_kind kind)
+{
+	return kind == LND_EV_STALL || kind == LND_EV_STALL_END;
+}
+
 static bool hook_gives(size_t hook, enum lnd_event_kind kind)
 {
 	for (const enum lnd_event_kind *k = hook_table[hook].kinds; *k != LND_EV_NONE; k++)
@@ -22,7 +27,7 @@ static bool tracer_gives(enum lnd_event_kind kind)
 		if (hook_gives(hook, kind))
 			return true;
 	return kind == LND_EV_LOST || kind == LND_EV_BLIND || kind == LND_EV_HOOK_ATTACHED ||
-	       kind == LND_EV_HOOK_DETACHED;
+	       kind == LND_EV_HOOK_DETACHED || is_of_stall(kind);
 }
 
 /* Whether an event that went unseen could make it hold. */
@@ -56,8 +61,10 @@ static void check_hooks(struct run *run, const struct drill_expect *expect)
 		run_fail(run, -EOPNOTSUPP,
 			 "line %u counts %s events of the kernel, which reports none of that kind",
 			 expect->line, lnd_kind_name(kind));
-	for (size_t i = 0; i < KERNEL_HOOKS && tracer_hook_at(run->opts->tracer, i, &hook); i++)
-		if (hook.missing && hook_gives(i, kind))
+	for (size_t i = 0; tracer_hook_at(run->opts->tracer, i, &hook); i++)
+		if (hook.missing &&
+		    (i < KERNEL_HOOKS ? hook_gives(i, kind) :
+					is_of_stall(kind) && !strcmp(hook.name, STALL_HOOK)))
 			run_fail(run, -EOPNOTSUPP,
 				 "line %u counts %s events, but %s cannot be traced here; see "
 				 "'lndtrace doctor'",

@@ -70,6 +70,7 @@ order hold put 32 8 4096
 eventually 120 has_counted 2 'message-walk.*unknown-layout|unknown-layout.*message-walk'
 stop_watcher all
 
+# shellcheck disable=SC2016 # for jq
 checks_prelude='def peer($n): where({nid: "192.0.2.1@o2ib", peer: "192.0.2.\($n)@o2ib"});
 	def total($wanted): where($wanted) | map(.count) | add;
 	def stalled($n; $cause; $count): peer($n) | once({event: "stall", cause: $cause, count: $count, device: "rxe0"});'

@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# Healthy traffic that overfills both rails is no stall, for LAB_SATURATION_SECONDS (600).
+. tests/interop/messages.sh
+seconds=${LAB_SATURATION_SECONDS:-600}
+in_lab_with_lustre --guests 2 --timeout $((seconds + 300))
+
+# Its fewest credits were negative: messages had to queue.
+peer_was_overfilled() {
+	awk -v nid="$1" '$1 == nid && $9 < 0 { found = 1 } END { exit !found }' /sys/kernel/debug/lnet/peers ||
+		fail "no message waited for $1: $(</sys/kernel/debug/lnet/peers)"
+}
+
+saturate() {
+	local before
+
+	lnetctl discover 192.0.2.2@o2ib >/dev/null
+	lst_begin 192.0.2.1@o2ib 192.0.2.2@o2ib
+	lst_add bulk -1 32 brw read size=256k
+	lst_add small -1 64 ping
+	lst run bulk >/dev/null
+	lst run small >/dev/null
+	for ((elapsed = 0; elapsed < seconds; elapsed += 10)); do
+		before=$(packets rail0)+$(packets rail1)
+		sleep 10
+		(($(packets rail0) + $(packets rail1) - (before) > 1000)) || fail "the traffic stopped"
+	done
+	peer_was_overfilled 192.0.2.2@o2ib
+	peer_was_overfilled 198.51.100.2@o2ib1
+}
+
+start_both 'o2ib(rail0) o2ib1(rail1)'
+watch_messages events
+lab-barrier watching
+on_guest 1 saturate
+stop_watcher events
+lacks "$tmp/events" '"stall"|message-walk'
