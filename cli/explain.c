@@ -1,21 +1,28 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "report/findings/explain.h"
 #include "cli/command.h"
+#include "cli/filter_flags.h"
 #include "readers/site/evidence.h"
 #include "readers/source.h"
+#include "report/findings/explain_page.h"
 #include "util/output.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum { KEY_SINCE = 256, KEY_UNTIL };
+
 struct report {
 	char **paths;
 	int path_count;
-	bool json;
+	bool json, html;
+	struct question question;
+	struct nidset nids;
 
 	const char *path; /* that is being read */
 	struct explainer *explainer;
+	struct explain_page page;
 	struct file_read *files; /* an archive counts as those in it */
 	size_t file_count;
 	struct recording_part *parts;
@@ -27,8 +34,26 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	static char *standard_input[] = { "-" };
 	struct report *report = state->input;
+	struct lnd_error why;
 
 	switch (key) {
+	case KEY_SINCE:
+		report->question.since = option_time("--since", arg);
+		return 0;
+	case KEY_UNTIL:
+		report->question.until = option_time("--until", arg) ?: 1;
+		return 0;
+	case 'n':
+		if (nidset_add(&report->nids, arg, &why))
+			exit(command_fail(STATUS_USAGE, "--nid: %s", why.text));
+		report->question.nids = &report->nids;
+		return 0;
+	case ARGP_KEY_END:
+		if (report->html && report->json)
+			argp_error(state, "give --html or --json, not both");
+		if (report->question.until && report->question.until <= report->question.since)
+			argp_error(state, "--until must be later than --since");
+		return 0;
 	case ARGP_KEY_ARGS:
 		report->paths = state->argv + state->next;
 		report->path_count = state->argc - state->next;
@@ -47,6 +72,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp_option options[] = {
 	{ "json", SETS(struct report, json), NULL, 0,
 	  "Print a JSON line for each finding, then a summary", 0 },
+	{ "html", SETS(struct report, html), NULL, 0,
+	  "Print a self-contained page: the findings over the timeline", 0 },
+	{ "since", KEY_SINCE, "TIME", 0,
+	  "Only trouble from this time on, with its cause: '2026-01-31 12:00' is local, 2026-01-31T12:00:00Z is UTC",
+	  0 },
+	{ "until", KEY_UNTIL, "TIME", 0, "Only trouble before this time", 0 },
+	{ "nid", 'n', "RANGE,...", 0,
+	  "Only trouble that touched these nodes, with its cause: 192.0.2.1@o2ib or 192.0.2.[1-9]@o2ib",
+	  0 },
 	{ 0 },
 };
 
@@ -57,7 +91,8 @@ static const struct argp argp = {
 	.doc = "Say what went wrong, which side is at fault and what to do, from the files of one or more nodes.\v"
 	       "A FILE is a kernel log (dmesg, syslog, journalctl, lctl dk), a RoCE capture, a recording, or the output of 'lnetctl net show'; compressed or not, or a folder, tar or zip of those, a bundle from 'lndtrace collect' or a sosreport. '-', or none, is standard input. "
 	       "The exit status is 1 if a finding is an error, and 2 if a file could not be read.\n\n"
-	       "Example:\n  lndtrace explain client.dmesg server-messages.gz",
+	       "Examples:\n  lndtrace explain client.dmesg server-messages.gz\n"
+	       "  lndtrace explain --nid 192.0.2.17@o2ib --since '2026-01-31 03:00' site.tgz",
 };
 
 static void count_file(struct report *report, const struct source *source, struct file_read *file)
@@ -100,13 +135,16 @@ static void count_unread(struct report *report, struct file_read *file, const st
 }
 
 /* What came before an error is kept. */
-static int hand_over(struct explainer *explainer, struct source *source, struct lnd_error *why)
+static int hand_over(struct report *report, struct source *source, struct lnd_error *why)
 {
 	const struct source_event *item;
-	int got = 0, err = explainer_begin_file(explainer, source_name(source));
+	int got = 0, err = explainer_begin_file(report->explainer, source_name(source));
 
-	while (!err && (got = source_next(source, &item, why)) > 0)
-		err = explainer_take(explainer, item);
+	while (!err && (got = source_next(source, &item, why)) > 0) {
+		err = explainer_take(report->explainer, item);
+		if (!err && report->html)
+			err = explain_page_add(&report->page, &report->question, &item->event);
+	}
 	return err ? lnd_fail(why, err, "out of memory reading %s", source_name(source)) : got;
 }
 
@@ -120,7 +158,7 @@ static int read_file(void *context, struct input *in, struct lnd_error *why)
 	int err = source_open_input(in, &reading, &source, why);
 
 	if (!err) {
-		err = hand_over(report->explainer, source, why);
+		err = hand_over(report, source, why);
 		count_file(report, source, file);
 	}
 	source_close(source);
@@ -141,11 +179,14 @@ static int print_findings(struct report *report, struct explainer *explainer)
 	for (ssize_t i = 0; i < count; i++) {
 		explainer_finding(explainer, i, &finding);
 		verdict->findings[finding.severity]++;
-		(report->json ? finding_print_json : finding_print)(stdout, &finding);
+		if (!report->html)
+			(report->json ? finding_print_json : finding_print)(stdout, &finding);
 	}
+	if (report->html && explain_page_write(stdout, &report->page, explainer, count, verdict))
+		return command_fail(STATUS_UNABLE, "out of memory for the timeline");
 	if (report->json)
 		verdict_print_json(stdout, verdict, report->files, report->file_count);
-	else
+	else if (!report->html)
 		verdict_print(stdout, verdict);
 	if (verdict->unread || report->empty == report->file_count)
 		return STATUS_USAGE;
@@ -164,7 +205,7 @@ static int run(int argc, char **argv)
 	for (int i = 0; i < report.path_count; i++)
 		if (output_spares(report.paths[i], &why))
 			return command_fail(STATUS_USAGE, "%s", why.text);
-	report.explainer = explainer_new(NULL);
+	report.explainer = explainer_new(&report.question);
 	if (!report.explainer)
 		return command_fail(STATUS_UNABLE, "out of memory");
 	for (int i = 0; i < report.path_count; i++) {
@@ -180,6 +221,8 @@ static int run(int argc, char **argv)
 		free((char *)report.files[i].path);
 	free(report.files);
 	explainer_free(report.explainer);
+	chart_free(&report.page.chart);
+	nidset_free(&report.nids);
 	return status;
 }
 

@@ -12,4 +12,7 @@
  */
 extern const struct argp filter_flags;
 
+/* The argument of --since or --until, since the epoch. It exits if @text is no time. */
+uint64_t option_time(const char *flag, const char *text);
+
 #endif

@@ -9,9 +9,7 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { KEY_SINCE = 256, KEY_UNTIL };
@@ -43,38 +41,6 @@ static const struct argp_option options[] = {
 	{ "list-events", SETS(struct show, list), NULL, 0, "Name the kinds of event, and stop", 0 },
 	{ 0 },
 };
-
-static bool parse_local_time(const char *text, uint64_t *ns)
-{
-	static const char *const formats[] = { "%F %T", "%FT%T", "%F %R", "%FT%R", "%F" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		struct tm local = { .tm_isdst = -1 };
-		const char *rest = strptime(text, formats[i], &local);
-		char *end = NULL;
-		double fraction = rest && *rest == '.' ? strtod(rest, &end) : 0;
-		time_t seconds = mktime(&local);
-
-		if (!rest || *(end ? end : rest) || fraction >= 1 || seconds < 0 ||
-		    (uint64_t)seconds >= UINT64_MAX / LND_SEC)
-			continue;
-		*ns = (uint64_t)seconds * LND_SEC + (uint64_t)llround(fraction * LND_SEC);
-		return true;
-	}
-	return false;
-}
-
-static uint64_t option_time(const char *flag, const char *text)
-{
-	struct lnd_event ev = { 0 };
-
-	if (event_parse(&ev, LND_FIELD_time, text, NULL) && !parse_local_time(text, &ev.time))
-		exit(command_fail(STATUS_USAGE,
-				  "%s: '%.64s' is not a time; write '2026-01-31 12:00:00' (local) "
-				  "or 2026-01-31T12:00:00Z",
-				  flag, text));
-	return ev.time;
-}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -160,7 +126,7 @@ static int print_page(struct show *show, struct merge *merge, struct chart *char
 		return command_fail(STATUS_USAGE, "%s", why.text);
 	if (got || chart_make_lanes(chart))
 		return command_fail(STATUS_UNABLE, "out of memory for the timeline");
-	chart_write_html(chart, stdout);
+	chart_write_html(chart, NULL, stdout);
 	if (chart->left_out)
 		command_warn("the page holds the first %d events, and %" PRIu64
 			     " more did not fit; "

@@ -22,7 +22,8 @@ static bool is_during(const struct incident *effect, const struct incident *root
 {
 	bool may_last = (is_rail(root->id) || has_flag(root, STATE | STOPS_NODE)) && !root->ended &&
 			!root->back_in_use;
-	bool lasts = may_last && root->id != D_NI_DOWN && !has_flag(root, STOPS_NODE);
+	bool lasts = may_last && root->id != D_NI_DOWN && !has_flag(root, STOPS_NODE) &&
+		     (root->id != D_ROUTE_DOWN || effect->id == D_NO_ROUTE);
 	uint64_t lead = has_flag(root, LUSTRE) ? LUSTRE_LAG : SYMPTOM_LEAD;
 	uint64_t lag = has_flag(effect, LUSTRE) ? LUSTRE_LAG : SYMPTOM_LAG;
 
@@ -48,6 +49,8 @@ static bool is_peer(const struct incident *effect, lnd_nid_t nid)
 /* One node's view of a pair, twice. */
 static bool same_view(const struct incident *a, const struct incident *b)
 {
+	if (same_node(a, b) && !a->peer != !b->peer)
+		return is_peer(a, b->peer) || is_peer(b, a->peer);
 	if (!may_be(a->nid, b->nid) || a->peer != b->peer)
 		return false;
 	if (same_node(a, b))
@@ -132,7 +135,20 @@ static bool is_net(const struct incident *route, lnd_nid_t nid)
 /* A port that nothing ties to LNet answers only for what began as it went down. */
 static bool began_with(const struct incident *effect, const struct incident *rail)
 {
-	return !times_compare(rail, effect) || effect->first.ns <= rail->first.ns + SYMPTOM_LAG;
+	if (!rail->was_up && has_flag(effect, QUIET))
+		return false;
+	if (!times_compare(rail, effect))
+		return rail->was_up || rail->key.source != LND_SOURCE_LOG ||
+		       (!rail->first.clock && rail->seen_on == effect->seen_on);
+	return effect->first.ns <= rail->first.ns + SYMPTOM_LAG;
+}
+
+/* Once its traffic has moved to another rail, Lustre no longer feels the loss. */
+static bool has_moved_on(const struct explainer *explainer, const struct incident *rail,
+			 const struct incident *effect)
+{
+	return has_flag(effect, LUSTRE) && times_compare(rail, effect) &&
+	       effect->first.ns > rail->first.ns + LUSTRE_LAG && rail_spare(explainer, rail);
 }
 
 /* A router that loses either side is of no use from the other. */
@@ -212,7 +228,9 @@ static bool is_within_reach(const struct explainer *explainer, const struct inci
 		       (!effect->key.nid || effect->key.nid == root->key.nid);
 	if (same_pair(explainer, root, effect))
 		return true;
-	if (same_node(root, effect) && (has_flag(root, WHOLE_NODE) || !effect->peer))
+	if (same_node(root, effect) &&
+	    (has_flag(root, WHOLE_NODE) ||
+	     (!effect->peer && !LND_EVENT_HAS(effect->facts, peer_addr))))
 		return true;
 	if (root->id == D_SLOW_SERVER)
 		return effect->far == root->key.node && has_flag(effect, QUIET);
@@ -228,7 +246,7 @@ static bool accounts_for_symptom(const struct explainer *explainer, const struct
 	const struct diagnosis *cause = diagnosis_of(root);
 
 	if (cause->severity == SEVERITY_INFO && effect->id != D_REJECTED &&
-	    (!(cause->flags & FAILS_SENDS) || effect->id == D_EVICTED || !effect->peer))
+	    (!(cause->flags & FAILS_SENDS) || has_flag(effect, LUSTRE) || !effect->peer))
 		return false;
 	if (effect->id == D_REJECTED && !(cause->flags & (HANDSHAKE | FAILS_SENDS)))
 		return false;
@@ -306,8 +324,12 @@ static bool accounts_for(const struct explainer *explainer, const struct inciden
 	if (root->injected != effect->injected && same_cause(root, effect) &&
 	    !is_during(effect, root))
 		return false;
+	if (is_rail(root->id) && effect->id == D_DEVICE_WARNING)
+		return same_node(root, effect) && rails_match(root, effect) &&
+		       is_during(effect, root);
 	if (is_rail(root->id))
-		return rank != RANK_ALONE && rail_accounts_for(root, effect);
+		return rank != RANK_ALONE && rail_accounts_for(root, effect) &&
+		       !has_moved_on(explainer, root, effect);
 	if (has_flag(effect, STARTUP) || effect->id == D_OUT_OF_MEMORY)
 		return accounts_for_startup(root, effect) ||
 		       (root->id == effect->id && is_same_trouble(explainer, root, effect));
@@ -365,31 +387,30 @@ static uint64_t distance(const struct incident *root, const struct incident *eff
 	return moments_apart(root->first, effect->first);
 }
 
-static bool is_better_parent(const struct incident *root, const struct incident *effect)
+/* Lustre tells of one failure in several lines, of which some name no peer. */
+static bool is_sibling(const struct incident *root, const struct incident *effect)
 {
-	const struct incident *rival = effect->parent;
-	bool root_explains, rival_explains;
+	return !effect->peer && root->key.kind == effect->key.kind && has_flag(effect, LUSTRE) &&
+	       same_node(root, effect) && start_together(root, effect);
+}
 
-	if (!rival)
-		return true;
-	if (is_rail(root->id) != is_rail(rival->id))
-		return is_rail(root->id);
-	root_explains = diagnosis_of(root)->rank > RANK_SYMPTOM;
-	rival_explains = diagnosis_of(rival)->rank > RANK_SYMPTOM;
-	if (effect->id != D_REJECTED &&
-	    diagnosis_of(root)->severity != diagnosis_of(rival)->severity &&
-	    (diagnosis_of(root)->severity == SEVERITY_INFO ||
-	     diagnosis_of(rival)->severity == SEVERITY_INFO))
-		return diagnosis_of(rival)->severity == SEVERITY_INFO;
-	if (root_explains != rival_explains)
-		return root_explains;
-	if (!root_explains)
-		return outranks(root, rival);
-	if (same_cause(root, effect) != same_cause(rival, effect))
-		return same_cause(root, effect);
-	if (distance(root, effect) != distance(rival, effect))
-		return distance(root, effect) < distance(rival, effect);
-	return outranks(root, rival);
+/* Of two that could account for @effect, which does so better. */
+static int compare_parents(const struct incident *a, const struct incident *b,
+			   const struct incident *effect)
+{
+	const struct diagnosis *x = diagnosis_of(a), *y = diagnosis_of(b);
+
+	ORDER_BY(is_sibling(b, effect), is_sibling(a, effect));
+	ORDER_BY(is_rail(b->id), is_rail(a->id));
+	if (effect->id != D_REJECTED)
+		ORDER_BY(x->severity == SEVERITY_INFO, y->severity == SEVERITY_INFO);
+	ORDER_BY(x->rank == RANK_SYMPTOM, y->rank == RANK_SYMPTOM);
+	if (x->rank != RANK_SYMPTOM)
+		ORDER_BY(same_cause(b, effect), same_cause(a, effect));
+	else
+		ORDER_BY(a->id, b->id);
+	ORDER_BY(distance(a, effect), distance(b, effect));
+	return compare_standing(a, b);
 }
 
 static void offer_parent(const struct explainer *explainer, struct incident *root,
@@ -397,7 +418,7 @@ static void offer_parent(const struct explainer *explainer, struct incident *roo
 {
 	if (root->series != effect->series && !(root->key.leads_up && root->parent) &&
 	    outranks(root, effect) && accounts_for(explainer, root, effect) &&
-	    is_better_parent(root, effect))
+	    (!effect->parent || compare_parents(root, effect->parent, effect) < 0))
 		effect->parent = root;
 }
 
@@ -548,7 +569,10 @@ void causes_find(struct explainer *explainer)
 			nearby_visit(explainer, effect, effect->last.ns, offer_restart);
 		continue_series(explainer, effect);
 	}
-	FOR_EACH_INCIDENT(injection, explainer)
-		if (injection->id == D_FAULT && injection->blamed)
-			injection->count = 0;
+	FOR_EACH_INCIDENT(incident, explainer) {
+		if (incident->id == D_FAULT && incident->blamed)
+			incident->count = 0;
+		if (incident->count && !has_flag(incident, QUIET))
+			root_of(incident)->in_network = true;
+	}
 }

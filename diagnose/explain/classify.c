@@ -15,6 +15,9 @@
 /* Each failed send costs 100, so this takes more than a passing fault. */
 #define LOW_HEALTH 500
 
+/* A sound node drops a few messages as its services start and stop. */
+#define FEW_DROPS 10
+
 /* Each list ends with what any other cause suggests. */
 struct by_cause {
 	const char *cause;
@@ -310,6 +313,10 @@ static enum diagnosis_id diagnose_note(const struct lnd_event *ev)
 {
 	enum diagnosis_id id = look_up(notes, cause_of(ev));
 
+	/* A node's late answer to itself, as when a target mounts, never crossed the network. */
+	if (id == D_DROPPED && LND_EVENT_HAS(ev, nid) && LND_EVENT_HAS(ev, peer) &&
+	    ev->nid == ev->peer)
+		return D_NONE;
 	if (id != D_NOT_UNDERSTOOD)
 		return id;
 	if (!strcmp(cause_of(ev), "timed-out"))
@@ -424,6 +431,11 @@ enum diagnosis_id diagnose_event(const struct lnd_event *ev)
 		return diagnose_ending(ev);
 	case LND_EV_NI_UP:
 		return diagnose_ni_up(ev);
+	case LND_EV_COUNTER:
+		return !strcmp(cause_of(ev), "drops") && LND_EVENT_HAS(ev, count) &&
+				       ev->count < FEW_DROPS ?
+			       D_COUNTED_WAITS :
+			       diagnose_by_cause(ev);
 	case LND_EV_STALL:
 		return diagnose_stall(ev);
 	case LND_EV_QUEUE_ERROR:

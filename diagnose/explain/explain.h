@@ -51,6 +51,7 @@ struct finding {
 
 	uint64_t count, skipped; /* how often, and how many of those the kernel only counted */
 	struct moment first, last;
+	struct moment last_effect; /* or @last, if that is later */
 	size_t evidence_count;
 	const struct evidence *evidence[FINDING_EVIDENCE];
 };

@@ -121,11 +121,9 @@ static const char *look_up_phrase(struct telling *t, const char *key)
 	if (!strcmp(key, "eviction_reason"))
 		return name_eviction_reason(root);
 	if (!strcmp(key, "network_sign"))
-		return member_with(root, D_BULK_FAILED) ?
-			       "after network errors on its transfers" :
-		       shows_network_trouble(root) ?
-			       "after network errors" :
-			       "with no sign of network trouble in these files";
+		return member_with(root, D_BULK_FAILED) ? "after network errors on its transfers" :
+		       root->in_network			? "after network errors" :
+					  "with no sign of network trouble in these files";
 	if (!strcmp(key, "errno_meaning"))
 		return startup_errno_meaning(LND_EVENT_HAS(t->facts, error) ? t->facts->error : 0);
 	if (!strcmp(key, "layer"))
@@ -218,7 +216,7 @@ static const char *name_ending(const struct incident *back)
 	case D_CONNECTED:
 		return " The connection then came up.";
 	case D_STALL_OVER:
-		return " The wait then ended.";
+		return " They were later delivered, resent or given up.";
 	case D_NI_ADDED:
 		return " It started later.";
 	default:

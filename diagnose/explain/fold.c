@@ -19,18 +19,24 @@ struct likeness {
 /* A hash that is the same for roots that are alike, or 0 for one that stays as it is. */
 typedef uint64_t likeness_of(const struct incident *root);
 
+/* An eviction after network errors is another matter than one without. */
+static unsigned int kind_of_tree(const struct incident *root)
+{
+	return root->injected << 1 | (root->id == D_EVICTED && root->in_network);
+}
+
 static uint64_t same_limits(uint64_t hash, const struct incident *root)
 {
 	const struct lnd_event *facts = root->facts;
 
 	hash = print_mix(hash, LND_EVENT_HAS(facts, queue_depth) ? facts->queue_depth : 0);
 	hash = print_mix(hash, LND_EVENT_HAS(facts, offered_depth) ? facts->offered_depth : 0);
-	return print_mix(hash, (uint64_t)root->id << 16 | root->key.role << 8 | root->injected);
+	return print_mix(hash, (uint64_t)root->id << 16 | root->key.role << 8 | kind_of_tree(root));
 }
 
 static uint64_t recurrence(const struct incident *root)
 {
-	uint64_t hash = hash_text(root->injected << 8 | root->crowd, diagnosis_of(root)->cause);
+	uint64_t hash = hash_text(kind_of_tree(root) << 8 | root->crowd, diagnosis_of(root)->cause);
 
 	if (root->crowd != CROWD_AT_PEER && root->crowd != CROWD_IN_FABRIC)
 		hash = print_mix(print_mix(hash, (uintptr_t)root->key.node), root->nid);
@@ -67,8 +73,10 @@ static uint64_t same_node_many_peers(const struct incident *root)
 
 static uint64_t same_everywhere(const struct incident *root)
 {
+	if (has_flag(root, STARTUP | BY_CAUSE))
+		return same_limits(root->key.detail, root);
 	if (is_rail(root->id) || (root->peer && !is_harmless(root)) || has_flag(root, STOPS_NODE))
-		return has_flag(root, STARTUP) ? same_limits(root->key.detail, root) : 0;
+		return 0;
 	return same_limits(0, root);
 }
 

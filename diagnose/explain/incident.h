@@ -76,6 +76,7 @@ struct incident {
 	/* Its place in a tree */
 	enum severity severity;
 	enum crowd crowd;
+	bool in_network; /* something in its tree is a sign of trouble in the network */
 	bool injected, folded, seen_by_peer, blamed, wanted;
 	const struct incident *fault;
 	struct incident *parent, *next_member, *last_member;
@@ -162,7 +163,6 @@ struct outage rail_outage(const struct explainer *explainer, const struct incide
 /* weigh.c: what the whole of a tree shows. */
 /* @out is the root's first event, with what its members add. */
 void pool_facts(const struct incident *root, struct lnd_event *out);
-bool shows_network_trouble(const struct incident *root);
 bool is_negotiation_cut_short(const struct incident *root);
 bool all_came_back(const struct incident *root);
 bool all_ended(const struct incident *root);

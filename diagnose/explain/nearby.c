@@ -81,6 +81,9 @@ static void file_under_topics(struct nearby *nearby, struct incident *incident)
 	uint64_t sort = (uint64_t)key->id << 24 | key->role << 16 | key->clock << 8 |
 			key->node->is_capture << 1 | !own;
 
+	/* It bears on nothing, and has as many series as wordings. */
+	if (key->id == D_NOT_UNDERSTOOD)
+		return;
 	file(nearby, topic_of(ON_NODE_WITH, node, party_of(incident)), series, incident);
 	if (has_flag(incident, RECOVERY))
 		return;

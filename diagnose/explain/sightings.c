@@ -151,11 +151,13 @@ static struct subject subject_of(const struct sighting *in, struct node *node, e
 	};
 }
 
-/* Where a file has no times, the order of its lines is its clock. */
+/* Where a file has no times, the order of its lines is its clock. A counter has none. */
 static struct moment moment_of(const struct source_event *item)
 {
 	const struct lnd_event *ev = &item->event;
 
+	if (ev->kind == LND_EV_COUNTER)
+		return (struct moment){ CLOCK_UNKNOWN, 0 };
 	if (LND_EVENT_HAS(ev, time))
 		return (struct moment){ CLOCK_SINCE_EPOCH, ev->time };
 	if (LND_EVENT_HAS(ev, uptime_ns))

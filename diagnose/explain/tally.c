@@ -115,9 +115,18 @@ static void count(const struct incident *root, struct finding *out)
 	}
 }
 
+static struct moment last_effect(const struct incident *root, struct moment last)
+{
+	FOR_EACH_MEMBER(member, root)
+		if (times_compare(member, root) && member->last.ns > last.ns)
+			last = member->last;
+	return last;
+}
+
 void finding_tally(const struct incident *root, struct finding *out)
 {
 	count(root, out);
+	out->last_effect = last_effect(root, out->last);
 	count_ends(root, out);
 	choose_evidence(root, out);
 }

@@ -78,14 +78,6 @@ bool all_ended(const struct incident *root)
 	return root->ended || root->recurred;
 }
 
-bool shows_network_trouble(const struct incident *root)
-{
-	FOR_EACH_MEMBER(member, root)
-		if (!has_flag(member, QUIET))
-			return true;
-	return false;
-}
-
 static enum severity weigh_rail(const struct explainer *explainer, struct incident *root)
 {
 	struct outage outage = rail_outage(explainer, root);
@@ -120,6 +112,9 @@ static enum severity weigh(const struct explainer *explainer, struct incident *r
 
 	if (member_with(root, D_EVICTED) || member_with(root, D_MOUNT_FAILED))
 		return SEVERITY_ERROR;
+	/* The harmless line that told its reason may be one that gave way. */
+	if (root->id == D_REJECTED && explainer->shortfall.harmless)
+		return SEVERITY_INFO;
 	if (is_negotiation_cut_short(root) ||
 	    (root->id == D_TOO_EARLY && lasted_longer(root, LONGEST_START)))
 		return SEVERITY_WARNING;

@@ -146,12 +146,11 @@ static void print_moment(FILE *out, const char *before, struct moment moment)
 	fprintf(out, "%s%s", before, text);
 }
 
-static void print_heading(FILE *out, const struct finding *finding)
+void finding_print_extent(FILE *out, const struct finding *finding)
 {
 	bool lasted = finding->last.ns >= finding->first.ns + LND_SEC;
 
-	severity_print(out, finding->severity);
-	fprintf(out, "%s%s", finding->cause, finding->injected ? " (injected)" : "");
+	fputs(finding->injected ? " (injected)" : "", out);
 	if (finding->count > 1)
 		fprintf(out, ", %" PRIu64 " times", finding->count);
 	if (finding->skipped)
@@ -176,34 +175,34 @@ static const char *fault_in_words(const struct finding *finding)
 	return *finding->at_fault ? finding->at_fault : "cannot tell from this";
 }
 
-static void print_fault(FILE *out, const struct finding *finding)
+void finding_print_paragraphs(FILE *out, const struct finding *finding, paragraph_printer *print)
 {
 	const char *host = finding->at_fault_host, *words = fault_in_words(finding);
-	char text[256];
+	char text[512];
+	size_t len = 0;
 
 	if (host && strcmp(host, words) != 0) {
 		snprintf(text, sizeof(text), "%s (%s)", host, words);
 		words = text;
 	}
-	print_paragraph(out, "At fault: ", words);
-}
-
-void finding_print(FILE *out, const struct finding *finding)
-{
-	char text[512] = "";
-	size_t len = 0;
-
-	print_heading(out, finding);
-	print_paragraph(out, "", finding->summary);
-	print_fault(out, finding);
+	print(out, "At fault: ", words);
 	for (const char *const *cause = finding->candidates; cause && *cause; cause++)
 		len += snprintf(text + len, sizeof(text) - len, "%s%s", len ? ", " : "", *cause);
 	if (*finding->settled_by)
 		snprintf(text + len, sizeof(text) - len, ". The kernel log of %s would settle it.",
 			 finding->settled_by);
 	if (len)
-		print_paragraph(out, "Candidates: ", text);
-	print_paragraph(out, "What to do: ", finding->advice);
+		print(out, "Candidates: ", text);
+	print(out, "What to do: ", finding->advice);
+}
+
+void finding_print(FILE *out, const struct finding *finding)
+{
+	severity_print(out, finding->severity);
+	fputs(finding->cause, out);
+	finding_print_extent(out, finding);
+	print_paragraph(out, "", finding->summary);
+	finding_print_paragraphs(out, finding, print_paragraph);
 	for (size_t i = 0; i < finding->evidence_count; i++) {
 		const struct evidence *evidence = finding->evidence[i];
 

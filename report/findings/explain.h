@@ -18,6 +18,11 @@ struct file_read {
 void finding_print(FILE *out, const struct finding *finding);
 void finding_print_json(FILE *out, const struct finding *finding);
 
+/* Parts that the page shares. The extent, ", 3 times, at ...", holds no text from outside. */
+typedef void paragraph_printer(FILE *out, const char *label, const char *text);
+void finding_print_paragraphs(FILE *out, const struct finding *finding, paragraph_printer *print);
+void finding_print_extent(FILE *out, const struct finding *finding);
+
 void verdict_print(FILE *out, const struct verdict *verdict);
 void verdict_print_json(FILE *out, const struct verdict *verdict, const struct file_read *read,
 			size_t count);

@@ -43,8 +43,31 @@ int chart_make_lanes(struct chart *chart);
 
 bool lane_holds(const struct lane *lane, const struct lnd_event *ev);
 
-/* Write a page that needs no other file, and on which text from the events is only text. */
-void chart_write_html(const struct chart *chart, FILE *out);
+/* A stretch of time with a lane of its own, above the rails. It leads to the element "band-N". */
+struct chart_band {
+	char title[64], place[128];
+	const char *tone; /* "bad", "warning" or "plain" */
+	size_t number;
+	uint64_t from, to;
+};
+
+/* What a page has besides the timeline. */
+struct chart_extras {
+	const char *title;
+	void (*write_top)(FILE *out, const void *context);
+	const void *context;
+	const struct chart_band *bands;
+	size_t band_count;
+};
+
+/* Write @text so that it is only text, within an element or a quoted attribute. */
+void html_write_text(FILE *out, const char *text);
+
+/*
+ * Write a page that needs no other file, and on which text from the events is only text.
+ * @extras may be NULL.
+ */
+void chart_write_html(const struct chart *chart, const struct chart_extras *extras, FILE *out);
 
 void chart_free(struct chart *chart);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* The timeline as a page. Text from events goes through write_text() and nowhere else. */
+/* The timeline as a page. Text from events goes through html_write_text() and nowhere else. */
 #include "model/event.h"
 #include "model/story.h"
 #include "report/timeline/chart.h"
@@ -28,7 +28,7 @@ static const char *const tone_classes[] = {
 	[TONE_BAD] = "bad",	[TONE_FAULT] = "fault",
 };
 
-static void write_text(FILE *out, const char *text)
+void html_write_text(FILE *out, const char *text)
 {
 	while (*text) {
 		size_t len = text_printable_len(text);
@@ -46,7 +46,7 @@ static void write_text(FILE *out, const char *text)
 static void write_element(FILE *out, const char *tag, const char *text)
 {
 	fprintf(out, "<%s>", tag);
-	write_text(out, text);
+	html_write_text(out, text);
 	fprintf(out, "</%s>", tag);
 }
 
@@ -64,13 +64,13 @@ static void write_lane_name(FILE *out, const struct lane *lane)
 		      lane->netdev[0] ? lane->netdev :
 					"no rail named");
 	fputs("<small>", out);
-	write_text(out, lane->host);
+	html_write_text(out, lane->host);
 	fputs(" ", out);
-	write_text(out, lane->device);
+	html_write_text(out, lane->device);
 	if (lane->port)
 		fprintf(out, ":%u", lane->port);
 	fputs(" ", out);
-	write_text(out, lane->netdev);
+	html_write_text(out, lane->netdev);
 	fputs("</small></div>", out);
 }
 
@@ -182,12 +182,26 @@ static void write_marks(FILE *out, const struct chart *chart, const struct lane 
 		fprintf(out, "<a href=\"#e%zu\" class=\"%s\" style=\"--t:%.9f\" title=\"%s: ", i,
 			tone_classes[event_tone(ev)], seconds_at(chart, chart->entries[i].moment),
 			lnd_kind_name(ev->kind));
-		write_text(out, story.text);
+		html_write_text(out, story.text);
 		fputs("\"></a>\n", out);
 	}
 }
 
-static void write_lanes(FILE *out, const struct chart *chart)
+static void write_band(FILE *out, const struct chart *chart, const struct chart_band *band)
+{
+	uint64_t from = band->from > chart->first ? band->from : chart->first;
+	uint64_t to = band->to > from ? band->to : from;
+
+	fputs("<div class=\"lane\"><div class=\"name\">", out);
+	write_element(out, "b", band->title);
+	write_element(out, "small", band->place);
+	fprintf(out,
+		"</div><div class=\"track\"><a href=\"#band-%zu\" class=\"band %s\" "
+		"style=\"--t:%.9f;--w:%.9f\"></a></div></div>\n",
+		band->number, band->tone, seconds_at(chart, from), (double)(to - from) / LND_SEC);
+}
+
+static void write_lanes(FILE *out, const struct chart *chart, const struct chart_extras *extras)
 {
 	double length = seconds_at(chart, chart->last);
 	double full = 0;
@@ -202,6 +216,8 @@ static void write_lanes(FILE *out, const struct chart *chart)
 		"<div id=\"lanes\" style=\"--from:%.9f;--span:%.9f\">\n"
 		"<div class=\"axis\"><div></div><div class=\"track\"></div></div>\n",
 		-MARGIN * length, (1 + 2 * MARGIN) * length);
+	for (size_t i = 0; i < extras->band_count; i++)
+		write_band(out, chart, &extras->bands[i]);
 	for (size_t i = 0; i < chart->lane_count; i++) {
 		const struct lane *lane = &chart->lanes[i];
 
@@ -255,8 +271,8 @@ static void write_summary(FILE *out, const struct chart *chart)
 	size_t events = chart->count - chart->readings;
 	char start[LND_FIELD_CHARS];
 
-	fprintf(out, "<h1>lndtrace timeline</h1>\n<p>%zu event%s over %s", events,
-		events == 1 ? "" : "s", duration_str(chart->last - chart->first).text);
+	fprintf(out, "<p>%zu event%s over %s", events, events == 1 ? "" : "s",
+		duration_str(chart->last - chart->first).text);
 	if (chart->count && event_format(&chart->entries[0].event, LND_FIELD_time, start) > 0)
 		fprintf(out, " from %s", start);
 	fputs(". Drag across the lanes to zoom, double-click to zoom out, "
@@ -275,17 +291,22 @@ static void write_summary(FILE *out, const struct chart *chart)
 	      out);
 }
 
-void chart_write_html(const struct chart *chart, FILE *out)
+void chart_write_html(const struct chart *chart, const struct chart_extras *extras, FILE *out)
 {
+	static const struct chart_extras plain = { .title = "lndtrace timeline" };
+
+	extras = extras ?: &plain;
 	fprintf(out,
 		"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		"style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width\">\n"
-		"<title>lndtrace timeline</title>\n<style>\n%s</style>\n</head>\n<body>\n",
-		html_style);
+		"<title>%s</title>\n<style>\n%s</style>\n</head>\n<body>\n<h1>%s</h1>\n",
+		extras->title, html_style, extras->title);
+	if (extras->write_top)
+		extras->write_top(out, extras->context);
 	write_summary(out, chart);
-	write_lanes(out, chart);
+	write_lanes(out, chart, extras);
 	write_table(out, chart);
 	fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", html_script);
 }

@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		overview_print_json(&overview, out);
 	}
 	if (!chart_make_lanes(&chart))
-		chart_write_html(&chart, out);
+		chart_write_html(&chart, NULL, out);
 	fclose(out);
 	for (size_t at = 0, step; at < len; at += step) {
 		step = text[at] == '\n' ? 1 : text_printable_len(text + at);

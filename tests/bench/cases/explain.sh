@@ -1,5 +1,6 @@
 #!/bin/bash
-# explain on 1 GiB of log: one where LNet has one line in ten, and one where it has them all.
+# explain on 1 GiB of log, one where LNet has one line in ten and one where it has them all, and
+# on the logs of 10,000 hosts. Its work is on one thread, so it is judged by CPU time.
 . tests/bench/lib.sh
 
 # lines OTHERS: about 1 MiB of syslog, with OTHERS lines of no interest after each of LNet's.
@@ -26,11 +27,12 @@ grow() {
 	done
 }
 
-# run FILE: leave its time in $seconds and $cpu, and its memory in $kib.
+# run FILE...: leave its time in $seconds and $cpu, and its memory in $kib.
 run() {
-	/usr/bin/time -o "$tmp/time" -f '%e %M %U+%S' "$lndtrace" explain --json "$1" >"$tmp/out" || true
+	/usr/bin/time -o "$tmp/time" -f '%e %M %U+%S' "$lndtrace" explain --json "$@" >"$tmp/out" || true
 	holds "$tmp/out" '.[-1] | .errors > 0 and .not_understood == 0 and .files[0].error == null'
 	read -r seconds kib cpu < <(tail -n 1 "$tmp/time")
+	cpu=$(calc "$cpu")
 }
 
 grep_seconds() {
@@ -42,13 +44,36 @@ row mixed 'explain 1 GiB of syslog, a tenth from LNet' s '< 10'
 row dense 'explain 1 GiB of syslog, all from LNet' s '< 10'
 row memory 'its peak memory' MiB '< 100'
 row linear 'its time, over 8 times that for 128 MiB' ratio '< 1.5'
+row site 'explain the logs of 10,000 hosts, which all lose one server' s '< 10'
+row site-memory 'its peak memory' MiB '< 500'
+row site-linear 'its time, over 10 times that for 1,000 hosts' ratio '< 1.5'
+row needle 'explain the logs of 10,000 hosts, of which one loses its link' s '< 10'
+
+# site HOSTS CULPRIT SETTING: run on a file for each host, and see that the culprit is named.
+site() {
+	rm -rf "$tmp/site" && mkdir "$tmp/site"
+	awk -v hosts="$1" -v dir="$tmp/site" -v "$3" -f tests/support/site_logs.awk
+	run "$tmp/site"/*
+	holds "$tmp/out" ".[0].at_fault_host == \"$2\" and .[-1].errors == 1 and .[-1].warnings == 0"
+}
+
+for _ in $(rounds); do
+	site 1000 oss07 dead=7
+	tenth=$cpu
+	site 10000 oss07 dead=7
+	sample site lndtrace "$cpu"
+	sample site-memory lndtrace "$(calc "$kib / 1024")"
+	sample site-linear lndtrace "$(calc "$cpu / (10 * $tenth)")"
+	site 10000 cn07777 lose=cn07777
+	sample needle lndtrace "$cpu"
+done
 
 lines 9 >"$tmp/piece"
 grow "$tmp/piece" 1024 >"$tmp/log"
 for _ in $(rounds); do
 	run "$tmp/log"
-	sample mixed lndtrace "$seconds"
-	reference mixed 'CPU time' "$(calc "$cpu")"
+	sample mixed lndtrace "$cpu"
+	reference mixed 'wall time' "$seconds"
 	reference mixed 'grep -c' "$(grep_seconds "$tmp/log")"
 done
 
@@ -57,11 +82,11 @@ grow "$tmp/piece" 128 >"$tmp/eighth"
 grow "$tmp/eighth" 8 >"$tmp/log"
 for _ in $(rounds); do
 	run "$tmp/eighth"
-	eighth=$seconds
+	eighth=$cpu
 	run "$tmp/log"
-	sample dense lndtrace "$seconds"
-	reference dense 'CPU time' "$(calc "$cpu")"
+	sample dense lndtrace "$cpu"
+	reference dense 'wall time' "$seconds"
 	reference dense 'grep -c' "$(grep_seconds "$tmp/log")"
 	sample memory lndtrace "$(calc "$kib / 1024")"
-	sample linear lndtrace "$(calc "$seconds / (8 * $eighth)")"
+	sample linear lndtrace "$(calc "$cpu / (8 * $eighth)")"
 done

@@ -1,0 +1,131 @@
+#!/bin/bash
+# explain on whole incidents: across time, across a site, and as a page.
+. tests/lib.sh
+
+export TZ=UTC
+site=$PWD/tests/support/site_logs.awk
+cd tests/data/incidents
+
+# finds 'SEVERITY CAUSE, ...' FILTER ARGUMENT...: the findings that matter, and more about them.
+finds() {
+	"$lndtrace" explain --json "${@:3}" >"$tmp/out" 2>"$tmp/err" || true
+	holds "$tmp/out" "([.[:-1][] | select(.severity != \"info\") | \"\(.severity) \(.cause)\"] | join(\", \") == \"$1\")
+		and (.[-1].healthy | not) and ($2)"
+}
+
+says() {
+	echo "(.[0].summary | test(\"$1\"))"
+}
+
+finds 'error evicted' "$(says '10.20.1.17@o2ib2 was evicted.*after network errors on its transfers')" evictions.syslog
+grep 'evict' evictions.syslog | finds 'error evicted' "$(says 'no sign of network trouble')"
+finds 'error rpc-timeout' '.[0] | .peer == "192.0.2.21@o2ib" and (.advice | test("neterror"))' rpc-timeouts-healthy.syslog
+finds 'error ni-down' '.[0].nid == "2001:db8::1@tcp"' ipv6-ni-down.yaml
+finds 'error link-down' "$(says 'Bad or shorted cable')" cable-error.syslog
+grep -E 'Link DOWN|Cable' driver-lines.syslog | grep mlx5 | finds 'error link-down' "$(says 'cable error')"
+finds 'error shutdown-stuck' '.[0].nid == "10.0.0.1@o2ib"' zombie-ni.syslog
+
+finds 'error link-down' "$(says 'Nothing here shows it coming back')" rotated/*
+cat rotated/* | tac | finds 'error link-down' '.[0].first | startswith("2026-12-20")'
+finds 'error no-listener' '.[0].summary | test("then came up") | not' fails-again.jsonl
+head -n 3 fails-again.jsonl | finds 'warning no-listener' "$(says 'then came up')"
+finds 'warning link-down' '.[0].count == 1' twice/* twice/syslog
+tar -czf "$tmp/two.tgz" two-nodes
+finds 'error link-down' '.[0].summary | test("could go on") | not' "$tmp/two.tgz"
+finds 'error path-loss, warning ni-down' '.[1].first_uptime_ns < 53e9 and .[0].first_uptime_ns > 63e9' flap-then-silence.*
+
+finds 'error gateway-not-routing, error no-listener' '.[0].at_fault == "192.0.2.1@o2ib"' gateway-not-routing.dmesg
+finds 'error link-down' '.[0] | .at_fault_host == "rtr01" and (.summary | test("could go on") | not)' router-link-down.syslog
+grep -v rtr01 router-link-down.syslog | grep -v oss | finds 'error path-loss' '.[0].at_fault == "10.20.0.201@o2ib2"'
+
+finds 'error startup-failed' "$(says 'ENODATA.*Retry handler not running')" kfi-not-ready.dmesg
+tail -n 1 kfi-not-ready.dmesg | finds 'error startup-failed' "$(says 'ENODATA.*retry handler')"
+finds 'error startup-failed' "$(says 'port 988 is taken')" port-988-in-use.dmesg
+finds 'error startup-failed' "$(says 'ko2iblnd.*another RDMA stack')" symbol-mismatch-only.syslog
+finds 'error size-mismatch' '.[0].advice | test("LU-17525")' match-too-big.dmesg
+finds 'error assertion' "$(says 'in LNet')" lbug.dmesg
+finds 'error wrong-nid' true tcp-no-matching-ni.dmesg
+finds 'error wrong-nid, error path-loss, error path-loss, warning connection-lost' true tcp-lines.syslog
+
+# A site: harmless traffic hides nothing, and the party that the losses share is named.
+awk -v hosts=1000 -v lose='cn00007 cn00500 cn00999' -f "$site" |
+	finds 'error link-down, error link-down, error link-down' '[.[:3][].at_fault_host] == ["cn00007", "cn00500", "cn00999"] and length == 5'
+awk -v hosts=50 -v dead=7 -f "$site" | finds 'error path-loss' '.[0] | .at_fault_host == "oss07" and .host_count == 50'
+awk -v hosts=50 -v dead=7 -v lose=cn00003 -f "$site" | finds 'error link-down, error path-loss' '.[1].host_count == 49'
+
+at() {
+	echo "2026-03-01T$1+0000 $2 kernel: ${*:3}"
+}
+
+added() {
+	at 00:00:00 "$1" "LNet: Added LNI $2 [8/256/0/180]"
+}
+
+silent() {
+	at "$1" "$2" "LNetError: 9:0:(o2iblnd_cb.c:2:kiblnd_check_conns()) Timed out RDMA with $3 (51): c: 7, oc: 0, rc: 8"
+}
+
+evicts() {
+	at "$1" "$2" "LustreError: 138-a: fs-OST0001: A client on nid $3 was evicted due to a lock blocking callback time out: rc -110"
+}
+
+for s in 1 2 3 4; do silent 03:00:0$s cn1 10.0.0.$s@o2ib; done | finds 'error path-loss' '.[0].at_fault_host == "cn1"'
+for s in 1 2 3; do silent 0$s:00:00 cn1 10.0.0.$s@o2ib; done |
+	finds 'error path-loss, error path-loss, error path-loss' 'all(.side != "local")'
+for c in 1 2 3; do for s in 1 2 3; do silent 03:00:0$s cn$c 10.0.0.$s@o2ib; done; done |
+	finds 'error path-loss' '.[0] | .side == "path" and .at_fault == null'
+
+# Lustre names the primary NID, whichever rail failed. A link's return ends only its own loss.
+{
+	added cn1 10.0.0.9@o2ib
+	added cn1 10.1.0.9@o2ib1
+	added oss1 10.0.0.1@o2ib
+	at 02:55:00 cn1 'mlx5_core 0000:3b:00.0 ib1: Link down'
+	at 02:55:00 cn1 'LNet: 17:0:(o2iblnd.c:1:f()) Fatal device error for NI 10.1.0.9@o2ib1'
+	at 02:56:00 cn1 'mlx5_core 0000:3b:00.1 ib0: Link up'
+	evicts 03:00:10 oss1 10.0.0.9@o2ib
+	evicts 09:00:00 oss1 10.0.0.8@o2ib
+	at 12:00:00 oss1 'LNet: Using FastReg for registration'
+} >"$tmp/night"
+finds 'error link-down, error evicted' "$(says 'Nothing here shows it coming back.*eviction of 10.0.0.9@o2ib')" "$tmp/night"
+finds 'error link-down' true --since '2026-03-01 03:00' --until '2026-03-01 03:05' "$tmp/night"
+finds 'error link-down' true --nid 10.0.0.9@o2ib "$tmp/night"
+finds 'error evicted' true --nid 10.0.0.8@o2ib "$tmp/night"
+expect 0 "$lndtrace" explain --json --since '2026-03-01 01:00' --until '2026-03-01 02:00' "$tmp/night"
+holds "$tmp/out" 'length == 1 and .[0].healthy'
+expect 2 "$lndtrace" explain --since 2026-03-02 --until 2026-03-01 "$tmp/night"
+
+# A rail that has a spare, or one route, does not answer for all that happens ever after.
+{ cat "$tmp/night" && evicts 11:00:00 oss1 10.0.0.9@o2ib; } |
+	finds 'error link-down, error evicted' "$(says 'no sign of network trouble' | sed s/0/1/)" --nid 10.0.0.9@o2ib
+
+# "Healthy" needs evidence that covers the question.
+finds '' '.[0].covered == false' --until 2026-02-01 "$tmp/night"
+finds '' '.[0].covered == false' --nid 10.9.9.9@o2ib "$tmp/night"
+at 01:00:00 cn1 'mlx5_core 0000:3b:00.0 ib0: Link up' | finds '' true
+{ added cn1 10.0.0.9@o2ib && at 01:00:00 cn1 'Lustre: something new'; } | finds '' '.[0].not_understood == 1'
+{ added cn1 10.0.0.9@o2ib && at 01:00:00 cn1 'LustreError: 1:0:(new.c:1:f()) <script>worse'; } >"$tmp/new"
+finds 'warning not-understood' '.[0].evidence[0].text | test("worse")' "$tmp/new"
+
+# The tracer's events.
+traced() {
+	echo '{"format":"lndtrace","version":1}'
+	printf '{"time": "2026-03-01T03:00:0%s, "host": "c1", "source": "kernel", "nid": "10.0.0.9@o2ib", "peer": "10.0.0.1@o2ib"}\n' "$@"
+}
+stall='1Z", "event": "stall", "cause": "lnd", "count": 8'
+traced "$stall" '3Z", "event": "completion-error", "cause": "retry-exceeded"' '4Z", "event": "health", "health": 900' \
+	'5Z", "event": "route-down", "net": "o2ib1"' '6Z", "event": "stall-end"' | finds 'error path-loss' "$(says 'Routes went down')"
+traced "$stall" | finds 'error path-loss' true
+traced "$stall" '2Z", "event": "stall-end"' | finds 'warning path-loss' true
+traced '1Z", "event": "route-down", "net": "o2ib1"' '2Z", "event": "route-up", "net": "o2ib2"' | finds 'error route-down' true
+traced '1Z", "event": "route-down", "net": "o2ib1"' '2Z", "event": "route-up", "net": "o2ib1"' | finds 'warning route-down' true
+
+# At the bound, harmless things give way, and the summary says so.
+awk -v hosts=13500 -v lose=cn13499 -f "$site" |
+	finds 'error link-down' '.[0].host == "cn13499" and .[-1].harmless_past_limit > 0 and .[-1].serious_past_limit == null'
+
+expect 1 "$lndtrace" explain --html router-link-down.syslog "$tmp/new"
+has "$tmp/out" '<details id="band-1" class="bad" open>.*link-down'
+has "$tmp/out" 'href="#band-1"'
+has "$tmp/out" '&#60;script&#62;worse'
+lacks "$tmp/out" '<script>worse|src=|href="[^#]'
