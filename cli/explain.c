@@ -2,7 +2,7 @@
 #include "report/findings/explain.h"
 #include "cli/command.h"
 #include "cli/filter_flags.h"
-#include "readers/site/evidence.h"
+#include "readers/evidence.h"
 #include "readers/source.h"
 #include "report/findings/explain_page.h"
 #include "util/output.h"

@@ -2,7 +2,7 @@
 #include "readers/merge.h"
 
 #include "model/story.h"
-#include "readers/site/evidence.h"
+#include "readers/evidence.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -112,7 +112,7 @@ lndtrace collect -w cn1 --launch on -o /dev/stdout | expect 0 lndtrace show --js
 holds out 'map(.host) | unique == ["cn1"]'
 
 # shellcheck disable=SC2016 # no shell may expand these
-for hosts in 'a;touch' '$(id)' '-oProxyCommand=x' ../up 'n[3-1]' 'n[1' 'n[]' 'n[1-999][1-999]' ,; do
+for hosts in 'a;touch' '$(id)' '-oProxyCommand=x' ../up 'n[3-1]' 'n[1' 'n[]' 'n[1-999][1-999]' ','; do
 	expect 2 lndtrace collect --hosts="$hosts" --launch 'touch ran; on' -o bad.tar
 	has err '--hosts: '
 done

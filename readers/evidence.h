@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* The files that `explain` and `show` read, out of a folder, an archive, a bundle or a sosreport.
  */
-#ifndef READERS_SITE_EVIDENCE_H
-#define READERS_SITE_EVIDENCE_H
+#ifndef READERS_EVIDENCE_H
+#define READERS_EVIDENCE_H
 
 #include "readers/site/walk.h"
 

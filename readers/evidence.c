@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-#include "readers/site/evidence.h"
+#include "readers/evidence.h"
 
 #include "model/bundle.h"
 #include "readers/source.h"
