@@ -37,6 +37,7 @@ struct peer_ni_state {
 struct route_state {
 	uint32_t net; /* 0 if not known */
 	lnd_nid_t gateway;
+	uint32_t line;
 	enum tri up;
 };
 
@@ -50,7 +51,7 @@ enum buffer_size { BUFFER_TINY, BUFFER_SMALL, BUFFER_LARGE, BUFFER_SIZES };
 /* A router's buffers of one size in one CPU partition. */
 struct buffer_state {
 	enum buffer_size size;
-	uint32_t partition;
+	uint32_t partition, line;
 	struct reading count, free, min_free; /* negative while messages wait */
 };
 

@@ -3,20 +3,25 @@
 
 #include "readers/capture/capture.h"
 #include "readers/capture/packet.h"
+#include "readers/lnet/pasted.h"
 #include "readers/log/log.h"
 #include "readers/recording/reader.h"
 #include "readers/state.h"
 #include "util/paste.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Text is read as a log until a line shows that it is something else, or that it is one. */
+/*
+ * Text is read as a log until a line shows that it is something else, or that it is one. lnetctl's
+ * output and a log's lines may take turns, as they do in a mail.
+ */
 struct source {
 	struct input *in;
 	struct source_totals totals;
-	bool has_text, ended;
+	bool has_text, had_state, ended;
 	struct log_reader *log;
 	struct recording_reader *recording;
 	struct recording_part **parts;
@@ -112,6 +117,28 @@ static int read_recorded(struct source *source, const struct input_line *line,
 	return got;
 }
 
+static int start_state(struct source *source, struct lnd_error *why)
+{
+	bool is_first = !source->had_state && !log_reader_is_sure(source->log);
+	struct lnd_error cause;
+	int err;
+
+	input_unread_line(source->in);
+	err = state_open(source->in, source->log, &source->totals, &source->state, &cause);
+	/* What else the file holds is still evidence. */
+	if (err == -EINVAL && !is_first) {
+		source_warn(&source->totals, "a part is left out: %s", cause.text);
+		if (!source->totals.unknown++)
+			source->totals.first_unknown = source->totals.lines;
+		return 1;
+	}
+	if (is_first)
+		source->totals.format = SOURCE_STATE;
+	source->had_state = true;
+	return err ? lnd_fail(why, err, "%s", cause.text) : 1;
+}
+
+/* Returns 1 if another reader has taken @line and those after it, 0, or a negative errno. */
 static int recognise(struct source *source, struct input_line *line, struct lnd_error *why)
 {
 	source->has_text |= line->had_nul || line->text[strspn(line->text, " \t")];
@@ -122,11 +149,29 @@ static int recognise(struct source *source, struct input_line *line, struct lnd_
 		return source->recording ? 0 : no_memory(source->in, why);
 	}
 	line->len = paste_tidy(line->text);
-	if (!state_recognise(line->text))
-		return 0;
-	source->totals.format = SOURCE_STATE;
-	input_unread_line(source->in);
-	return state_open(source->in, &source->totals, &source->state, why);
+	return state_recognise(line->text) ? start_state(source, why) : 0;
+}
+
+/* This is asked of every line of a log, most of which start with a date. */
+static bool starts_pasted_output(const struct input_line *line)
+{
+	return (islower((unsigned char)*line->text) || *line->text == ' ' || *line->text == '>') &&
+	       pasted_starts_output(line->text);
+}
+
+static int read_line(struct source *source, struct input_line *line,
+		     const struct source_event **out, struct lnd_error *why)
+{
+	int taken = 0;
+
+	if (!source->recording && !source->had_state && !log_reader_is_sure(source->log))
+		taken = recognise(source, line, why);
+	else if (!source->recording && starts_pasted_output(line))
+		taken = start_state(source, why);
+	if (taken)
+		return taken < 0 ? taken : 0;
+	return source->recording ? read_recorded(source, line, out, why) :
+				   log_read_line(source->log, line, out, why);
 }
 
 static int finish_text(struct source *source, struct lnd_error *why)
@@ -137,8 +182,8 @@ static int finish_text(struct source *source, struct lnd_error *why)
 	if (source->recording) {
 		if (recording_warning(source->recording, &warning))
 			source_warn(&source->totals, "%s", warning.text);
-	} else if (log_reader_is_sure(source->log)) {
-		if (!source->totals.relevant)
+	} else if (source->had_state || log_reader_is_sure(source->log)) {
+		if (!source->had_state && !source->totals.relevant)
 			source_warn(&source->totals, "it holds no lines from LNet");
 	} else if (source->has_text) {
 		return lnd_fail(
@@ -159,19 +204,15 @@ int source_next(struct source *source, const struct source_event **out, struct l
 	while (!got && !source->ended) {
 		if (source->capture)
 			return capture_next(source->capture, out, why);
-		if (source->state)
-			return state_next(source->state, out);
+		if (source->state && state_next(source->state, out))
+			return 1;
+		state_close(source->state);
+		source->state = NULL;
 		got = input_line(source->in, &line, why);
 		if (got <= 0)
 			return got ? got : finish_text(source, why);
 		source->totals.lines = line.number;
-		got = 0;
-		if (!source->recording && !log_reader_is_sure(source->log))
-			got = recognise(source, &line, why);
-		if (!got && source->recording)
-			got = read_recorded(source, &line, out, why);
-		else if (!got && !source->state)
-			got = log_read_line(source->log, &line, out, why);
+		got = read_line(source, &line, out, why);
 	}
 	return got;
 }

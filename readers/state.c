@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "readers/state.h"
 
-#include "model/event.h"
 #include "readers/lnet/lnetctl.h"
+#include "readers/lnet/pasted.h"
 #include "readers/lnet/tables.h"
+#include "readers/state_events.h"
 #include "util/paste.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,10 +15,16 @@
 struct state_reader {
 	struct input *in;
 	struct source_totals *totals;
+	struct log_reader *log;
 	struct snapshot snapshot;
-	size_t next_ni, next_peer_ni;
+	struct yaml_file yaml; /* with no root unless it is lnetctl's output */
+	uint64_t lines_before;
+
+	size_t next_part, next_event;
+	const struct yaml *section, *entry; /* to be described next */
+	bool is_settings;
+	struct state_events events;
 	struct source_event current;
-	char text[256];
 };
 
 static bool is_table_heading(const char *line)
@@ -33,7 +39,7 @@ static bool is_table_heading(const char *line)
 
 bool state_recognise(const char *line)
 {
-	return lnetctl_starts_section(line) || is_table_heading(line);
+	return pasted_starts_output(line) || is_table_heading(line);
 }
 
 static int read_tables(struct input *in, struct snapshot *out, struct lnd_error *why)
@@ -53,27 +59,79 @@ static int read_tables(struct input *in, struct snapshot *out, struct lnd_error 
 	return lnd_fail(why, err ?: cut, "%s: %s", input_name(in), cause.text);
 }
 
-static int read_snapshot(struct input *in, struct snapshot *out, struct lnd_error *why)
+static bool is_for_log(void *log, const char *line)
 {
+	return log_reader_wants(log, line);
+}
+
+static int read_snapshot(struct state_reader *reader, struct lnd_error *why)
+{
+	struct input *in = reader->in;
 	struct input_line line;
-	struct yaml_file yaml;
 	int err = input_line(in, &line, why);
 
 	if (err <= 0)
 		return err;
 	input_unread_line(in);
 	if (is_table_heading(line.text))
-		return read_tables(in, out, why);
-	err = yaml_read(in, &lnetctl_yaml_options, &yaml, why);
+		return read_tables(in, &reader->snapshot, why);
+	err = pasted_read(in, is_for_log, reader->log, &reader->yaml, &reader->lines_before, why);
 	if (err)
 		return err;
-	err = lnetctl_snapshot(yaml.root, out);
-	yaml_free(&yaml);
+	if (reader->yaml.root->kind == YAML_MAP)
+		reader->section = reader->yaml.root->first;
+	reader->entry = yaml_first(reader->section);
+	err = lnetctl_snapshot(reader->yaml.root, &reader->snapshot);
+	reader->snapshot.first_unread_line += reader->lines_before;
 	return err ? lnd_fail(why, err, "out of memory reading %s", input_name(in)) : 0;
 }
 
-static void warn_of_gaps(const struct snapshot *snapshot, struct source_totals *totals)
+/* Whether a part of the YAML is one that only a running LNet prints, and lnet.conf lacks. */
+static int is_live(enum lnetctl_part part, const struct yaml *entry, void *context)
 {
+	(void)context;
+	if (part == LNETCTL_SECTION)
+		return yaml_get(entry, "send_count") || yaml_get(entry, "msgs_alloc");
+	return yaml_get(entry, "state") || yaml_get(entry, "health stats");
+}
+
+static bool holds_failure(struct state_reader *reader)
+{
+	size_t found = 0;
+
+	for (const struct yaml *part = reader->section; part && !found; part = part->next) {
+		for (const struct yaml *entry = part->first; entry && !found; entry = entry->next) {
+			state_describe_failure(part, entry, &reader->events);
+			found = reader->events.count;
+		}
+	}
+	reader->events.count = 0;
+	return found;
+}
+
+/* A mail may hold many outputs with the same gap. */
+static void warn_once(struct source_totals *totals, const char *text)
+{
+	if (!strstr(totals->warning.text, text))
+		source_warn(totals, "%s", text);
+}
+
+static void warn_of_no_status(struct state_reader *reader)
+{
+	if (holds_failure(reader))
+		return;
+	reader->is_settings = !reader->snapshot.buffer_count &&
+			      !(reader->yaml.root && lnetctl_walk(reader->yaml.root, is_live, NULL));
+	warn_once(reader->totals,
+		  reader->is_settings ?
+			  "it gives no interface's status; for settings, use 'lndtrace check'" :
+			  "it gives no local interface's status; add 'lnetctl net show -v 3'");
+}
+
+static void warn_of_gaps(struct state_reader *reader)
+{
+	const struct snapshot *snapshot = &reader->snapshot;
+	struct source_totals *totals = reader->totals;
 	size_t stated = 0, unknown = 0;
 	struct lnd_error unread;
 
@@ -81,14 +139,13 @@ static void warn_of_gaps(const struct snapshot *snapshot, struct source_totals *
 		stated += snapshot->nis[i].status != TRI_UNKNOWN;
 		unknown += ni_is_usable(&snapshot->nis[i]) == TRI_UNKNOWN;
 	}
-	totals->relevant = stated ? unknown : 0; /* the rest are counted with their events */
-	totals->unknown = snapshot->unread;
-	totals->first_unknown = snapshot->first_unread_line;
+	if (snapshot->unread && !totals->unknown)
+		totals->first_unknown = snapshot->first_unread_line;
+	totals->unknown += snapshot->unread;
 	if (snapshot_check_whole(snapshot, &unread))
-		source_warn(totals, "%s", unread.text);
+		warn_once(totals, unread.text);
 	else if (!stated)
-		source_warn(totals,
-			    "it gives no interface's status; for settings, use 'lndtrace check'");
+		warn_of_no_status(reader);
 	if (stated && unknown)
 		source_warn(
 			totals,
@@ -96,8 +153,8 @@ static void warn_of_gaps(const struct snapshot *snapshot, struct source_totals *
 			unknown, snapshot->ni_count);
 }
 
-int state_open(struct input *in, struct source_totals *totals, struct state_reader **out,
-	       struct lnd_error *why)
+int state_open(struct input *in, struct log_reader *log, struct source_totals *totals,
+	       struct state_reader **out, struct lnd_error *why)
 {
 	struct state_reader *reader = calloc(1, sizeof(*reader));
 	int err;
@@ -105,13 +162,14 @@ int state_open(struct input *in, struct source_totals *totals, struct state_read
 	if (!reader)
 		return lnd_fail(why, -ENOMEM, "out of memory reading %s", input_name(in));
 	reader->in = in;
+	reader->log = log;
 	reader->totals = totals;
-	err = read_snapshot(in, &reader->snapshot, why);
+	err = read_snapshot(reader, why);
 	if (err) {
 		state_close(reader);
 		return err;
 	}
-	warn_of_gaps(&reader->snapshot, totals);
+	warn_of_gaps(reader);
 	*out = reader;
 	return 0;
 }
@@ -123,82 +181,58 @@ const struct snapshot *state_snapshot(const struct state_reader *reader)
 
 void state_close(struct state_reader *reader)
 {
-	if (reader)
-		snapshot_free(&reader->snapshot);
+	if (!reader)
+		return;
+	snapshot_free(&reader->snapshot);
+	yaml_free(&reader->yaml);
 	free(reader);
 }
 
-/* Finish the current event, with the values that it rests on as its text. */
-static void quote(struct state_reader *reader, const struct ni_state *ni)
+/* The node's counters and lnetctl's errors are no part of a snapshot. */
+static bool describe_next_entry(struct state_reader *reader)
 {
-	static const char *const statuses[] = { "", ", status: down", ", status: up" };
-	static const char *const flags[] = { "", ", fatal_error: 0", ", fatal_error: 1" };
-	struct source_event *current = &reader->current;
-	int len = snprintf(reader->text, sizeof(reader->text), "nid: %s%s%s", nid_str(ni->nid).text,
-			   statuses[ni->status], flags[ni->fatal]);
-
-	if (ni->health.known) {
-		LND_EVENT_SET(&current->event, health, ni->health.value);
-		snprintf(reader->text + len, sizeof(reader->text) - len, ", health value: %" PRId64,
-			 ni->health.value);
+	if (!reader->section)
+		return false;
+	if (reader->entry) {
+		state_describe_failure(reader->section, reader->entry, &reader->events);
+		reader->entry = reader->entry->next;
+		return true;
 	}
-	LND_EVENT_SET(&current->event, source, LND_SOURCE_LOG);
-	LND_EVENT_SET_TEXT(&current->event, host,
-			   input_host(reader->in)	  ?:
-				   *reader->snapshot.host ? reader->snapshot.host :
-							    input_name(reader->in));
-	if (reader->snapshot.time)
-		LND_EVENT_SET(&current->event, time, reader->snapshot.time);
-	current->line = ni->line;
-	current->text = reader->text;
-}
-
-static bool describe_ni(struct state_reader *reader, const struct ni_state *ni)
-{
-	static const char *const causes[] = {
-		[NI_TROUBLE_UNKNOWN] = "snapshot",   [NI_TROUBLE_LINK] = "snapshot",
-		[NI_TROUBLE_HEALTH] = "health-lost", [NI_TROUBLE_SILENCE] = "net-silent",
-		[NI_TROUBLE_STUCK] = "status-stuck",
-	};
-	struct lnd_event *ev = &reader->current.event;
-	enum tri usable = ni_is_usable(ni);
-
-	if (usable == TRI_UNKNOWN)
-		return false;
-	lnd_event_init(ev, usable == TRI_FALSE ? LND_EV_NI_DOWN : LND_EV_NI_UP);
-	LND_EVENT_SET(ev, nid, ni->nid);
-	LND_EVENT_SET_TEXT(ev, cause, causes[ni_why_down(ni)]);
-	LND_EVENT_SET_TEXT(ev, netdev, *ni->netdev ? ni->netdev : NULL);
-	quote(reader, ni);
+	if (!strcmp(reader->section->key, "statistics"))
+		state_describe_statistics(reader->section, &reader->events);
+	reader->section = reader->section->next;
+	reader->entry = yaml_first(reader->section);
 	return true;
 }
 
-static bool describe_peer_ni(struct state_reader *reader, const struct peer_ni_state *peer)
+static const char *host_of(const struct state_reader *reader)
 {
-	struct lnd_event *ev = &reader->current.event;
-
-	if (!peer->health.known || peer->health.value >= FULL_HEALTH)
-		return false;
-	lnd_event_init(ev, LND_EV_HEALTH);
-	LND_EVENT_SET(ev, peer, peer->nid);
-	LND_EVENT_SET_TEXT(ev, cause, "recovering");
-	quote(reader, &(struct ni_state){ peer->nid, peer->line, .health = peer->health });
-	return true;
+	return *reader->snapshot.host && !input_host(reader->in) ? reader->snapshot.host : log_reader_host(reader->log);
 }
 
 int state_next(struct state_reader *reader, const struct source_event **out)
 {
-	const struct snapshot *snapshot = &reader->snapshot;
-	bool found = false;
+	struct source_event *current = &reader->current;
+	const struct state_event *item;
 
-	while (!found && reader->next_ni < snapshot->ni_count)
-		found = describe_ni(reader, &snapshot->nis[reader->next_ni++]);
-	while (!found && reader->next_peer_ni < snapshot->peer_ni_count)
-		found = describe_peer_ni(reader, &snapshot->peer_nis[reader->next_peer_ni++]);
-	if (!found)
-		return 0;
-	reader->totals->lines = reader->current.line;
+	while (reader->next_event == reader->events.count) {
+		reader->next_event = reader->events.count = 0;
+		if (reader->is_settings ||
+		    (!state_describe_part(&reader->snapshot, reader->next_part++, &reader->events) &&
+		     !describe_next_entry(reader)))
+			return 0;
+	}
+	item = &reader->events.items[reader->next_event++];
+	current->event = item->event;
+	current->line = item->line + reader->lines_before;
+	current->text = item->text;
+	LND_EVENT_SET(&current->event, source, LND_SOURCE_LOG);
+	LND_EVENT_SET_TEXT(&current->event, host, host_of(reader));
+	if (reader->snapshot.time)
+		LND_EVENT_SET(&current->event, time, reader->snapshot.time);
+	if (reader->totals->lines < current->line)
+		reader->totals->lines = current->line;
 	reader->totals->relevant++;
-	*out = &reader->current;
+	*out = current;
 	return 1;
 }

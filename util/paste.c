@@ -127,3 +127,24 @@ size_t paste_restore_nids(char *line)
 	}
 	return len;
 }
+
+/* Any other command, such as ssh or cat, may print what another host said. */
+static bool asks_this_host(const char *command)
+{
+	command += strspn(command, " ");
+	command += starts(command, "sudo ") ? 5 : 0;
+	return starts(command, "lnetctl ") || starts(command, "lctl ") || starts(command, "dmesg");
+}
+
+const char *paste_prompt_host(const char *line, size_t *len)
+{
+	const char *mark = line + strcspn(line, "#$");
+	const char *sign = memchr(line, '@', mark - line);
+	const char *words = memmem(line, mark - line, " at ", 4);
+	const char *host = sign ? sign + 1 : words ? words + 4 : NULL;
+
+	if (!*mark || !host || !asks_this_host(mark + 1) || !paste_is_decoration(line))
+		return NULL;
+	*len = strcspn(host, " :]#$");
+	return *len && !starts(host, "localhost") ? host : NULL;
+}

@@ -12,6 +12,9 @@
  */
 size_t paste_tidy(char *line);
 
+/* The host of a prompt at which LNet or the kernel's log was asked, as "oss1"; else NULL. */
+const char *paste_prompt_host(const char *line, size_t *len);
+
 /* Undo a mail archive's " at " for "@" where a NID stands next to it. Returns the new length. */
 size_t paste_restore_nids(char *line);
 

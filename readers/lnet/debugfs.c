@@ -99,6 +99,7 @@ int debugfs_routes_row(char *line, uint32_t number, struct snapshot *out)
 	if (!found.gateway)
 		return 0;
 	lnd_net_parse(cells[ROUTE_NET], &found.net, NULL);
+	found.line = number;
 	route = snapshot_add_route(out);
 	if (route)
 		*route = found;
@@ -128,12 +129,12 @@ int debugfs_buffers_row(char *line, uint32_t number, struct snapshot *out)
 	struct reading pages = lnet_number(cells[BUFFERS_PAGES]);
 	struct buffer_state *pool;
 
-	(void)number;
 	if (count != BUFFERS_MIN + 1 || !pages.known)
 		return 0;
 	pool = snapshot_add_buffers(out);
 	if (!pool)
 		return -ENOMEM;
+	pool->line = number;
 	pool->size = !pages.value ? BUFFER_TINY : pages.value == 1 ? BUFFER_SMALL : BUFFER_LARGE;
 	if (pool > out->buffers && pool[-1].size == pool->size)
 		pool->partition = pool[-1].partition + 1;

@@ -11,7 +11,7 @@
 
 static const char *const sections[] = { "net",	   "ip2nets",  "global", "route",      "peer",
 					"routing", "buffers",  "numa",	 "statistics", "udsp",
-					"ping",	   "discover", "show",	 NULL };
+					"ping",	   "discover", "show", "add", "del", "set", "manage", NULL };
 
 const struct yaml_options lnetctl_yaml_options = { .max_size = CONFIG_MAX_SIZE,
 						   .allow_duplicates = true,
@@ -27,6 +27,7 @@ static const struct layout {
 	{ "ip2nets", LNETCTL_NET, LNETCTL_NI, "local NI(s)" },
 	{ "peer", LNETCTL_PEER, LNETCTL_PEER_NI, "peer ni" },
 	{ "route", .entry = LNETCTL_ROUTE },
+	{ "routing", .entry = LNETCTL_ROUTING },
 };
 
 bool lnetctl_starts_section(const char *line)
@@ -100,6 +101,31 @@ enum tri lnetctl_forwards(const struct yaml *root)
 	return flag_of(text_of(routing, "enable"));
 }
 
+/* The sum of those of @keys, which end with NULL, that are in @map. */
+static struct reading sum_of(const struct yaml *map, const char *const *keys)
+{
+	struct reading sum = { 0 };
+
+	for (; *keys; keys++) {
+		struct reading part = lnet_number(text_of(map, *keys));
+
+		if (part.known)
+			sum = reading_of((int64_t)((uint64_t)sum.value + (uint64_t)part.value));
+	}
+	return sum;
+}
+
+#define SUM_OF(map, ...) sum_of(map, (const char *const[]){ __VA_ARGS__, NULL })
+
+/* Both "statistics" and "health stats" count drops, and one drop may be in both. */
+static struct reading drops_of(const struct yaml *entry)
+{
+	struct reading counted = SUM_OF(yaml_get(entry, "statistics"), "drop_count");
+	struct reading blamed = SUM_OF(yaml_get(entry, "health stats"), "dropped");
+
+	return counted.known && counted.value >= blamed.value ? counted : blamed;
+}
+
 void lnetctl_ni_state(const struct yaml *entry, struct ni_state *ni)
 {
 	const struct yaml *health = yaml_get(entry, "health stats");
@@ -112,6 +138,9 @@ void lnetctl_ni_state(const struct yaml *entry, struct ni_state *ni)
 	ni->health = lnet_number(text_of(health, "health value"));
 	ni->sent_messages = lnet_number(text_of(totals, "send_count"));
 	ni->received_messages = lnet_number(text_of(totals, "recv_count"));
+	ni->drops = drops_of(entry);
+	ni->timeouts = SUM_OF(health, "timeouts");
+	ni->failures = SUM_OF(health, "interrupts", "aborted", "no route", "error");
 	snprintf(ni->netdev, sizeof(ni->netdev), "%s", netdev ? netdev->text : "");
 }
 
@@ -168,6 +197,9 @@ static int add_peer_ni(const struct state_walk *walk, const struct yaml *entry)
 		.health = lnet_number(text_of(yaml_get(entry, "health stats"), "health value")),
 		.credits = lnet_credits(text_of(entry, "available_tx_credits")),
 		.min_credits = lnet_credits(text_of(entry, "min_tx_credits")),
+		.drops = drops_of(entry),
+		.timeouts = SUM_OF(yaml_get(entry, "health stats"), "timeout", "network timeout"),
+		.failures = SUM_OF(yaml_get(entry, "health stats"), "error"),
 	};
 	return 0;
 }
@@ -181,8 +213,33 @@ static int add_route(const struct state_walk *walk, const struct yaml *entry)
 	if (!route)
 		return gateway ? -ENOMEM : 0;
 	route->gateway = gateway;
+	route->line = line_of(entry, "gateway");
 	route->up = lnet_state(text_of(entry, "state"));
 	lnd_net_parse(text_of(entry, "net"), &route->net, NULL);
+	return 0;
+}
+
+/* "- cpt[0]:" has the pools under it, or beside it. */
+static int add_buffers(const struct state_walk *walk, const struct yaml *entry)
+{
+	const struct yaml *cpt = entry->kind == YAML_MAP ? entry->first : NULL;
+
+	for (int size = 0; cpt && !strncmp(cpt->key, "cpt[", 4) && size < BUFFER_SIZES; size++) {
+		const struct yaml *pool = yaml_get(cpt->first ? cpt : entry, buffer_size_name(size));
+		struct buffer_state *buffers = pool ? snapshot_add_buffers(walk->out) : NULL;
+
+		if (pool && !buffers)
+			return -ENOMEM;
+		if (pool)
+			*buffers = (struct buffer_state){
+				.size = size,
+				.partition = strtoul(cpt->key + 4, NULL, 10),
+				.line = pool->line,
+				.count = lnet_number(text_of(pool, "nbuffers")),
+				.free = lnet_credits(text_of(pool, "credits")),
+				.min_free = lnet_credits(text_of(pool, "mincredits")),
+			};
+	}
 	return 0;
 }
 
@@ -202,6 +259,8 @@ static int add_state(enum lnetctl_part part, const struct yaml *entry, void *con
 		return add_peer_ni(walk, entry);
 	case LNETCTL_ROUTE:
 		return add_route(walk, entry);
+	case LNETCTL_ROUTING:
+		return add_buffers(walk, entry);
 	default:
 		return 0;
 	}
@@ -213,6 +272,8 @@ int lnetctl_snapshot(const struct yaml *root, struct snapshot *out)
 	enum tri forwards = lnetctl_forwards(root);
 	int err = lnetctl_walk(root, add_state, &walk);
 
+	if (forwards != TRI_UNKNOWN)
+		out->forwards = forwards;
 	for (size_t i = walk.earlier_nis; i < out->ni_count; i++)
 		out->nis[i].on_router = forwards;
 	return err;

@@ -19,6 +19,7 @@ enum lnetctl_part {
 	LNETCTL_PEER,
 	LNETCTL_PEER_NI, /* of the last peer */
 	LNETCTL_ROUTE,
+	LNETCTL_ROUTING, /* a CPU partition's buffers, or the flag */
 };
 
 typedef int lnetctl_visitor(enum lnetctl_part part, const struct yaml *entry, void *context);

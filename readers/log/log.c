@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "readers/log/log.h"
 
+#include "readers/lnet/pasted.h"
 #include "readers/log/fault_log.h"
 #include "readers/log/journal.h"
 #include "readers/log/match.h"
@@ -107,12 +108,25 @@ bool log_reader_is_sure(const struct log_reader *reader)
 	return reader->sure;
 }
 
+const char *log_reader_host(const struct log_reader *reader)
+{
+	return reader->heading;
+}
+
+static bool is_rule(const char *text)
+{
+	size_t len = strspn(text, "-");
+
+	return len >= 8 && !text[len];
+}
+
 /* dshbak and clush -b put a host between rows of dashes, and tail a file between arrows. */
 static void note_heading(struct log_reader *reader, const struct input_line *line)
 {
-	const char *text = line->text;
+	const char *text = line->text, *host;
+	size_t len;
 
-	if (line->len >= 8 && strspn(text, "-") == line->len) {
+	if (is_rule(text)) {
 		if (reader->rule_line && reader->rule_line + 2 == line->number &&
 		    *reader->above_rule)
 			memcpy(reader->heading, reader->above_rule, HOST_CHARS);
@@ -122,6 +136,8 @@ static void note_heading(struct log_reader *reader, const struct input_line *lin
 		set_name(reader->above_rule, text, strcspn(text, " "));
 	} else if (!strncmp(text, "==> ", 4) && strstr(text + 4, " <==")) {
 		set_name(reader->heading, text + 4, strstr(text + 4, " <==") - text - 4);
+	} else if ((host = paste_prompt_host(text + strspn(text, "> "), &len))) {
+		set_name(reader->heading, host, len);
 	}
 }
 
@@ -182,7 +198,7 @@ static void take_place(const char *at, struct lnet_line *out)
 static const char *find_tag(const char *message, struct lnet_line *out)
 {
 	for (const char *at = message; (at = strchr(at, 'L')); at++) {
-		bool is_lnet = at[1] == 'N' && !strncmp(at, "LNet", 4);
+		bool is_lnet = at[1] == 'N' && at[2] == 'e' && at[3] == 't';
 		const char *end;
 
 		if (!is_lnet && (at[1] != 'u' || strncmp(at, "Lustre", 6) != 0))
@@ -278,8 +294,27 @@ static bool is_continuation(struct log_reader *reader, const char *text, struct 
 
 	log_prefix_parse(text, prefix);
 	return *prefix->message && !prefix->stamped && !find_tag(text, &unused) &&
+	       !pasted_starts_output(text) && !paste_is_decoration(text) &&
 	       *prefix->message != '{' && *prefix->message != '"' &&
 	       !log_match(reader->matcher, LOG_OTHER, prefix->message, &reader->scratch);
+}
+
+bool log_reader_wants(struct log_reader *reader, const char *text)
+{
+	struct log_prefix prefix;
+	struct lnet_line unused;
+	size_t len;
+	const char *host = paste_prompt_host(text, &len);
+
+	if (host)
+		return strncmp(reader->heading, host, len) != 0 || strlen(reader->heading) != len;
+	if (is_rule(text) || !strncmp(text, "==> ", 4))
+		return true;
+	log_prefix_parse(text, &prefix);
+	if (prefix.stamped || find_tag(text, &unused))
+		return true;
+	return !strchr(" \t-", *text) &&
+	       log_match(reader->matcher, LOG_OTHER, prefix.message, &reader->scratch);
 }
 
 static void append(char *to, const char *gap, const char *text)

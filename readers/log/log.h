@@ -19,6 +19,12 @@ void log_reader_free(struct log_reader *reader);
 int log_read_line(struct log_reader *reader, struct input_line *line,
 		  const struct source_event **out, struct lnd_error *why);
 
+/* The host of lines that name none: the file's name, or what a heading or a prompt gave. */
+const char *log_reader_host(const struct log_reader *reader);
+
+/* Whether @text is a log's line, or a heading or prompt that may turn to another host. */
+bool log_reader_wants(struct log_reader *reader, const char *text);
+
 /* Whether any line so far was recognisably a log's. */
 bool log_reader_is_sure(const struct log_reader *reader);
 

@@ -315,7 +315,7 @@ static const char *take_text(const struct step *step, const char *at, const char
 	return stop;
 }
 
-static bool has_literal(const struct step *step, const char *at, const char *end)
+static inline bool has_literal(const struct step *step, const char *at, const char *end)
 {
 	return !step->len || ((size_t)(end - at) >= step->len &&
 			      at[step->len - 1] == step->literal[step->len - 1] &&
@@ -431,6 +431,15 @@ static bool match_tidied(struct log_matcher *matcher, const struct index *index,
 	return paste_restore_nids(tidied) < len && match(matcher, index, tidied, ev);
 }
 
+/* Whether it has a tab, two spaces in a row or " at ". */
+static bool is_untidy(const char *message)
+{
+	for (const char *at = message; (at = strchr(at, ' ')); at++)
+		if (at[1] == ' ' || (at[1] == 'a' && at[2] == 't' && at[3] == ' '))
+			return true;
+	return strchr(message, '\t');
+}
+
 /* Most lines of a log are nobody's that we know, so they are turned away by their opening. */
 static bool may_be_known(const struct index *index, const char *message)
 {
@@ -439,7 +448,9 @@ static bool may_be_known(const struct index *index, const char *message)
 	if (index->by_char[*message & 0xff] ||
 	    (strnlen(message, LOG_KEY_CHARS) == LOG_KEY_CHARS && index->by_key[key_of(message)]))
 		return true;
-	colon = strstr(message, ": ");
+	colon = strchr(message, ':');
+	while (colon && colon[1] != ' ')
+		colon = strchr(colon + 1, ':');
 	for (const struct compiled *row = index->after_value; colon && row; row = row->next)
 		if (colon[2] == row->steps[1].literal[2] &&
 		    !strncmp(colon, row->steps[1].literal, LOG_KEY_CHARS))
@@ -456,6 +467,5 @@ bool log_match(struct log_matcher *matcher, enum log_voice voice, const char *me
 		return false;
 	if (match(matcher, index, message, ev))
 		return true;
-	return (strstr(message, "  ") || strchr(message, '\t') || strstr(message, " at ")) &&
-	       match_tidied(matcher, index, message, ev);
+	return is_untidy(message) && match_tidied(matcher, index, message, ev);
 }

@@ -362,12 +362,17 @@ static bool take_tag(const char **at, struct log_prefix *out)
 	return false;
 }
 
+static bool starts_lustres_words(const char *at)
+{
+	return take_text(&at, "LNet") ||
+	       (take_text(&at, "Lustre") && (*at == ':' || take_text(&at, "Error:")));
+}
+
 static bool starts_log_line(const char *at)
 {
 	struct log_prefix unused = { 0 };
 
-	return *at == '{' || !strncmp(at, "LNet", 4) || !strncmp(at, "Lustre:", 7) ||
-	       !strncmp(at, "LustreError:", 12) || take_noise(&at) ||
+	return *at == '{' || starts_lustres_words(at) || take_noise(&at) ||
 	       take_stamp(&at, &unused) || take_text(&at, "kernel:");
 }
 
@@ -379,7 +384,7 @@ static bool take_origin(const char **at, struct log_prefix *out)
 
 	while (*end == '/')
 		end = skip_name(end + 1);
-	if (end == *at || *end != ':' || !strncmp(*at, "LNet", 4) || !strncmp(*at, "Lustre", 6))
+	if (end == *at || *end != ':' || starts_lustres_words(*at))
 		return false;
 	rest = skip_blanks(end + 1);
 	if (!starts_log_line(rest)) {
@@ -403,8 +408,7 @@ void log_prefix_parse(const char *line, struct log_prefix *out)
 
 	*out = (struct log_prefix){ 0 };
 	for (int parts = 0; parts < MAX_PARTS && !out->debug_log; parts++) {
-		if (at[0] == 'L' && (!strncmp(at, "LNe", 3) || !strncmp(at, "Lustre:", 7) ||
- !strncmp(at, "LustreError:", 12)))
+		if (starts_lustres_words(at))
 			break;
 		if (take_stamp(&at, out) || take_tag(&at, out))
 			out->stamped = true;

@@ -3,7 +3,7 @@
 # on the logs of 10,000 hosts. Its work is on one thread, so it is judged by CPU time.
 . tests/bench/lib.sh
 
-# lines OTHERS: about 1 MiB of syslog, with OTHERS lines of no interest after each of LNet's.
+# lines OTHERS: about 1 MiB of syslog, with OTHERS of Lustre's RPC timeouts after each of LNet's lines.
 lines() {
 	cat tests/data/lustre-2.17/*.dmesg | awk -v others="$1" '
 		{ sample[count++] = $0 }
