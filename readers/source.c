@@ -9,10 +9,12 @@
 #include "readers/state.h"
 #include "util/paste.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define PREFIXED \
+	"lnetctl's output with a host before each line is not read; pass it through 'dshbak'"
 
 /*
  * Text is read as a log until a line shows that it is something else, or that it is one. lnetctl's
@@ -21,7 +23,7 @@
 struct source {
 	struct input *in;
 	struct source_totals totals;
-	bool has_text, had_state, ended;
+	bool has_text, had_state, has_prefixed, ended;
 	struct log_reader *log;
 	struct recording_reader *recording;
 	struct recording_part **parts;
@@ -153,10 +155,21 @@ static int recognise(struct source *source, struct input_line *line, struct lnd_
 }
 
 /* This is asked of every line of a log, most of which start with a date. */
-static bool starts_pasted_output(const struct input_line *line)
+static bool may_be_pasted(const char *text)
 {
-	return (islower((unsigned char)*line->text) || *line->text == ' ' || *line->text == '>') &&
-	       pasted_starts_output(line->text);
+	return (*text >= 'a' && *text <= 'z') || *text == ' ' || *text == '>';
+}
+
+/* pdsh mixes the lines of its hosts, so "oss1: net:" cannot be read as it comes. */
+static void note_prefixed_output(struct source *source, const char *text)
+{
+	const char *blank = strchr(text, ' ');
+
+	if (source->has_prefixed || !blank || blank == text || blank[-1] != ':' ||
+	    blank[1] == ' ' || !pasted_starts_output(blank))
+		return;
+	source->has_prefixed = true;
+	source_warn(&source->totals, PREFIXED);
 }
 
 static int read_line(struct source *source, struct input_line *line,
@@ -164,9 +177,11 @@ static int read_line(struct source *source, struct input_line *line,
 {
 	int taken = 0;
 
+	if (!source->recording && may_be_pasted(line->text))
+		note_prefixed_output(source, line->text);
 	if (!source->recording && !source->had_state && !log_reader_is_sure(source->log))
 		taken = recognise(source, line, why);
-	else if (!source->recording && starts_pasted_output(line))
+	else if (!source->recording && may_be_pasted(line->text) && pasted_starts_output(line->text))
 		taken = start_state(source, why);
 	if (taken)
 		return taken < 0 ? taken : 0;
@@ -185,6 +200,8 @@ static int finish_text(struct source *source, struct lnd_error *why)
 	} else if (source->had_state || log_reader_is_sure(source->log)) {
 		if (!source->had_state && !source->totals.relevant)
 			source_warn(&source->totals, "it holds no lines from LNet");
+	} else if (source->has_prefixed) {
+		return lnd_fail(why, -EILSEQ, "%s: " PREFIXED, source_name(source));
 	} else if (source->has_text) {
 		return lnd_fail(
 			why, -EILSEQ,

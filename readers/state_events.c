@@ -224,20 +224,21 @@ void state_describe_failure(const struct yaml *section, const struct yaml *entry
 	const struct yaml *body = yaml_get(entry, "errno") ? entry : command;
 	const struct yaml *number = yaml_get(body, "errno"), *descr = yaml_get(body, "descr");
 	struct reading error = lnet_number(number ? number->text : "");
+	const char *words = descr ? descr->text : "";
 	struct lnd_event *ev;
 	char name[sizeof(ev->name)];
 
-	if (!command || !descr || !error.known || !error.value)
+	if (!command || !number || !error.known || !error.value)
 		return;
-	ev = add(out, LND_EV_COMMAND_FAILED, NULL, &(struct owner){ .line = descr->line },
-		 "errno: %" PRId64 ", descr: %s", error.value, descr->text);
+	ev = add(out, LND_EV_COMMAND_FAILED, NULL, &(struct owner){ .line = (descr ?: number)->line },
+		 "errno: %" PRId64 ", descr: %s", error.value, words);
 	snprintf(name, sizeof(name), "%s%s%s", command->key, strcmp(section->key, "manage") ? " " : "",
 		 strcmp(section->key, "manage") ? section->key : "");
 	LND_EVENT_SET_TEXT(ev, name, name);
-	LND_EVENT_SET_TEXT(ev, detail, descr->text);
+	LND_EVENT_SET_TEXT(ev, detail, words);
 	/* The small numbers may be lnetctl's own codes. */
 	if (error.value < 0 && error.value > -4096 &&
-	    (error.value < -ENXIO || strstr(descr->text, strerror((int)-error.value))))
+	    (error.value < -ENXIO || strstr(words, strerror((int)-error.value))))
 		LND_EVENT_SET(ev, error, (int32_t)-error.value);
-	lnetctl_describe_failure(ev, descr->text);
+	lnetctl_describe_failure(ev, words);
 }

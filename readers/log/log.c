@@ -466,6 +466,10 @@ static void keep_words(struct lnd_event *ev, const char *words)
 		return;
 	}
 	LND_EVENT_SET_TEXT(ev, detail, words);
+	if (!LND_EVENT_HAS(ev, detail))
+		return;
+	for (char *end = ev->detail + strlen(ev->detail); end > ev->detail && end[-1] == ' ';)
+		*--end = 0;
 }
 
 /* The place is "(file.c:704:function(". */

@@ -37,6 +37,15 @@ sed '/hop: -1/s/  hop/hop/' "$mail" >"$tmp/broken"
 events "$tmp/broken" | grep -q '^cn02 command-failed' || fail "the rest was lost"
 has "$tmp/err" 'broken:36'
 
+# pdsh's output is refused with the remedy, and dshbak's names each host.
+down=$'net:\n- net type: tcp\n  local NI(s):\n  - nid: 192.0.2.1@tcp\n    status: down'
+echo "oss1: ${down//$'\n'/$'\n'oss1: }" >"$tmp/pdsh"
+expect 2 "$lndtrace" show "$tmp/pdsh"
+has "$tmp/err" dshbak
+printf -- '----------------\n%s\n----------------\n%s\n' oss1 "$down" oss2 "${down/.1@/.2@}" >"$tmp/dshbak"
+[[ $(events "$tmp/dshbak" | xargs) == 'oss1 ni-down 192.0.2.1@tcp snapshot oss2 ni-down 192.0.2.2@tcp snapshot' ]] ||
+	fail "dshbak's hosts were mixed up"
+
 # A file of settings tells nothing of a running node.
 printf 'routing:\n    - enable: 1\nroute:\n    - net: o2ib1\n      gateway: 192.0.2.1@o2ib\n' >"$tmp/conf"
 [[ -z $(events "$tmp/conf") ]] || fail "settings gave events"
