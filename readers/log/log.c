@@ -355,13 +355,14 @@ static bool match_whole(struct log_reader *reader, const char *text, struct lnet
 /*
  * Mail breaks a long line at a space, and a terminal anywhere. Join what follows in both ways
  * until it makes sense. @line, @prefix and @lnet then no longer point into the stream.
+ * The scratch event is then that of @lnet, or of no kind.
  */
 static int unwrap(struct log_reader *reader, struct input_line *line, struct log_prefix *prefix,
 		  struct lnet_line *lnet, struct lnd_error *why)
 {
 	struct input_line next;
-	struct log_prefix rest;
-	int got = 0;
+	struct log_prefix rest = { .stamped = true };
+	int got = 0, wraps = 0;
 
 	if (line->len >= WRAPPED_SIZE / 2 || prefix->message == reader->entry.message)
 		return 0;
@@ -369,7 +370,7 @@ static int unwrap(struct log_reader *reader, struct input_line *line, struct log
 	memcpy(reader->joined, line->text, line->len + 1);
 	log_prefix_parse(line->text, prefix);
 	find_lnet(prefix, lnet);
-	for (int i = 0; i < MAX_WRAPS && (got = input_line(reader->in, &next, why)) > 0; i++) {
+	for (; wraps < MAX_WRAPS && (got = input_line(reader->in, &next, why)) > 0; wraps++) {
 		if (!is_continuation(reader, next.text, &rest)) {
 			input_unread_line(reader->in);
 			break;
@@ -383,6 +384,8 @@ static int unwrap(struct log_reader *reader, struct input_line *line, struct log
 		if (match_whole(reader, reader->wrapped, lnet))
 			break;
 	}
+	if (wraps || !rest.stamped)
+		match_words(reader, lnet);
 	return got < 0 ? got : 0;
 }
 
@@ -496,8 +499,6 @@ static int read_lnet(struct log_reader *reader, struct host *host, struct input_
 		if (err || prefix->debug_trace)
 			return err;
 		skipped = skipped_count(lnet->words);
-		if (!skipped && !match_words(reader, lnet))
-			reader->scratch.kind = LND_EV_NONE;
 	}
 	if (skipped && host->last_line && is_place(host, lnet)) {
 		repeat_last(host, skipped);

@@ -463,6 +463,7 @@ bool log_match(struct log_matcher *matcher, enum log_voice voice, const char *me
 {
 	const struct index *index = indexes[voice];
 
+	ev->kind = LND_EV_NONE;
 	if (voice == LOG_OTHER && !may_be_known(index, message))
 		return false;
 	if (match(matcher, index, message, ev))

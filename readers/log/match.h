@@ -10,7 +10,7 @@ struct log_matcher;
 /* NULL if there is no memory. Release it with free(). */
 struct log_matcher *log_matcher_new(void);
 
-/* Whether @message matches; if so, @ev is its event. Runs of blanks count as one space. */
+/* Whether @message matches. @ev is its event, or of no kind. Runs of blanks count as one space. */
 bool log_match(struct log_matcher *matcher, enum log_voice voice, const char *message,
 	       struct lnd_event *ev);
 
