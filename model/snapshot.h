@@ -91,7 +91,7 @@ struct snapshot {
 	char host[72];
 	uint64_t time;
 	bool has_ports, has_nis, has_peers, has_routes; /* all of them are listed */
-	struct lnd_error gap; /* why a part could not be read, or "" */
+	struct lnd_error gap;				/* why a part could not be read, or "" */
 
 	size_t unread; /* entries that are missing above, as their NID could not be read */
 	uint32_t first_unread_line;

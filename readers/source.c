@@ -181,7 +181,8 @@ static int read_line(struct source *source, struct input_line *line,
 		note_prefixed_output(source, line->text);
 	if (!source->recording && !source->had_state && !log_reader_is_sure(source->log))
 		taken = recognise(source, line, why);
-	else if (!source->recording && may_be_pasted(line->text) && pasted_starts_output(line->text))
+	else if (!source->recording && may_be_pasted(line->text) &&
+		 pasted_starts_output(line->text))
 		taken = start_state(source, why);
 	if (taken)
 		return taken < 0 ? taken : 0;

@@ -120,8 +120,9 @@ static void warn_of_no_status(struct state_reader *reader)
 {
 	if (holds_failure(reader))
 		return;
-	reader->is_settings = !reader->snapshot.buffer_count &&
-			      !(reader->yaml.root && lnetctl_walk(reader->yaml.root, is_live, NULL));
+	reader->is_settings =
+		!reader->snapshot.buffer_count &&
+		!(reader->yaml.root && lnetctl_walk(reader->yaml.root, is_live, NULL));
 	warn_once(reader->totals,
 		  reader->is_settings ?
 			  "it gives no interface's status; for settings, use 'lndtrace check'" :
@@ -207,7 +208,8 @@ static bool describe_next_entry(struct state_reader *reader)
 
 static const char *host_of(const struct state_reader *reader)
 {
-	return *reader->snapshot.host && !input_host(reader->in) ? reader->snapshot.host : log_reader_host(reader->log);
+	return *reader->snapshot.host && !input_host(reader->in) ? reader->snapshot.host :
+								   log_reader_host(reader->log);
 }
 
 int state_next(struct state_reader *reader, const struct source_event **out)
@@ -218,7 +220,8 @@ int state_next(struct state_reader *reader, const struct source_event **out)
 	while (reader->next_event == reader->events.count) {
 		reader->next_event = reader->events.count = 0;
 		if (reader->is_settings ||
-		    (!state_describe_part(&reader->snapshot, reader->next_part++, &reader->events) &&
+		    (!state_describe_part(&reader->snapshot, reader->next_part++,
+					  &reader->events) &&
 		     !describe_next_entry(reader)))
 			return 0;
 	}

@@ -26,7 +26,8 @@ add(struct state_events *out, enum lnd_event_kind kind, const char *cause,
 {
 	struct state_event *item = &out->items[out->count++];
 	lnd_nid_t whose = owner->nid ?: owner->peer;
-	int len = whose ? snprintf(item->text, sizeof(item->text), "nid: %s", nid_str(whose).text) : 0;
+	int len = whose ? snprintf(item->text, sizeof(item->text), "nid: %s", nid_str(whose).text) :
+			  0;
 	va_list args;
 
 	assert(out->count <= STATE_MAX_EVENTS);
@@ -146,8 +147,8 @@ static void describe_route(const struct route_state *route, struct state_events 
 	if (route->up == TRI_UNKNOWN)
 		return;
 	ev = add(out, route->up == TRI_TRUE ? LND_EV_ROUTE_UP : LND_EV_ROUTE_DOWN, "snapshot",
-		 &(struct owner){ .line = route->line }, "net: %s, gateway: %s, state: %s", net.text,
-		 nid_str(route->gateway).text, states[route->up]);
+		 &(struct owner){ .line = route->line }, "net: %s, gateway: %s, state: %s",
+		 net.text, nid_str(route->gateway).text, states[route->up]);
 	LND_EVENT_SET(ev, peer, route->gateway);
 	LND_EVENT_SET_TEXT(ev, net, net.text);
 }
@@ -230,9 +231,11 @@ void state_describe_failure(const struct yaml *section, const struct yaml *entry
 
 	if (!command || !number || !error.known || !error.value)
 		return;
-	ev = add(out, LND_EV_COMMAND_FAILED, NULL, &(struct owner){ .line = (descr ?: number)->line },
+	ev = add(out, LND_EV_COMMAND_FAILED, NULL,
+		 &(struct owner){ .line = (descr ?: number)->line },
 		 "errno: %" PRId64 ", descr: %s", error.value, words);
-	snprintf(name, sizeof(name), "%s%s%s", command->key, strcmp(section->key, "manage") ? " " : "",
+	snprintf(name, sizeof(name), "%s%s%s", command->key,
+		 strcmp(section->key, "manage") ? " " : "",
 		 strcmp(section->key, "manage") ? section->key : "");
 	LND_EVENT_SET_TEXT(ev, name, name);
 	LND_EVENT_SET_TEXT(ev, detail, words);

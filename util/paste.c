@@ -76,7 +76,8 @@ bool paste_is_decoration(const char *line)
 		       is_prompt_mark(line + word + 1);
 	}
 	word = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789._-");
-	if (word && starts(line + word, " at ") && line[word + 4 + strcspn(line + word + 4, ": ")] == ':')
+	if (word && starts(line + word, " at ") &&
+	    line[word + 4 + strcspn(line + word + 4, ": ")] == ':')
 		line += word + 4;
 	/* "$ ", "root@oss1:~# " and SUSE's "oss1:~ # " */
 	word = strcspn(line, " ");

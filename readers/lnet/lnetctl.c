@@ -11,7 +11,8 @@
 
 static const char *const sections[] = { "net",	   "ip2nets",  "global", "route",      "peer",
 					"routing", "buffers",  "numa",	 "statistics", "udsp",
-					"ping",	   "discover", "show", "add", "del", "set", "manage", NULL };
+					"ping",	   "discover", "show",	 "add",	       "del",
+					"set",	   "manage",   NULL };
 
 const struct yaml_options lnetctl_yaml_options = { .max_size = CONFIG_MAX_SIZE,
 						   .allow_duplicates = true,
@@ -225,7 +226,8 @@ static int add_buffers(const struct state_walk *walk, const struct yaml *entry)
 	const struct yaml *cpt = entry->kind == YAML_MAP ? entry->first : NULL;
 
 	for (int size = 0; cpt && !strncmp(cpt->key, "cpt[", 4) && size < BUFFER_SIZES; size++) {
-		const struct yaml *pool = yaml_get(cpt->first ? cpt : entry, buffer_size_name(size));
+		const struct yaml *pool =
+			yaml_get(cpt->first ? cpt : entry, buffer_size_name(size));
 		struct buffer_state *buffers = pool ? snapshot_add_buffers(walk->out) : NULL;
 
 		if (pool && !buffers)

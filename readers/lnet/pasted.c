@@ -14,7 +14,7 @@
 #define KEY_CHARS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
 struct sieve {
-	size_t indent; /* of the present output as a whole */
+	size_t indent;	/* of the present output as a whole */
 	bool may_shift; /* after a prompt or prose, the next may be indented otherwise */
 	bool in_prose;
 };
@@ -38,7 +38,8 @@ static bool has_key(const char *line, bool is_nested)
 	return len && line[len] == ':' && strchr(" \t", line[len + 1]);
 }
 
-/* What YAML is to see of @line. What looks like a part of the output stays, to be read or refused. */
+/* What YAML is to see of @line. What looks like a part of the output stays, to be read or refused.
+ */
 static const char *sift(struct sieve *sieve, const char *line)
 {
 	size_t indent = strspn(line, " ");
@@ -54,7 +55,8 @@ static const char *sift(struct sieve *sieve, const char *line)
 		sieve->indent = indent;
 	line += indent < sieve->indent ? indent : sieve->indent;
 	is_nested = strchr(" \t", *line) || !strncmp(line, "- ", 2);
-	sieve->in_prose = !has_key(line, is_nested) && strcmp(line, "---") != 0 && (sieve->in_prose || !is_nested);
+	sieve->in_prose = !has_key(line, is_nested) && strcmp(line, "---") != 0 &&
+			  (sieve->in_prose || !is_nested);
 	sieve->may_shift = sieve->in_prose;
 	return sieve->in_prose ? "" : line;
 }
@@ -93,7 +95,8 @@ static int copy_output(struct input *in, pasted_ends *ends, void *context, FILE 
 		size += line.len + 1;
 		if (size > lnetctl_yaml_options.max_size)
 			return lnd_fail(why, -E2BIG, "%s is larger than the limit of %s for YAML",
-					input_name(in), size_str(lnetctl_yaml_options.max_size).text);
+					input_name(in),
+					size_str(lnetctl_yaml_options.max_size).text);
 		paste_restore_nids(line.text);
 		write_line(sift(&sieve, unquoted(line.text)), to);
 	}

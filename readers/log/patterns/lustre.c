@@ -39,7 +39,8 @@ static bool is_uuid(const char *name)
 	return strspn(name, "0123456789abcdef") == 8 && name[8] == '-';
 }
 
-/* A request is described as "... o4->NAME@NID:6/4 lens ...". NAME is a target or a client's UUID. */
+/* A request is described as "... o4->NAME@NID:6/4 lens ...". NAME is a target or a client's UUID.
+ */
 static void finish_request(struct lnd_event *ev, const char *message)
 {
 	const char *arrow = strstr(message, "->"), *end = arrow ? strstr(arrow, " lens ") : NULL;
@@ -84,10 +85,10 @@ static void finish_config_log(struct lnd_event *ev, const char *message)
 		LND_EVENT_SET_TEXT(ev, cause, "unknown-fs");
 }
 
-#define SAYS(cause_)	IS(LUSTRE_MESSAGE, cause_)
-#define BULK(cause_)	IS(BULK_ERROR, cause_)
-#define EVICTS(cause_)	IS(EVICTION, cause_), .direction = LND_DIR_SENT
-#define EVICTED		IS(EVICTION, NULL), .direction = LND_DIR_RECEIVED
+#define SAYS(cause_)	 IS(LUSTRE_MESSAGE, cause_)
+#define BULK(cause_)	 IS(BULK_ERROR, cause_)
+#define EVICTS(cause_)	 IS(EVICTION, cause_), .direction = LND_DIR_SENT
+#define EVICTED		 IS(EVICTION, NULL), .direction = LND_DIR_RECEIVED
 #define NO_MOUNT(cause_) IS(MOUNT_FAILED, cause_), WITH_RC
 
 /* clang-format off */

@@ -4,7 +4,10 @@
 
 #include "readers/lnet/failure.h"
 
-#define MODULE(name_) { name_ ": ", .name = name_, .then = of_a_module }
+#define MODULE(name_)                                          \
+	{                                                      \
+		name_ ": ", .name = name_, .then = of_a_module \
+	}
 
 /* clang-format off */
 static const struct log_pattern of_a_module[] = {
