@@ -15,6 +15,7 @@ static void finish_target(struct lnd_event *ev, const char *message)
 {
 	static const char *const ends[] = { "-osc-", "-mdc-", "-osp-", "-lwp-" };
 	lnd_nid_t mgs;
+	char *uuid;
 
 	(void)message;
 	if (!LND_EVENT_HAS(ev, name))
@@ -24,6 +25,9 @@ static void finish_target(struct lnd_event *ev, const char *message)
 			LND_EVENT_SET(ev, peer, mgs);
 		LND_EVENT_SET_TEXT(ev, name, "MGS");
 	}
+	uuid = strstr(ev->name, "_UUID");
+	if (uuid)
+		*uuid = 0;
 	for (char *dash = ev->name; (dash = strchr(dash, '-')); dash++) {
 		for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
 			if (!strncmp(dash, ends[i], 5)) {
@@ -88,7 +92,7 @@ static void finish_config_log(struct lnd_event *ev, const char *message)
 #define SAYS(cause_)	 IS(LUSTRE_MESSAGE, cause_)
 #define BULK(cause_)	 IS(BULK_ERROR, cause_)
 #define EVICTS(cause_)	 IS(EVICTION, cause_), .direction = LND_DIR_SENT
-#define EVICTED		 IS(EVICTION, NULL), .direction = LND_DIR_RECEIVED
+#define EVICTED(cause_)	 IS(EVICTION, cause_), .direction = LND_DIR_RECEIVED
 #define NO_MOUNT(cause_) IS(MOUNT_FAILED, cause_), WITH_RC
 
 /* clang-format off */
@@ -119,6 +123,7 @@ static const struct log_pattern of_a_request[] = {
 	{ "DROPPING req from old connection", SAYS("after-eviction") },
 	{ "send limit expired", SAYS("after-eviction") },
 	{ "not permitted during recovery", SAYS("recovery") },
+	{ "resending request on EINPROGRESS", SAYS("notice") },
 	{ "redo for recoverable error {error}", SAYS("rpc-error") },
 	{ 0 },
 };
@@ -147,6 +152,7 @@ static const struct log_pattern of_a_target[] = {
 	{ "already connected client {} (at {peer})", IS(TARGET_LOST, "reconnecting") },
 	{ "not available for connect from {peer}", IS(TARGET_LOST, "not-available") },
 	{ "Not available for connect from {peer}", IS(TARGET_LOST, "not-available") },
+	{ "tried all connections", IS(TARGET_LOST, "connect-failed") },
 	{ "connection denied by ", IS(TARGET_LOST, "connect-failed"), WITH_RC },
 	{ "operation {op} to node {peer} failed: {error}", SAYS("rpc-error"), .finish = finish_operation },
 
@@ -168,7 +174,7 @@ static const struct log_pattern of_a_target[] = {
 	{ "recovery is timed out, evict stale", EVICTS("recovery") },
 	{ "evicting {} (at {peer}) by administrative", EVICTS("by-hand") },
 	{ "evicting {} at admin", EVICTS("by-hand") },
-	{ "This client was evicted by ", EVICTED },
+	{ "This client was evicted by ", EVICTED(NULL) },
 	{ "namespace resource {} refcount nonzero", SAYS("after-eviction") },
 	{ "dirty page discard: ", SAYS("after-eviction") },
 	{ "Unregistering RPCs found", SAYS("after-eviction") },
@@ -194,6 +200,14 @@ static const struct log_pattern of_a_target[] = {
 	{ "slow {}s due to heavy IO", SAYS("slow-server") },
 
 	/* Routine */
+	{ "Reactivating import", SAYS("notice") },
+	{ "On disk last known sequence ", SAYS("notice") },
+	{ "Waiting to contact MDT0000 to allocate", SAYS("notice") },
+	{ "wait {}s while client connects to new", SAYS("notice") },
+	{ "disabling user_xattr", SAYS("notice") },
+	{ "disabling xattr cache", SAYS("notice") },
+	{ "Force grant RPC slot", SAYS("notice") },
+	{ "enable OST-index in IDIF", SAYS("notice") },
 	{ "Imperative Recovery ", SAYS("notice") },
 	{ "new disk, initializing", SAYS("notice") },
 	{ "No data found on store", SAYS("notice") },
@@ -224,9 +238,13 @@ const struct log_pattern log_lustre_patterns[] = {
 	{ "### ", .then = of_a_lock },
 	{ "event type {}, status {error}, desc ", BULK("network-error") },
 	{ "event type {}, status {error}, req {} desc ", BULK("network-error") },
+	{ "event type {}, status {error}, service ", IS(RPC_TIMEOUT, "network-error") },
 	{ "Unexpectedly long timeout: desc", BULK("network-error") },
-	{ "Evicted from {name} (at {peer}) after server handle changed", EVICTED },
+	{ "Evicted from {name} (at {peer}) after server handle", EVICTED("recovery"), .finish = finish_target },
+	{ "Evicted from {name} (at {}) after server handle", EVICTED("recovery"), .finish = finish_target },
 	{ "BAD WRITE CHECKSUM:{} from {peer}", BULK("checksum") },
+	{ "setup MGC{} failed", NO_MOUNT(NULL) },
+	{ "MGC{} setup error", NO_MOUNT(NULL) },
 	{ "network initialisation failed", NO_MOUNT("no-network") },
 	{ "No NID found for {peer}", NO_MOUNT("no-network") },
 	{ "cannot find peer {peer}", NO_MOUNT("no-network") },
@@ -250,6 +268,9 @@ const struct log_pattern log_lustre_patterns[] = {
 	{ "server umount {} complete", SAYS("notice") },
 	{ "Failing over ", SAYS("notice") },
 	{ "client wants to enable acl", SAYS("notice") },
+	{ "Increasing default stripe size", SAYS("notice") },
+	{ "Increasing provided stripe size", SAYS("notice") },
+	{ "Disabling user_xattr", SAYS("notice") },
 	{ "Setting parameter ", SAYS("notice") },
 	{ "Modifying parameter ", SAYS("notice") },
 	{ "Disabling parameter ", SAYS("notice") },
