@@ -68,6 +68,7 @@ static void negotiate(const struct config *const configs[2], const struct config
 
 	lnd_negotiate(&limits[0], &limits[1], &out->handshake);
 	describe_rejects(&limits[1], names, out);
+	out->connects = tri_of(shake->connects);
 	if (!shake->connects) {
 		out->cause = lnd_reason_name(shake->rejects[shake->reject_count - 1]);
 		say(out, ". %s cannot adapt; give both the same map_on_demand", names[0]);
@@ -91,15 +92,52 @@ static void refuse(struct prediction *out, const char *cause, enum lnd_reason re
 	out->handshake.rejects[out->handshake.reject_count++] = reason;
 }
 
-static void predict_net(const struct config *const configs[2],
-			const struct config_net *const nets[2], const char *const names[2],
+static void predict_tcp(const struct config *const configs[2], const char *const names[2],
 			struct prediction *out)
 {
-	*out = (struct prediction){ .net = nets[0],
-				    .net_id = nets[0]->id ? nets[0]->id : nets[1]->id };
-	if (configs[0]->will_not_start || configs[1]->will_not_start) {
-		out->cause = "startup-failed";
-		say(out, "LNet will not start on %s", names[!configs[0]->will_not_start]);
+	int32_t ports[] = { CONFIG_OPTION(configs[0], accept_port),
+			    CONFIG_OPTION(configs[1], accept_port) };
+
+	if (!strcmp(config_text(configs[1], TEXT_accept), "none")) {
+		out->cause = "no-listener";
+		say(out, "%s has accept=none, so it takes no connection", names[1]);
+	} else if (ports[0] != ports[1]) {
+		out->cause = "no-listener";
+		say(out,
+		    "%s dials port %d, but %s listens on port %d; give both the same accept_port",
+		    names[0], ports[0], names[1], ports[1]);
+	} else {
+		out->connects = TRI_TRUE;
+		say(out, "%s dials port %d, on which %s listens", names[0], ports[0], names[1]);
+	}
+}
+
+static bool predict_start(const struct config *const configs[2], const char *const names[2],
+			  struct prediction *out)
+{
+	*out = (struct prediction){ .connects = TRI_FALSE };
+	if (!configs[0]->will_not_start && !configs[1]->will_not_start)
+		return true;
+	out->cause = "startup-failed";
+	say(out, "LNet will not start on %s", names[!configs[0]->will_not_start]);
+	return false;
+}
+
+void predict_net(const struct config *const configs[2], const struct config_net *const nets[2],
+		 const char *const names[2], struct prediction *out)
+{
+	bool starts = predict_start(configs, names, out);
+
+	out->net_id = nets[0]->id ?: nets[1]->id;
+	if (!starts)
+		return;
+	if (module_of_net(out->net_id) == MODULE_SOCKLND) {
+		predict_tcp(configs, names, out);
+	} else if (!config_net_is_o2ib(nets[0])) {
+		out->connects = TRI_UNKNOWN;
+		out->cause = "driver-not-known";
+		say(out, "both are on %s, but the handshake of its driver is not checked",
+		    config_net_name(out->net_id).text);
 	} else if (VALUE(nets[0], service) != VALUE(nets[1], service)) {
 		refuse(out, "no-listener", LND_REASON_NO_LISTENER);
 		say(out, "%s dials port %d, but %s listens on port %d; give both the same service",
@@ -115,44 +153,10 @@ static void predict_net(const struct config *const configs[2],
 	}
 }
 
-static bool routes_to(const struct config *from, const struct config *to)
+bool nets_meet(const struct config_net *a, const struct config_net *b)
 {
-	for (size_t i = 0; i < from->route_count; i++)
-		for (size_t j = 0; j < to->net_count; j++)
-			if (from->routes[i] == to->nets[j].id)
-				return true;
-	return false;
-}
-
-static bool has_o2ib(const struct config *config)
-{
-	for (size_t i = 0; i < config->net_count; i++)
-		if (config_net_is_o2ib(&config->nets[i]))
-			return true;
-	return false;
-}
-
-static void predict_strangers(const struct config *const configs[2], const char *const names[2],
-			      struct prediction *out)
-{
-	*out = (struct prediction){ 0 };
-	for (int i = 0; i < 2; i++) {
-		say(out, "%s%s is on ", i ? " and " : "", names[i]);
-		for (size_t j = 0; j < configs[i]->net_count && j < 4; j++)
-			say(out, "%s%s", j ? ", " : "",
-			    config_net_name(configs[i]->nets[j].id).text);
-	}
-	if (routes_to(configs[0], configs[1])) {
-		out->cause = "routed";
-		say(out, ": they talk through a router, so check each against the router");
-	} else if (!has_o2ib(configs[0]) || !has_o2ib(configs[1])) {
-		out->cause = "no-o2ib";
-		say(out, ": %s has no o2ib net", names[has_o2ib(configs[0])]);
-	} else {
-		out->cause = "wrong-nid";
-		say(out,
-		    ": they are on different nets, and a listener refuses a NID of a net that it is not on; give both the same net, or a route");
-	}
+	return a->id == b->id ||
+	       (config_net_is_o2ib(a) && config_net_is_o2ib(b) && (!a->id || !b->id));
 }
 
 size_t predict(const struct config *dialler, const struct config *listener,
@@ -166,23 +170,11 @@ size_t predict(const struct config *dialler, const struct config *listener,
 			const struct config_net *const nets[] = { &dialler->nets[i],
 								  &listener->nets[j] };
 
-			if (config_net_is_o2ib(nets[0]) && config_net_is_o2ib(nets[1]) &&
-			    (nets[0]->id == nets[1]->id || !nets[0]->id || !nets[1]->id))
+			if (nets_meet(nets[0], nets[1]))
 				predict_net(configs, nets, names, &out[count++]);
 		}
 	}
-	if (!count)
-		predict_strangers(configs, names, &out[count++]);
-	return count;
-}
-
-bool predictions_fail(const struct prediction *predictions, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!predictions[i].handshake.connects &&
-		    strcmp(predictions[i].cause, "routed") != 0)
-			return true;
-	return false;
+	return count ?: !predict_start(configs, names, out);
 }
 
 bool settings_fail(const struct config *config)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "model/settings/config.h"
 
-#include "model/nid.h"
+#include "util/array.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,26 +21,82 @@ struct config *config_new(int release, bool opa)
 
 void config_free(struct config *config)
 {
-	for (size_t i = 0; config && i < config->file_count; i++)
+	if (!config)
+		return;
+	for (size_t i = 0; i < config->file_count; i++)
 		free(config->files[i]);
+	for (size_t i = 0; i < TEXT_COUNT; i++)
+		free(config->texts[i]);
+	free(config->nets);
+	free(config->routes);
+	free(config->addresses);
+	free(config->notes);
 	free(config);
+}
+
+const struct config_net *config_find_net(const struct config *config, uint32_t id)
+{
+	for (size_t i = 0; i < config->net_count; i++)
+		if (config->nets[i].id == id)
+			return &config->nets[i];
+	return NULL;
 }
 
 struct config_net *config_add_net(struct config *config, uint32_t id, struct place place)
 {
-	struct config_net *net;
+	struct config_net *net = (struct config_net *)config_find_net(config, id);
 
-	for (net = config->nets; net < config->nets + config->net_count; net++)
-		if (net->id == id)
-			return net;
+	if (net)
+		return net;
 	if (config->net_count == CONFIG_MAX_NETS) {
 		config_note(config, SEVERITY_WARNING, "not-read", place,
 			    "nets after the first %d are not checked", CONFIG_MAX_NETS);
 		return NULL;
 	}
-	config->net_count++;
-	*net = (struct config_net){ .id = id, .place = place };
+	net = ARRAY_ADD(config->nets, config->net_count);
+	config->out_of_memory |= !net;
+	if (net) {
+		net->id = id;
+		net->place = place;
+	}
 	return net;
+}
+
+void config_add_address(struct config *config, const char *netdev, uint32_t ipv4)
+{
+	struct config_address *address = ARRAY_ADD(config->addresses, config->address_count);
+
+	config->out_of_memory |= !address;
+	if (address) {
+		snprintf(address->netdev, sizeof(address->netdev), "%s", netdev);
+		address->ipv4 = ipv4;
+	}
+}
+
+/* Other drivers name a device, and make their address from it. */
+static bool uses_netdevs(uint32_t net)
+{
+	return net &&
+	       (module_of_net(net) == MODULE_O2IBLND || module_of_net(net) == MODULE_SOCKLND);
+}
+
+lnd_nid_t config_nid_of(const struct config *config, const char *netdev, uint32_t net)
+{
+	for (size_t i = 0; uses_netdevs(net) && i < config->address_count; i++)
+		if (!strcmp(config->addresses[i].netdev, netdev))
+			return config->addresses[i].ipv4 ?
+				       lnd_nid_make(net, config->addresses[i].ipv4) :
+				       0;
+	return 0;
+}
+
+bool config_lacks_netdev(const struct config *config, const char *netdev, uint32_t net)
+{
+	for (size_t i = 0; i < config->address_count; i++)
+		if (!strcmp(config->addresses[i].netdev, netdev) &&
+		    (config->addresses[i].ipv4 || module_of_net(net) == MODULE_SOCKLND))
+			return false;
+	return config->address_count && uses_netdevs(net);
 }
 
 struct config_ni *config_add_ni(struct config *config, struct config_net *net, const char *netdev,
@@ -65,41 +121,54 @@ struct config_ni *config_add_ni(struct config *config, struct config_net *net, c
 	return ni;
 }
 
-void config_add_route(struct config *config, uint32_t net)
-{
-	for (size_t i = 0; i < config->route_count; i++)
-		if (config->routes[i] == net)
-			return;
-	if (config->route_count < CONFIG_MAX_NETS)
-		config->routes[config->route_count++] = net;
-}
-
 static bool same_note(const struct config_note *a, const struct config_note *b)
 {
 	return a->place.file == b->place.file && a->place.line == b->place.line &&
 	       !strcmp(a->text, b->text);
 }
 
+static void add_note(struct config *config, const struct config_note *note)
+{
+	struct config_note *room;
+
+	for (size_t i = 0; i < config->note_count; i++)
+		if (same_note(&config->notes[i], note))
+			return;
+	if (config->note_count == CONFIG_MAX_NOTES) {
+		config->notes_dropped++;
+		if (note->severity == SEVERITY_ERROR)
+			config->notes[CONFIG_MAX_NOTES - 1] = *note;
+		return;
+	}
+	room = ARRAY_ADD(config->notes, config->note_count);
+	config->out_of_memory |= !room;
+	if (room)
+		*room = *note;
+}
+
 void config_note(struct config *config, enum severity severity, const char *cause,
 		 struct place place, const char *format, ...)
 {
-	struct config_note note = { .severity = severity, .cause = cause, .place = place };
+	struct config_note note = { severity, cause, MODULE_OTHER, place, "" };
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(note.text, sizeof(note.text), format, args);
 	va_end(args);
-	config->will_not_start |= !strcmp(cause, "bad-value");
-	for (size_t i = 0; i < config->note_count; i++)
-		if (same_note(&config->notes[i], &note))
-			return;
-	if (config->note_count < CONFIG_MAX_NOTES) {
-		config->notes[config->note_count++] = note;
-		return;
-	}
-	config->notes_dropped++;
-	if (severity == SEVERITY_ERROR)
-		config->notes[CONFIG_MAX_NOTES - 1] = note;
+	add_note(config, &note);
+}
+
+void config_refuse(struct config *config, enum module module, struct place place,
+		   const char *format, ...)
+{
+	struct config_note note = { SEVERITY_ERROR, "bad-value", module, place, "" };
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(note.text, sizeof(note.text), format, args);
+	va_end(args);
+	config->refused[module] = true;
+	add_note(config, &note);
 }
 
 struct nid_text config_net_name(uint32_t id)

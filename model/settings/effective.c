@@ -8,12 +8,13 @@
 #define LEAST_DEPTH	8
 #define MOST_DEPTH	255
 #define PAGE_FRAGS	256
-#define FULL_HEALTH	1000
+#define MOST_TCP_CONNS	127
 #define SMALL_QUEUE_MAX 32767 /* entries of Soft-RoCE's queues, and about those of mlx5's */
 
 struct settling {
 	struct config *config;
 	struct setting *settings;
+	enum module module;
 };
 
 #define VALUE(s, name) ((s)->settings[PARAM_##name].value)
@@ -26,8 +27,8 @@ static void change(const struct settling *s, enum param_id id, int32_t value, co
 
 	if (setting->value != value && setting->place.file && setting->value)
 		config_note(s->config, SEVERITY_WARNING, "clamped", setting->place,
-			    "%s=%d becomes %d: %s", config_params[id].name, setting->value, value,
-			    rule);
+			    "%s=%d becomes %d: %s", param_on(s->module, id)->name, setting->value,
+			    value, rule);
 	setting->value = value;
 }
 
@@ -41,9 +42,9 @@ static void clamp(const struct settling *s, enum param_id id, int32_t least, int
 
 static void refuse(const struct settling *s, enum param_id id, const char *rule)
 {
-	config_note(s->config, SEVERITY_ERROR, "bad-value", s->settings[id].place,
-		    "%s=%d keeps LNet from starting: %s", config_params[id].name,
-		    s->settings[id].value, rule);
+	config_refuse(s->config, s->module, s->settings[id].place,
+		      "%s=%d keeps LNet from starting: %s", config_params[id].name,
+		      s->settings[id].value, rule);
 }
 
 static void settle_frags(const struct settling *s, struct config_net *net)
@@ -91,25 +92,16 @@ static void settle_credits(const struct settling *s, const struct config_net *ne
 		VALUE(s, conns_per_peer) = 1;
 }
 
-static void settle_health(const struct settling *s)
+static void settle_other_credits(const struct settling *s)
 {
-	bool has_retries = s->config->release >= config_params[PARAM_lnet_retry_count].since;
-
-	if (VALUE(s, lnet_health_sensitivity) < 0 ||
-	    VALUE(s, lnet_health_sensitivity) > FULL_HEALTH)
-		refuse(s, PARAM_lnet_health_sensitivity, "it must be from 0 to 1000");
-	if (VALUE(s, lnet_retry_count) < 0) {
-		refuse(s, PARAM_lnet_retry_count, "it cannot be negative");
-		VALUE(s, lnet_retry_count) = 0;
-	}
-	if (!VALUE(s, lnet_health_sensitivity))
-		change(s, PARAM_lnet_retry_count, 0, "lnet_health_sensitivity=0 turns resends off");
-	if (VALUE(s, lnet_transaction_timeout) < 1 ||
-	    (has_retries && VALUE(s, lnet_transaction_timeout) < VALUE(s, lnet_retry_count)))
-		refuse(s,
-		       PLACE(s, lnet_transaction_timeout).file ? PARAM_lnet_transaction_timeout :
-								 PARAM_lnet_retry_count,
-		       "lnet_transaction_timeout must be above lnet_retry_count");
+	if (!VALUE(s, credits) || !VALUE(s, peer_credits))
+		refuse(s, VALUE(s, credits) ? PARAM_peer_credits : PARAM_credits,
+		       "an interface needs credits to send");
+	else
+		clamp(s, PARAM_peer_credits, INT32_MIN, VALUE(s, credits),
+		      "it cannot exceed credits");
+	if (s->module == MODULE_SOCKLND)
+		clamp(s, PARAM_conns_per_peer, 0, MOST_TCP_CONNS, "that is the most");
 }
 
 static void settle_timeout(const struct settling *s)
@@ -152,62 +144,135 @@ static void note_hazards(const struct settling *s, const struct config_net *net)
 			s->config, SEVERITY_INFO, "cq-too-large", PLACE(s, peer_credits),
 			"peer_credits=%d needs queues of %d entries on a FastReg device; one that allows %d, such as Soft-RoCE, cannot connect at all, and others lower the depth",
 			depth, entries, SMALL_QUEUE_MAX);
-	if (s->config->release >= 15 && PLACE(s, lnet_recovery_interval).file &&
-	    VALUE(s, lnet_recovery_interval) != 1)
-		config_note(s->config, SEVERITY_WARNING, "no-effect",
-			    PLACE(s, lnet_recovery_interval),
-			    "lnet_recovery_interval has no effect from 2.15 on");
+}
+
+static void take_option(const struct settling *s, const struct config_net *net, enum param_id id)
+{
+	const struct param *param = param_on(s->module, id);
+	struct setting *setting = &s->settings[id];
+	const struct setting *option;
+	int32_t initial;
+
+	if (!param)
+		return;
+	option = &s->config->options[param - config_params];
+	initial = config_option(s->config, param);
+	if (!setting->place.file)
+		*setting = option->place.file ?
+				   *option :
+				   (struct setting){ .value = initial, .asked = initial };
+	else if (setting->left_out && option->place.file && option->asked != setting->asked &&
+		 (id != PARAM_map_on_demand || !option->asked != !setting->asked))
+		config_note(
+			s->config, SEVERITY_WARNING, "overridden", option->place,
+			"%s=%d has no effect on %s: before 2.16 a key that is missing from a YAML block, as at %.120s:%u, loses its module option; add it there",
+			param->name, option->asked, config_net_name(net->id).text,
+			setting->place.file, setting->place.line);
+	else if (!setting->left_out && option->place.file && option->asked != setting->asked)
+		config_note(s->config, SEVERITY_WARNING, "overridden", option->place,
+			    "%s=%d has no effect on %s: %.150s:%u sets it to %d", param->name,
+			    option->asked, config_net_name(net->id).text, setting->place.file,
+			    setting->place.line, setting->asked);
+}
+
+/* From 2.16 a new NI starts from the module's values, as they are clamped among themselves. */
+static void clamp_before_import(const struct settling *s)
+{
+	int32_t credits = config_option(s->config, param_on(s->module, PARAM_credits));
+
+	if (credits > 0)
+		clamp(s, PARAM_peer_credits, INT32_MIN, credits,
+		      "it cannot exceed the module's credits");
 }
 
 static void settle_net(struct config *config, struct config_net *net)
 {
-	const struct settling s = { config, net->settings };
+	const struct settling s = { config, net->settings, module_of_net(net->id) };
+	bool has_own_depth = PLACE(&s, peer_credits).file;
 
-	for (enum param_id id = 0; id < PARAM_COUNT; id++) {
-		struct setting *setting = &net->settings[id];
-		const struct setting *option = &config->options[id];
-		int32_t initial = param_default(id, config->release);
-
-		if (!setting->place.file)
-			*setting = option->place.file ? *option :
-							(struct setting){ initial, initial, { 0 } };
-		else if (option->place.file && option->asked != setting->asked)
-			config_note(config, SEVERITY_WARNING, "overridden", option->place,
-				    "%s=%d has no effect on %s: %.150s:%u sets it to %d",
-				    config_params[id].name, option->asked,
-				    config_net_name(net->id).text, setting->place.file,
-				    setting->place.line, setting->asked);
+	for (enum param_id id = 0; id < PARAM_COUNT; id++)
+		take_option(&s, net, id);
+	if (s.module == MODULE_OTHER)
+		return;
+	if (net->imported && !has_own_depth && config->release >= 16)
+		clamp_before_import(&s);
+	settle_timeout(&s);
+	if (s.module != MODULE_O2IBLND) {
+		settle_other_credits(&s);
+		return;
 	}
 	settle_frags(&s, net);
 	settle_credits(&s, net);
-	settle_health(&s);
-	settle_timeout(&s);
 	note_hazards(&s, net);
+}
+
+bool config_net_starts(struct config *config, const struct config_net *net)
+{
+	enum module module = module_of_net(net->id);
+	struct config_net trial = *net;
+	size_t notes = config->note_count;
+	bool starts;
+
+	if (module == MODULE_OTHER)
+		return true;
+	settle_net(config, &trial);
+	starts = !config->refused[module];
+	config->refused[module] = false;
+	if (starts)
+		config->note_count = notes;
+	return starts;
+}
+
+static void note_retired(struct config *config, const char *name, int since, const char *instead)
+{
+	const struct param *param = param_find(MODULE_LNET, name);
+	const struct setting *option = &config->options[param - config_params];
+
+	if (config->release >= since && option->place.file && option->value != param->initial)
+		config_note(config, SEVERITY_WARNING, "no-effect", option->place,
+			    "%s has no effect from 2.%d on%s", name, since, instead);
+}
+
+static bool uses(const struct config *config, enum module module)
+{
+	for (size_t i = 0; i < config->net_count; i++)
+		if (module_of_net(config->nets[i].id) == module)
+			return true;
+	return module == MODULE_LNET;
+}
+
+/* A driver that no net needs is never loaded. */
+static void judge_refusals(struct config *config)
+{
+	for (size_t i = 0; i < config->note_count; i++) {
+		struct config_note *note = &config->notes[i];
+
+		if (note->module != MODULE_OTHER && !uses(config, note->module))
+			note->severity = SEVERITY_WARNING;
+	}
+	for (enum module module = 0; module < MODULE_OTHER; module++)
+		config->will_not_start |= config->refused[module] && uses(config, module);
 }
 
 void config_settle(struct config *config)
 {
-	struct place whole = { config->files[0], 0 };
-	bool has_o2ib = false;
+	struct place whole = { config->file_count == 1 ? config->files[0] : NULL, 0 };
 
-	if (config->networks.file && config->ip2nets.file)
-		config_note(config, SEVERITY_ERROR, "bad-value", config->ip2nets,
-			    "LNet will not start with both networks and ip2nets; keep one");
-	if (config->file_count > 1)
-		whole.file = NULL;
 	if (!config->has_settings)
 		config_note(config, SEVERITY_WARNING, "no-settings", whole,
 			    "no line sets anything of LNet's, so these are the defaults");
-	if (!config->net_count)
+	if (!config->names_nets)
 		config_add_net(config, 0, whole);
-	for (struct config_net *net = config->nets; net < config->nets + config->net_count; net++) {
-		if (!config_net_is_o2ib(net))
-			continue;
-		has_o2ib = true;
-		settle_net(config, net);
+	for (size_t i = 0; i < config->net_count; i++)
+		settle_net(config, &config->nets[i]);
+	note_retired(config, "lnet_recovery_interval", 15, "");
+	note_retired(config, "use_tcp_bonding", 15, "; give the net several interfaces");
+	note_retired(config, "live_router_check_interval", 13, "; use alive_router_check_interval");
+	note_retired(config, "dead_router_check_interval", 13, "; use alive_router_check_interval");
+	judge_refusals(config);
+	if (!config->net_count && !config->will_not_start) {
+		config_note(config, SEVERITY_ERROR, "no-net", whole, "LNet comes up with no net");
+		config->will_not_start = true;
 	}
-	if (!has_o2ib)
-		config_note(config, SEVERITY_WARNING, "no-o2ib", config->nets[0].place,
-			    "the node is on %s and has no o2ib net, so there is nothing to check",
-			    config_net_name(config->nets[0].id).text);
+	config_settle_routes(config);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "readers/settings/apply.h"
 
-#include "model/settings/config.h"
+#include "readers/settings/hosts.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -93,9 +93,9 @@ static int tell_notes(const struct config *config, const char *path,
 
 		lnd_fail(&text, 0, "%s%s%.0u: %s", note->place.file ? note->place.file : path,
 			 note->place.line ? ":" : "", note->place.line, note->text);
-		if (note->severity == SEVERITY_ERROR)
+		if (note->severity == SEVERITY_ERROR && config->will_not_start)
 			return lnd_fail(why, -EINVAL, "%s", text.text);
-		if (warn && note->severity == SEVERITY_WARNING)
+		if (warn && note->severity >= SEVERITY_WARNING)
 			warn("%s", text.text);
 	}
 	return 0;
@@ -104,27 +104,38 @@ static int tell_notes(const struct config *config, const char *path,
 static int apply(struct config *config, const char *path, struct lnd_tunables *tunables,
 		 void (*warn)(const char *format, ...), struct lnd_error *why)
 {
-	const struct config_net *net;
-	int err = config_read(config, path, why);
+	const struct config_net *net = choose_net(config);
+	int err = tell_notes(config, path, warn, why);
 
 	if (err)
 		return err;
-	config_settle(config);
-	net = choose_net(config);
 	if (!net)
 		return lnd_fail(why, -EINVAL, "%s has no o2ib net to take settings from", path);
-	err = tell_notes(config, path, warn, why);
-	return err ? err : set_tunables(net, tunables, why);
+	return set_tunables(net, tunables, why);
+}
+
+static int read_one_node(const char *path, struct config **config, struct lnd_error *why)
+{
+	struct hosts hosts = hosts_empty();
+	int err = hosts_add(&hosts, path, why);
+
+	if (!err && hosts.count != 1)
+		err = lnd_fail(why, -EINVAL, "%s holds the settings of %zu nodes; give one's", path,
+			       hosts.count);
+	if (!err)
+		err = host_read(hosts.all[0], RELEASE_NEWEST, false, config, why);
+	hosts_free(&hosts);
+	return err;
 }
 
 int config_apply(const char *path, struct lnd_tunables *tunables, struct config_nids *nids,
 		 void (*warn)(const char *format, ...), struct lnd_error *why)
 {
-	struct config *config = config_new(RELEASE_NEWEST, false);
-	int err;
+	struct config *config = NULL;
+	int err = read_one_node(path, &config, why);
 
 	if (!config)
-		return lnd_fail(why, -ENOMEM, "out of memory reading %s", path);
+		return err;
 	err = apply(config, path, tunables, warn, why);
 	if (!err)
 		list_nids(config, nids);

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Finds a node's files, and tells modprobe's lines from YAML, even where one paste holds both. */
-#include "readers/settings/lnetctl.h"
+#include "readers/settings/files.h"
+
+#include "readers/settings/addresses.h"
 #include "readers/settings/modprobe.h"
 #include "util/paste.h"
 #include "util/text.h"
-#include "util/units.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define MAX_COMMAND 16384
 #define MAX_STRAYS  20
@@ -20,7 +17,8 @@ struct sorting {
 	struct config *config;
 	const char *file;
 	FILE *rest; /* every line but modprobe's, which are left blank */
-	bool has_commands, has_yaml;
+	bool has_commands, has_yaml, has_addresses;
+	struct address_reader addresses;
 
 	char command[MAX_COMMAND];
 	struct place command_place; /* set while a command is being continued */
@@ -105,6 +103,11 @@ static int sort_line(struct sorting *s, char *line, uint32_t number, struct lnd_
 		fputc('\n', s->rest);
 		return add_to_command(s, text, number, why);
 	}
+	if (addresses_read_line(&s->addresses, s->config, line)) {
+		s->has_addresses = true;
+		fputc('\n', s->rest);
+		return 0;
+	}
 	fprintf(s->rest, "%s\n", line);
 	if (!*text || *text == '#' || s->has_yaml || paste_is_decoration(text))
 		return 0;
@@ -114,32 +117,19 @@ static int sort_line(struct sorting *s, char *line, uint32_t number, struct lnd_
 	return 0;
 }
 
-static int sort_lines(struct sorting *s, struct input *in, struct lnd_error *why)
+static int sort_lines(struct sorting *s, const struct host_file *file, struct lnd_error *why)
 {
-	struct input_line line;
-	size_t size = 0;
-	int got;
+	char *copy = strdup(file->text), *rest = copy;
+	int err = copy ? 0 : lnd_fail(why, -ENOMEM, "out of memory reading %s", s->file);
 
-	while ((got = input_line(in, &line, why)) > 0) {
-		size += line.len + 1;
-		if (size > CONFIG_MAX_SIZE)
-			return lnd_fail(why, -E2BIG,
-					"%s is larger than the limit of %s for settings", s->file,
-					size_str(CONFIG_MAX_SIZE).text);
-		if (line.had_nul)
-			return lnd_fail(
-				why, -EILSEQ,
-				"%s is not a text file; for a capture, use 'lndtrace explain'",
-				s->file);
-		got = sort_line(s, line.text, line.number, why);
-		if (got)
-			break;
-	}
-	if (!got && !size && !s->config->folders)
-		return lnd_fail(why, -ENODATA, "%s is empty; did the command that wrote it fail?",
-				s->file);
+	if (!err && !file->len && !file->in_folder)
+		err = lnd_fail(why, -ENODATA, "%s is empty; did the command that wrote it fail?",
+			       s->file);
+	for (uint32_t i = 0; !err && rest && *rest; i++)
+		err = sort_line(s, strsep(&rest, "\n"), file->lines ? file->lines[i] : i + 1, why);
 	end_command(s);
-	return got;
+	free(copy);
+	return err;
 }
 
 /* Returns whether it looks like a slip in a line of settings, rather than like a title. */
@@ -178,7 +168,7 @@ static int judge_strays(struct sorting *s, struct lnd_error *why)
 				    "the line has no effect: '%s' is no modprobe command",
 				    stray->start);
 	}
-	if (!s->stray_count || slips || s->has_commands || s->has_yaml)
+	if (!s->stray_count || slips || s->has_commands || s->has_yaml || s->has_addresses)
 		return 0;
 	return lnd_fail(
 		why, -EINVAL,
@@ -186,140 +176,54 @@ static int judge_strays(struct sorting *s, struct lnd_error *why)
 		s->file, s->strays[0].line);
 }
 
-static int read_yaml(struct sorting *s, const char *text, size_t len, struct lnd_error *why)
+static int load_yaml(const struct host_file *file, const char *text, size_t len,
+		     struct lnetctl_file *out, struct lnd_error *why)
 {
-	struct yaml_file yaml;
-	int err = yaml_load_memory(s->file, text, len, &lnetctl_yaml_options, &yaml, why);
+	const char *slash = strrchr(file->name, '/');
+	char name[sizeof(why->text)];
+	int err;
 
-	if (err)
+	snprintf(name, sizeof(name), "%s%s", file->name,
+		 file->lines ? " (counting this host's lines only)" : "");
+	err = yaml_load_memory(name, text, len, &lnetctl_yaml_options, &out->yaml, why);
+	if (err) {
+		out->yaml.root = NULL;
 		return err;
-	err = lnetctl_read(s->config, yaml.root, s->file, why);
-	yaml_free(&yaml);
-	return err;
+	}
+	out->lines = file->lines;
+	out->line_count = file->line_count;
+	out->is_listing = strcmp(slash ? slash + 1 : file->name, "lnet.conf") != 0 &&
+			  lnetctl_is_listing(out->yaml.root);
+	return 0;
 }
 
-static const char *keep_name(struct config *config, const char *name, struct lnd_error *why)
+const char *config_keep_name(struct config *config, const char *name)
 {
 	char *copy = config->file_count < CONFIG_MAX_FILES ? strdup(name) : NULL;
 
 	if (copy)
 		config->files[config->file_count++] = copy;
-	else
-		lnd_fail(why, 0, "%s: more than the limit of %d files", name, CONFIG_MAX_FILES);
 	return copy;
 }
 
-int config_read_input(struct config *config, struct input *in, struct lnd_error *why)
+int settings_file_read(struct config *config, const struct host_file *file,
+		       struct lnetctl_file *yaml, struct lnd_error *why)
 {
-	struct sorting s = { .config = config, .file = keep_name(config, input_name(in), why) };
+	struct sorting s = { .config = config, .file = config_keep_name(config, file->name) };
 	char *rest = NULL;
 	size_t len = 0;
 	int err = 0;
 
-	if (!s.file)
-		return -E2BIG;
-	s.rest = open_memstream(&rest, &len);
+	*yaml = (struct lnetctl_file){ .name = s.file };
+	s.rest = s.file ? open_memstream(&rest, &len) : NULL;
 	if (s.rest)
-		err = sort_lines(&s, in, why);
+		err = sort_lines(&s, file, why);
 	if ((!s.rest || fclose(s.rest)) && !err)
-		err = lnd_fail(why, -ENOMEM, "out of memory reading %s", s.file);
+		err = lnd_fail(why, -ENOMEM, "out of memory reading %s", file->name);
 	if (!err)
 		err = judge_strays(&s, why);
 	if (!err && s.has_yaml)
-		err = read_yaml(&s, rest, len, why);
+		err = load_yaml(file, rest, len, yaml, why);
 	free(rest);
 	return err;
-}
-
-static int read_file(struct config *config, const char *path, struct lnd_error *why)
-{
-	struct input *in;
-	int err = input_open(path, &in, why);
-
-	if (err)
-		return err;
-	err = config_read_input(config, in, why);
-	input_close(in);
-	return err;
-}
-
-static bool has_suffix(const char *name, const char *suffix)
-{
-	const char *dot = strrchr(name, '.');
-
-	return dot && !strcmp(dot, suffix);
-}
-
-/* A copy such as lustre.conf.rpmsave looks as if it applied. */
-static void note_if_passed_over(struct config *config, const char *path)
-{
-	struct config *trial = config_new(config->release, config->opa);
-
-	if (trial && !read_file(trial, path, NULL) && trial->has_settings)
-		config_note(config, SEVERITY_WARNING, "no-effect",
-			    (struct place){ keep_name(config, path, NULL), 0 },
-			    "the file has no effect: modprobe reads only names that end in .conf");
-	config_free(trial);
-}
-
-static int read_folder(struct config *config, const char *folder, struct lnd_error *why);
-
-static int read_entry(struct config *config, const char *folder, const char *name,
-		      struct lnd_error *why)
-{
-	char path[PATH_MAX];
-	struct stat status;
-
-	snprintf(path, sizeof(path), "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
-		 name);
-	if (*name == '.' || stat(path, &status))
-		return 0;
-	if (S_ISDIR(status.st_mode))
-		return strcmp(name, "modprobe.d") ? 0 : read_folder(config, path, why);
-	if (!S_ISREG(status.st_mode))
-		return 0;
-	if (has_suffix(name, ".conf") || has_suffix(name, ".yaml") || has_suffix(name, ".yml"))
-		return read_file(config, path, why);
-	if (status.st_size < MAX_COMMAND)
-		note_if_passed_over(config, path);
-	return 0;
-}
-
-/* In modprobe's order, so that a later file wins. */
-static int read_folder(struct config *config, const char *folder, struct lnd_error *why)
-{
-	struct dirent **entries;
-	int count = scandir(folder, &entries, NULL, alphasort);
-	size_t files = config->file_count;
-	int err = 0;
-
-	if (count < 0)
-		return lnd_fail(why, -errno, "cannot read %s: %s", folder, strerror(errno));
-	config->folders++;
-	for (int i = 0; i < count; i++) {
-		if (!err)
-			err = read_entry(config, folder, entries[i]->d_name, why);
-		free(entries[i]);
-	}
-	config->folders--;
-	free(entries);
-	if (!err && config->file_count == files)
-		return lnd_fail(why, -ENOENT, "%s holds no .conf or .yaml file", folder);
-	return err;
-}
-
-int config_read(struct config *config, const char *path, struct lnd_error *why)
-{
-	const char *comma = strchr(path, ',');
-	char first[PATH_MAX];
-	struct stat status;
-	int err;
-
-	if (!stat(path, &status))
-		return (S_ISDIR(status.st_mode) ? read_folder : read_file)(config, path, why);
-	if (!comma)
-		return read_file(config, path, why);
-	snprintf(first, sizeof(first), "%.*s", (int)(comma - path), path);
-	err = config_read(config, first, why);
-	return err ? err : config_read(config, comma + 1, why);
 }

@@ -6,8 +6,18 @@
 #include "model/settings/config.h"
 #include "readers/lnet/lnetctl.h"
 
-/* @file is the name that notes will point at. Returns 0 or -EINVAL. */
-int lnetctl_read(struct config *config, const struct yaml *root, const char *file,
-		 struct lnd_error *why);
+struct lnetctl_file {
+	struct yaml_file yaml;
+	const char *name;      /* that notes will point at */
+	const uint32_t *lines; /* the number of each line, or NULL if they count from 1 */
+	size_t line_count;
+	bool is_listing; /* of what a node had, rather than for `lnetctl import` to read */
+};
+
+/* Whether @root bears the marks of lnetctl's own output. */
+bool lnetctl_is_listing(const struct yaml *root);
+
+/* Returns 0 or -EINVAL. */
+int lnetctl_read(struct config *config, const struct lnetctl_file *file, struct lnd_error *why);
 
 #endif

@@ -83,6 +83,7 @@ cat >old.yaml <<'END'
 net:
     - net: o2ib1
       nid: 10.0.0.1@o2ib1
+      status: up
       tunables:
           peer_credits: 16
           map_on_demand: 32
@@ -109,8 +110,8 @@ refuses() {
 	has err "$1"
 }
 
-sed 's/16/sixteen/' old.yaml | refuses "standard input:5: peer_credits must be a whole number" -
-sed '5{p;s/16/32/}' old.yaml | refuses ":6: 'peer_credits' is given twice" -
+sed 's/16/sixteen/' old.yaml | refuses "standard input:6: peer_credits must be a whole number" -
+sed '6{p;s/16/32/}' old.yaml | refuses ":7: 'peer_credits' is given twice" -
 refuses 'dmesg:1: this is neither' "$data/stale.node-a.dmesg"
 refuses 'not a text file' "$data/stale.pcap"
 refuses 'from 2.10 to 2.17' clean.conf --lustre 2.9

@@ -33,7 +33,7 @@ done
 tar -c members | expect 0 "$lndtrace" explain --json
 holds out '.[-1].files | length == 2 and all(.file | startswith("standard input/members/"))'
 expect 2 "$lndtrace" check logs
-has err 'logs is an archive; unpack it first'
+has err 'logs holds no .conf or .yaml file'
 
 # What is no evidence is passed over. What cannot be read is named, and the rest is explained.
 echo 'Dear all' >members/README

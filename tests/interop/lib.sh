@@ -13,6 +13,7 @@ declare -A lustre_modules=(
 	[libcfs]='libcfs/libcfs/libcfs.ko lnet/libcfs/libcfs.ko'
 	[lnet]=lnet/lnet/lnet.ko
 	[ko2iblnd]='lnet/klnds/in-kernel-o2iblnd/ko2iblnd.ko lnet/klnds/o2iblnd/ko2iblnd.ko'
+	[ksocklnd]=lnet/klnds/socklnd/ksocklnd.ko
 	[lnet_selftest]=lnet/selftest/lnet_selftest.ko
 )
 turns=0
