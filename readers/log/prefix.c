@@ -342,7 +342,7 @@ static bool take_tag(const char **at, struct log_prefix *out)
 	const char *next = *at, *host = NULL, *host_end = NULL;
 
 	for (int words = 0; words < 3; words++) {
-		const char *end = skip_name(next);
+		const char *end;
 
 		if (take_text(&next, "kernel:") || take_text(&next, "kernel[0]:") ||
 		    take_text(&next, "kernel - - -") || take_program(&next)) {
@@ -351,9 +351,10 @@ static bool take_tag(const char **at, struct log_prefix *out)
 			*at = next;
 			return true;
 		}
+		end = skip_name(next);
 		if (end == next || (*end != ' ' && *end != '\t'))
 			return false;
-		if (strncmp(next, "kern.", 5) != 0) {
+		if (*next != 'k' || strncmp(next, "kern.", 5) != 0) {
 			host = next;
 			host_end = end;
 		}
@@ -408,7 +409,7 @@ void log_prefix_parse(const char *line, struct log_prefix *out)
 
 	*out = (struct log_prefix){ 0 };
 	for (int parts = 0; parts < MAX_PARTS && !out->debug_log; parts++) {
-		if (starts_lustres_words(at))
+		if (*at == 'L' && starts_lustres_words(at))
 			break;
 		if (take_stamp(&at, out) || take_tag(&at, out))
 			out->stamped = true;
