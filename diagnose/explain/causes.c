@@ -9,6 +9,9 @@
 /* Lustre waits this long for a reply at most (at_max), and evicts after that. */
 #define LUSTRE_LAG (600 * LND_SEC)
 
+/* No host comes back from a crash sooner. */
+#define QUICKEST_BOOT (120 * LND_SEC)
+
 /* An adapter has given up by then what was under way when its port failed. */
 #define RETRIES_SPENT (20 * LND_SEC)
 
@@ -293,13 +296,23 @@ static bool accounts_for_startup(const struct incident *root, const struct incid
 		 is_during(effect, root)));
 }
 
+/* A node that reboots is silent at first, and then refuses until LNet is up. */
+static bool is_boot_after(const struct incident *refusal, const struct incident *silence)
+{
+	return same_nodes(refusal, silence) && same_node(refusal, silence) &&
+	       times_compare(refusal, silence) &&
+	       refusal->first.ns >= silence->first.ns + QUICKEST_BOOT &&
+	       refusal->first.ns + COINCIDENCE >= silence->last.ns &&
+	       refusal->first.ns <= silence->last.ns + EPISODE_GAP;
+}
+
 static bool accounts_for_route(const struct explainer *explainer, const struct incident *root,
 			       const struct incident *route)
 {
 	if (diagnosis_of(root)->severity == SEVERITY_INFO)
 		return false;
 	if (root->id == D_ROUTE_DOWN)
-		return root->peer == route->peer && overlap(root, route);
+		return same_node(root, route) && root->peer == route->peer && overlap(root, route);
 	return (same_pair(explainer, root, route) || same_nodes(root, route) ||
 		(same_node(root, route) && has_flag(root, WHOLE_NODE))) &&
 	       is_during(route, root);
@@ -334,12 +347,14 @@ static bool accounts_for(const struct explainer *explainer, const struct inciden
 		return accounts_for_startup(root, effect) ||
 		       (root->id == effect->id && is_same_trouble(explainer, root, effect));
 	if (has_flag(root, STOPS_NODE) && effect->far == root->key.node && rank != RANK_ALONE &&
-	    (rank <= RANK_PATH || effect->id == D_NO_LISTENER))
+	    (rank <= RANK_PATH || is_refusal(effect)))
 		return is_during(effect, root);
 	if (effect->id == D_ROUTE_DOWN)
 		return accounts_for_route(explainer, root, effect);
 	if (same_cause(root, effect) && is_same_trouble(explainer, root, effect))
 		return true;
+	if (is_refusal(root) && rank == RANK_PATH)
+		return is_boot_after(root, effect);
 	if (root->id == D_CQ_ERROR && effect->id == D_QP_ERROR)
 		return same_node(root, effect) && is_during(effect, root);
 	if (rank == RANK_SYMPTOM || effect->id == D_NO_ROUTE)

@@ -212,7 +212,8 @@ static void gather(struct site *site)
 			continue;
 		if (loss != hub->root) {
 			loss->parent = hub->root;
-			loss->folded = crowd_of(hub, loss) == crowd_of(hub, hub->root);
+			loss->folded = crowd_of(hub, loss) == crowd_of(hub, hub->root) &&
+				       diagnosis_of(loss)->rank == diagnosis_of(hub->root)->rank;
 			continue;
 		}
 		loss->crowd = crowd_of(hub, loss);

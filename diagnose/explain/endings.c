@@ -201,8 +201,9 @@ static bool is_about_same(const struct incident *back, const struct incident *in
 	case D_STALL_OVER:
 		return same_pair && incident->key.kind == LND_EV_STALL;
 	case D_TARGET_BACK:
-		return same_pair && incident->id == D_TARGET_LOST &&
-		       MAY_SHARE(back, incident, name);
+		return same_pair && incident->peer &&
+		       (is_refusal(incident) ||
+			(incident->id == D_TARGET_LOST && MAY_SHARE(back, incident, name)));
 	case D_NI_ADDED:
 		return has_flag(incident, STARTUP) && LND_EVENT_HAS(incident->facts, net) &&
 		       back->first.ns > incident->last.ns + COINCIDENCE &&

@@ -22,7 +22,8 @@ struct telling {
 static const char *with_others(struct telling *t, const char *name, size_t count, const char *what)
 {
 	if (count > 1)
-		snprintf(t->value, sizeof(t->value), "%s (and %zu more %s)", name, count - 1, what);
+		snprintf(t->value, sizeof(t->value), "%s (and %zu more %s%s)", name, count - 1,
+			 what, count > 2 ? "s" : "");
 	else
 		snprintf(t->value, sizeof(t->value), "%s", name);
 	return t->value;
@@ -43,7 +44,7 @@ static const char *name_node(struct telling *t)
 		snprintf(name, sizeof(name), "the node of %s", basename(node->name));
 	else
 		snprintf(name, sizeof(name), "%s", node->name);
-	return with_others(t, name, t->out->host_count, "nodes");
+	return with_others(t, name, t->out->host_count, "node");
 }
 
 static const char *name_peer(struct telling *t)
@@ -51,7 +52,8 @@ static const char *name_peer(struct telling *t)
 	const struct incident *root = t->root;
 
 	if (root->peer)
-		return with_others(t, nid_str(root->peer).text, t->out->peer_count, "peers");
+		return with_others(t, nid_str(root->peer).text,
+				   root->crowd == CROWD_AT_PEER ? 1 : t->out->peer_count, "peer");
 	return LND_EVENT_HAS(t->facts, peer_addr) ? t->facts->peer_addr : "a peer";
 }
 
@@ -129,11 +131,13 @@ static const char *look_up_phrase(struct telling *t, const char *key)
 	if (!strcmp(key, "layer"))
 		return has_cause(root, "lustre") ? "Lustre" : "LNet";
 	if (!strcmp(key, "holdout"))
-		return root->key.nid ? "that NI" : "its peers or threads";
+		return root->key.nid ? name_for_command(t, root->key.nid) : "its peers or threads";
 	if (!strcmp(key, "known_peer"))
 		return root->peer ? name_peer(t) : NULL;
 	if (!strcmp(key, "place"))
-		return root->key.node->is_named ? root->key.node->name : name_node(t);
+		return root->key.node->is_named ?
+			       with_others(t, root->key.node->name, t->out->host_count, "node") :
+			       name_node(t);
 	return NULL;
 }
 
@@ -260,6 +264,13 @@ static void tell_effects(struct telling *t)
 			 " That led to the eviction of %s.",
 			 client ? nid_str(client).text : "a client");
 	}
+	FOR_EACH_MEMBER(member, root) {
+		if (is_refusal(root) && diagnosis_of(member)->rank == RANK_PATH) {
+			say(t,
+			    " It had been silent for minutes before, as when a node crashes and boots.");
+			break;
+		}
+	}
 	if (root->id != D_ROUTE_DOWN && member_with(root, D_ROUTE_DOWN))
 		say(t, " Routes went down with it.");
 	if (root->id != D_MOUNT_FAILED && member_with(root, D_MOUNT_FAILED))
@@ -348,11 +359,8 @@ static void name_culprit(struct telling *t, enum side side)
 	bool is_one =
 		t->root->crowd || (side == SIDE_LOCAL ? out->host_count : out->peer_count) <= 1;
 
-	if (side == SIDE_PEER && t->root->crowd)
-		snprintf(out->at_fault, sizeof(out->at_fault), "%s", nid_str(t->root->peer).text);
-	else
-		wording_add(out->at_fault, sizeof(out->at_fault),
-			    side == SIDE_LOCAL ? "{node}" : "{peer}", look_up, t);
+	wording_add(out->at_fault, sizeof(out->at_fault), side == SIDE_LOCAL ? "{node}" : "{peer}",
+		    look_up, t);
 	if (node && node->is_named && is_one)
 		out->at_fault_host = node->name;
 }

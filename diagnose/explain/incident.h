@@ -202,6 +202,11 @@ static inline bool is_rail(enum diagnosis_id id)
 	return diagnoses[id].rank >= RANK_RAIL_EFFECT;
 }
 
+static inline bool is_refusal(const struct incident *incident)
+{
+	return incident->id == D_NO_LISTENER || incident->id == D_TCP_REFUSED;
+}
+
 static inline bool has_cause(const struct incident *incident, const char *cause)
 {
 	return LND_EVENT_HAS(incident->facts, cause) && !strcmp(incident->facts->cause, cause);

@@ -82,7 +82,10 @@ static void count_ends(const struct incident *root, struct finding *out)
 	struct table hosts = peers;
 
 	FOR_EACH_MEMBER(member, root) {
-		if (member != root && !member->folded)
+		bool evicts_too = root->id == D_EVICTED && member->id == D_EVICTED &&
+				  member->key.role == root->key.role;
+
+		if (member != root && !member->folded && !evicts_too)
 			continue;
 		if (member->peer && is_new(&peers, member->peer) && peers.count <= FINDING_NAMES)
 			out->peers[peers.count - 1] = member->peer;

@@ -75,6 +75,18 @@ for s in 1 2 3; do silent 0$s:00:00 cn1 10.0.0.$s@o2ib; done |
 for c in 1 2 3; do for s in 1 2 3; do silent 03:00:0$s cn$c 10.0.0.$s@o2ib; done; done |
 	finds 'error path-loss' '.[0] | .side == "path" and .at_fault == null'
 
+# Both sides of a router are one node. A server that reboots is silent, and then refuses.
+{
+	added rtr 10.0.0.201@o2ib
+	added rtr 10.2.0.201@o2ib2
+	at 03:00:00 cn1 'LNetError: route to o2ib through 10.2.0.201@o2ib2 has gone from up to down'
+	at 03:00:09 oss1 'LNetError: route to o2ib2 through 10.0.0.201@o2ib has gone from up to down'
+} | finds 'error route-down' '.[0].at_fault_host == "rtr"'
+for c in 1 2; do
+	silent 03:00:0$c cn$c 10.0.0.1@o2ib
+	at 03:04:00 cn$c 'LNet: 10.0.0.1@o2ib rejected: no listener at 987'
+done | finds 'error no-listener' "$(says 'crashes and boots')"
+
 # Lustre names the primary NID, whichever rail failed. A link's return ends only its own loss.
 {
 	added cn1 10.0.0.9@o2ib

@@ -13,8 +13,8 @@ lines() {
 				gsub(/100\.2@/, "100." n % 250 "@", line)
 				stamp = sprintf("Jan  5 12:%02d:%02d oss1 kernel: ", n / 60 % 60, n % 60)
 				line = stamp line "\n"
-				for (i = 0; i < others; i++)
-					line = line stamp "Lustre: 4127:0:(client.c:2295:ptlrpc_expire_one_request()) @@@ Request sent has timed out\n"
+				for (i = 0; i < others && sample[(n + 1) % count] !~ /Skipped/; i++)
+					line = line stamp "Lustre: 4127:0:(client.c:2295:ptlrpc_expire_one_request()) @@@ Request sent has timed out for slow reply: [sent 1704456000/real 1704456000]  req@00000000deadbeef x" n "/t0(0) o4->fs-OST0001-osc-ffff9a@192.0.2." i + 1 "@o2ib:6/4 lens 488/448 e 0 to 1 dl 1704456050 ref 2 fl Rpc:X/0/ffffffff rc 0/-1\n"
 				printf "%s", line
 				size += length(line)
 			}
@@ -44,6 +44,8 @@ row mixed 'explain 1 GiB of syslog, a tenth from LNet' s '< 10'
 row dense 'explain 1 GiB of syslog, all from LNet' s '< 10'
 row memory 'its peak memory' MiB '< 100'
 row linear 'its time, over 8 times that for 128 MiB' ratio '< 1.5'
+row distinct 'explain 1 GiB of syslog, all from LNet, over six weeks' s '< 10'
+row distinct-memory 'its peak memory' MiB '< 500'
 row site 'explain the logs of 10,000 hosts, which all lose one server' s '< 10'
 row site-memory 'its peak memory' MiB '< 500'
 row site-linear 'its time, over 10 times that for 1,000 hosts' ratio '< 1.5'
@@ -89,4 +91,14 @@ for _ in $(rounds); do
 	reference dense 'grep -c' "$(grep_seconds "$tmp/log")"
 	sample memory lndtrace "$(calc "$kib / 1024")"
 	sample linear lndtrace "$(calc "$cpu / (8 * $eighth)")"
+done
+
+# Those logs repeat one hour, so most of their lines are copies. In this one, none is.
+for ((hour = 0; hour < 1024; hour++)); do
+	sed "s/^Jan  5 12/$(LC_ALL=C date -ud "2026-01-01 + $hour hours" '+%b %e %H')/" "$tmp/piece"
+done >"$tmp/log"
+for _ in $(rounds); do
+	run "$tmp/log"
+	sample distinct lndtrace "$cpu"
+	sample distinct-memory lndtrace "$(calc "$kib / 1024")"
 done
