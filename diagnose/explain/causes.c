@@ -428,6 +428,21 @@ static int compare_parents(const struct incident *a, const struct incident *b,
 	return compare_standing(a, b);
 }
 
+static bool may_account(enum diagnosis_id id, const struct incident *effect)
+{
+	enum rank rank = diagnosis_of(effect)->rank;
+
+	if (diagnoses[id].rank != rank)
+		return diagnoses[id].rank > rank;
+	return !(diagnoses[id].flags & RECOVERY) && (rank != RANK_SYMPTOM || id <= effect->id);
+}
+
+static bool may_be_sequel(enum diagnosis_id id, const struct incident *prelude)
+{
+	(void)prelude;
+	return diagnoses[id].rank >= RANK_PATH && !is_rail(id);
+}
+
 static void offer_parent(const struct explainer *explainer, struct incident *root,
 			 struct incident *effect)
 {
@@ -489,13 +504,18 @@ static bool was_used_again(const struct explainer *explainer, const struct incid
 	return used && rail_spare(explainer, rail);
 }
 
+static bool is_restart(enum diagnosis_id id, const struct incident *silence)
+{
+	(void)silence;
+	return id == D_PEER_RESTARTED;
+}
+
 static void offer_restart(const struct explainer *explainer, struct incident *restart,
 			  struct incident *silence)
 {
 	(void)explainer;
-	if (restart->id == D_PEER_RESTARTED && restart->peer == silence->peer &&
-	    same_node(restart, silence) && times_compare(restart, silence) &&
-	    restart->last.ns >= silence->last.ns &&
+	if (restart->peer == silence->peer && same_node(restart, silence) &&
+	    times_compare(restart, silence) && restart->last.ns >= silence->last.ns &&
 	    restart->last.ns - silence->last.ns < EPISODE_GAP)
 		silence->came_back = true;
 }
@@ -525,13 +545,18 @@ static bool is_effect_of(const struct incident *effect, const struct incident *i
 		fault_explains(&fault, &far, effect->first.ns, effect->last.ns));
 }
 
+static bool is_fault(enum diagnosis_id id, const struct incident *effect)
+{
+	(void)effect;
+	return id == D_FAULT;
+}
+
 /* A fault that had an effect becomes evidence for that, not a finding of its own. */
 static void offer_fault(const struct explainer *explainer, struct incident *injection,
 			struct incident *effect)
 {
 	(void)explainer;
-	if (injection->id != D_FAULT || !times_compare(effect, injection) ||
-	    !is_effect_of(effect, injection))
+	if (!times_compare(effect, injection) || !is_effect_of(effect, injection))
 		return;
 	effect->injected = true;
 	injection->blamed = true;
@@ -558,7 +583,8 @@ static void find_parents(struct explainer *explainer, bool rails)
 {
 	FOR_EACH_INCIDENT(effect, explainer)
 		if (effect->count && !effect->parent && is_rail(effect->id) == rails)
-			nearby_visit(explainer, effect, effect->first.ns, offer_parent);
+			nearby_visit(explainer, effect, effect->first.ns, may_account,
+				     offer_parent);
 }
 
 void causes_find(struct explainer *explainer)
@@ -567,7 +593,8 @@ void causes_find(struct explainer *explainer)
 	share_nids(explainer);
 	FOR_EACH_INCIDENT(incident, explainer) {
 		if (incident->key.leads_up)
-			nearby_visit(explainer, incident, incident->first.ns, offer_sequel);
+			nearby_visit(explainer, incident, incident->first.ns, may_be_sequel,
+				     offer_sequel);
 		if (incident->id == D_NI_DOWN && incident->count && !incident->parent &&
 		    !incident->ended && !incident->recurred &&
 		    incident->key.source == LND_SOURCE_LOG)
@@ -578,10 +605,10 @@ void causes_find(struct explainer *explainer)
 		if (!effect->count || effect->parent)
 			continue;
 		if (effect->id < D_FAULT && (!has_flag(effect, NEGOTIATES) || effect->key.injected))
-			nearby_visit(explainer, effect, effect->first.ns, offer_fault);
+			nearby_visit(explainer, effect, effect->first.ns, is_fault, offer_fault);
 		/* A peer that fell silent, and came back with a new incarnation, was restarted. */
 		if (diagnosis_of(effect)->rank == RANK_PATH)
-			nearby_visit(explainer, effect, effect->last.ns, offer_restart);
+			nearby_visit(explainer, effect, effect->last.ns, is_restart, offer_restart);
 		continue_series(explainer, effect);
 	}
 	FOR_EACH_INCIDENT(incident, explainer) {

@@ -229,6 +229,22 @@ static void offer_ending(const struct explainer *explainer, struct incident *bac
 		incident->ended_by = back;
 }
 
+static bool is_recovery(enum diagnosis_id id, const struct incident *incident)
+{
+	(void)incident;
+	return diagnoses[id].flags & RECOVERY;
+}
+
+/* A log does not show a connection coming up. */
+static bool may_end(const struct incident *incident)
+{
+	if (has_flag(incident, NEGOTIATES))
+		return incident->key.source != LND_SOURCE_LOG;
+	return has_flag(incident, FAILS_SENDS | ENDS_ON_CONNECT | STARTUP) ||
+	       is_refusal(incident) || incident->id == D_FAULT || incident->id == D_TARGET_LOST ||
+	       incident->key.kind == LND_EV_STALL;
+}
+
 int incidents_end(struct explainer *explainer)
 {
 	if (replay_states(explainer))
@@ -236,10 +252,9 @@ int incidents_end(struct explainer *explainer)
 	FOR_EACH_INCIDENT(incident, explainer) {
 		const struct incident *back;
 
-		if (is_rail(incident->id) || has_flag(incident, STATE | RECOVERY) ||
-		    (has_flag(incident, NEGOTIATES) && incident->key.source == LND_SOURCE_LOG))
+		if (!may_end(incident))
 			continue;
-		nearby_visit(explainer, incident, incident->last.ns, offer_ending);
+		nearby_visit(explainer, incident, incident->last.ns, is_recovery, offer_ending);
 		back = incident->ended_by;
 		if (!back)
 			continue;

@@ -119,7 +119,10 @@ static void chain_members(struct explainer *explainer)
 	FOR_EACH_INCIDENT(member, explainer) {
 		struct incident *root = root_of(member);
 
-		if (member == root || !member->count)
+		if (!member->count)
+			continue;
+		root->holds[member->id / 64] |= 1ULL << member->id % 64;
+		if (member == root)
 			continue;
 		*(root->last_member ? &root->last_member->next_member : &root->next_member) =
 			member;

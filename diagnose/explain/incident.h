@@ -79,6 +79,7 @@ struct incident {
 	bool in_network; /* something in its tree is a sign of trouble in the network */
 	bool injected, folded, seen_by_peer, blamed, wanted;
 	const struct incident *fault;
+	uint64_t holds[DIAGNOSES / 64 + 1]; /* in a root, a bit for the diagnosis of each member */
 	struct incident *parent, *next_member, *last_member;
 };
 
@@ -137,8 +138,10 @@ bool node_is_on_net(const struct node *node, uint32_t net);
 /* nearby.c: offer @visit whatever shares an end with @incident and lies next to it in time. */
 typedef void nearby_visitor(const struct explainer *explainer, struct incident *other,
 			    struct incident *incident);
+/* Whether incidents with @id are worth offering at all. */
+typedef bool nearby_filter(enum diagnosis_id id, const struct incident *incident);
 void nearby_visit(const struct explainer *explainer, struct incident *incident, uint64_t when,
-		  nearby_visitor *visit);
+		  nearby_filter *wants, nearby_visitor *visit);
 void nearby_free(struct nearby *nearby);
 
 /* causes.c: a total order, in which an incident can account only for those after it. */

@@ -23,6 +23,8 @@ enum topic { ON_NODE, ON_NODE_WITH, FROM, TO, BETWEEN, OF_TARGET };
 struct entry {
 	uint64_t topic, group, ns;
 	struct incident *incident;
+	uint32_t left; /* in its group, from this one on */
+	uint32_t id;
 };
 
 struct nearby {
@@ -70,7 +72,17 @@ static uint64_t target_of(const struct incident *incident)
 static void file(struct nearby *nearby, uint64_t topic, uint64_t group, struct incident *incident)
 {
 	nearby->entries[nearby->count++] =
-		(struct entry){ topic, group, incident->first.ns, incident };
+		(struct entry){ topic, group, incident->first.ns, incident, 1, incident->key.id };
+}
+
+/* What concerns one NID of a node is also found by that NID, so here its net is enough. */
+static uint64_t group_on_node(const struct incident *incident, uint64_t sort)
+{
+	const struct subject *key = &incident->key;
+
+	if (key->peer || !key->nid || key->id == D_FAULT || key->id == D_FAULT_OVER)
+		return incident->series;
+	return 1ULL << 62 | (uint64_t)nid_net(key->nid) << 32 | sort;
 }
 
 static void file_under_topics(struct nearby *nearby, struct incident *incident)
@@ -81,10 +93,11 @@ static void file_under_topics(struct nearby *nearby, struct incident *incident)
 	uint64_t sort = (uint64_t)key->id << 24 | key->role << 16 | key->clock << 8 |
 			key->node->is_capture << 1 | !own;
 
-	/* It bears on nothing, and has as many series as wordings. */
-	if (key->id == D_NOT_UNDERSTOOD)
+	/* These bear on nothing, or only in the replay of their node's states. */
+	if (key->id == D_NOT_UNDERSTOOD || key->id == D_RAIL_BACK || key->id == D_ROUTE_BACK)
 		return;
-	file(nearby, topic_of(ON_NODE_WITH, node, party_of(incident)), series, incident);
+	file(nearby, topic_of(ON_NODE_WITH, node, party_of(incident)),
+	     group_on_node(incident, sort), incident);
 	if (has_flag(incident, RECOVERY))
 		return;
 	file(nearby, topic_of(ON_NODE, node, 0), sort, incident);
@@ -130,6 +143,12 @@ int nearby_index(struct explainer *explainer)
 				incident->key.node;
 	}
 	qsort(nearby->entries, nearby->count, sizeof(struct entry), compare_entries);
+	for (size_t at = nearby->count; at > 1; at--) {
+		struct entry *entry = &nearby->entries[at - 2];
+
+		if (entry->topic == entry[1].topic && entry->group == entry[1].group)
+			entry->left += entry[1].left;
+	}
 	for (size_t bucket = 0, at = 0; at < nearby->count; bucket++) {
 		nearby->starts[bucket] = at;
 		while (at < nearby->count && bucket_of(nearby->entries[at].topic) == bucket)
@@ -148,6 +167,7 @@ struct search {
 	const struct explainer *explainer;
 	struct incident *incident;
 	uint64_t when;
+	nearby_filter *wants;
 	nearby_visitor *visit;
 };
 
@@ -180,7 +200,9 @@ static void ask(const struct search *search, enum topic kind, uint64_t a, uint64
 	     group = next) {
 		const struct entry *at;
 
-		next = seek(group, end, topic, group->group + 1, 0);
+		next = group + group->left;
+		if (!search->wants(group->id, search->incident))
+			continue;
 		at = seek(group, next, topic, group->group, search->when);
 		for (const struct entry *entry = at - group > BEFORE ? at - BEFORE : group;
 		     entry < next && entry - at < AFTER; entry++)
@@ -190,11 +212,12 @@ static void ask(const struct search *search, enum topic kind, uint64_t a, uint64
 }
 
 void nearby_visit(const struct explainer *explainer, struct incident *incident, uint64_t when,
-		  nearby_visitor *visit)
+		  nearby_filter *wants, nearby_visitor *visit)
 {
-	const struct search search = { explainer, incident, when, visit };
+	const struct search search = { explainer, incident, when, wants, visit };
 	const struct node *const *pair = explainer->nearby->pair;
-	uint64_t node = (uintptr_t)incident->key.node, far = (uintptr_t)incident->far;
+	uint64_t node = (uintptr_t)incident->key.node,
+		 far = incident->far == incident->key.node ? 0 : (uintptr_t)incident->far;
 	uint64_t own = incident->nid ? address_of(incident->nid) : 0, peer = peer_address(incident);
 
 	ask(&search, ON_NODE_WITH, node, 0);

@@ -62,7 +62,7 @@ const struct incident *member_with(const struct incident *root, enum diagnosis_i
 {
 	const struct incident *best = NULL;
 
-	FOR_EACH_MEMBER(member, root)
+	FOR_EACH_MEMBER(member, root->holds[id / 64] >> id % 64 & 1 ? root : NULL)
 		if (member->id == id && (!best || outranks(member, best)))
 			best = member;
 	return best;

@@ -23,6 +23,7 @@ finds 'error rpc-timeout' '.[0] | .peer == "192.0.2.21@o2ib" and (.advice | test
 finds 'error ni-down' '.[0].nid == "2001:db8::1@tcp"' ipv6-ni-down.yaml
 finds 'error link-down' "$(says 'Bad or shorted cable')" cable-error.syslog
 grep -E 'Link DOWN|Cable' driver-lines.syslog | grep mlx5 | finds 'error link-down' "$(says 'cable error')"
+finds 'error device-fatal, error device-fatal, warning device-warning, warning device-warning' '.[-1].not_understood == 0' driver-lines.syslog
 finds 'error shutdown-stuck' '.[0].nid == "10.0.0.1@o2ib"' zombie-ni.syslog
 
 finds 'error link-down' "$(says 'Nothing here shows it coming back')" rotated/*
@@ -46,6 +47,13 @@ finds 'error size-mismatch' '.[0].advice | test("LU-17525")' match-too-big.dmesg
 finds 'error assertion' "$(says 'in LNet')" lbug.dmesg
 finds 'error wrong-nid' true tcp-no-matching-ni.dmesg
 finds 'error wrong-nid, error path-loss, error path-loss, warning connection-lost' true tcp-lines.syslog
+
+finds 'error health-low' "$(says 'ib1 .192.0.2.12@o2ib. has health 40')" rail-health-low.yaml
+finds 'error lnet-down' true lnet-down.yaml
+finds 'warning counted-errors' "$(says 'unknown time.*dropped_count 310.*local_timeout_count 2200')" stats-timeouts.yaml
+finds 'warning ni-recovery' "$(says '198.51.100.2@o2ib1, whose health is 200.*drops 8.*credits 37')" sick-peer.peer-show.yaml
+finds 'error ni-down' '.[0].nid == "192.0.2.11@o2ib"' mail-ni-down.yaml
+finds '' '.[0].files[0] | .relevant > 0 and .error == null' mail-two-commands.txt
 
 # A site: harmless traffic hides nothing, and the party that the losses share is named.
 awk -v hosts=1000 -v lose='cn00007 cn00500 cn00999' -f "$site" |
