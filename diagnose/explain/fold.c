@@ -135,6 +135,7 @@ int findings_fold(struct explainer *explainer)
 	explainer->findings = calloc(explainer->incident_count + 1, sizeof(*explainer->findings));
 	if (!explainer->findings)
 		return -ENOMEM;
+	explainer->finding_count = 0;
 	FOR_EACH_INCIDENT(incident, explainer)
 		if (incident->wanted && incident->count)
 			explainer->findings[explainer->finding_count++] = incident;

@@ -144,6 +144,13 @@ void nearby_visit(const struct explainer *explainer, struct incident *incident, 
 		  nearby_filter *wants, nearby_visitor *visit);
 void nearby_free(struct nearby *nearby);
 
+/* accounts.c */
+bool accounts_for(const struct explainer *explainer, const struct incident *root,
+		  const struct incident *effect);
+bool leads_up_to(const struct incident *prelude, const struct incident *root);
+bool same_cause(const struct incident *a, const struct incident *b);
+bool start_together(const struct incident *a, const struct incident *b);
+
 /* causes.c: a total order, in which an incident can account only for those after it. */
 bool outranks(const struct incident *a, const struct incident *b);
 

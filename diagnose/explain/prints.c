@@ -39,8 +39,8 @@ static uint64_t *slot_of(struct prints *set, uint64_t print)
 {
 	size_t at = print >> 8;
 
-	while (set->slot[at %= set->slots] && set->slot[at] != print)
-		at++;
+	for (at &= set->slots - 1; set->slot[at] && set->slot[at] != print;)
+		at = (at + 1) & (set->slots - 1);
 	return &set->slot[at];
 }
 

@@ -25,7 +25,7 @@ static unsigned short seed[3];
 
 static size_t pick(size_t count)
 {
-	return nrand48(seed) % count;
+	return erand48(seed) * count;
 }
 
 static void add_file(const char *name)
