@@ -113,8 +113,8 @@ static const struct site_group *gateway_of(const struct search *s, const struct 
 	int most = 0;
 
 	*is_assumed = !known;
-	for (size_t i = 0; !known && i < s->site->group_count; i++) {
-		const struct site_group *group = s->site->groups[i];
+	for (size_t i = 0; !known && i < s->site->may_route.count; i++) {
+		const struct site_group *group = s->site->groups[s->site->may_route.indexes[i]];
 		int score = group->unknown_nids && !was_visited(s, group) ?
 				    likeness(s, group, route) :
 				    0;
@@ -260,7 +260,7 @@ static void go_by_routes(const struct site *site, const struct site_group *from,
 {
 	struct search s = { site, to, 0, { 0 } };
 	uint32_t net = 0;
-	char *gateways;
+	const struct fact *gateways;
 
 	way->state = WAY_NONE;
 	for (size_t i = 0; i < to->config->net_count && way->state != WAY_WORKS; i++) {
@@ -274,10 +274,9 @@ static void go_by_routes(const struct site *site, const struct site_group *from,
 	}
 	if (way->state != WAY_WORKS)
 		return;
-	gateways = config_fold_gateways(from->config, net);
+	gateways = facts_find_route(&from->facts, net);
 	describe_hops(way, ", then ");
-	append(way, " (through %.100s)", gateways ?: "its gateways");
-	free(gateways);
+	append(way, " (through %.100s)", gateways ? gateways->value : "its gateways");
 }
 
 void way_find(const struct site *site, const struct site_group *from, const struct site_group *to,

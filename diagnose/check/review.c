@@ -140,7 +140,7 @@ static void note_loners(struct review *review, const struct site *site, const ui
 		if (kin == 1 && !site->groups[i]->config->will_not_start)
 			review_note(review, site->groups[i], SEVERITY_WARNING, "isolated",
 				    (struct place){ 0 },
-				    "no net or route leads to any of the other nodes");
+				    "no net or route leads to any other group");
 	}
 }
 

@@ -78,6 +78,8 @@ bool review_excuses(struct review *review, const struct site *site, const struct
 	if (path->state != WAY_BROKEN || strcmp(path->cause, "no-route-back") != 0 ||
 	    path->there.state == path->back.state || !is_bystander(site, group, far))
 		return false;
+	if (group->config->forwards == TRI_TRUE)
+		return true;
 	review_note(
 		review, group, SEVERITY_WARNING, "no-route-back", (struct place){ 0 },
 		"it has no route to %s, although others on its net have; that is taken to be meant, as for clients",
@@ -134,9 +136,10 @@ static void review_route(struct review *review, const struct site *site,
 			    net.text, way.is_assumed ? gateways : nid_str(route->gateway).text,
 			    way.text);
 	if (router && way.is_assumed)
-		review_note(review, group, SEVERITY_INFO, "assumed", route->place,
-			    "%.100s is taken to be %.100s, whose address is not given", gateways,
-			    router->name);
+		review_note(
+			review, group, SEVERITY_INFO, "assumed", route->place,
+			"the gateway to %s, %.100s, is taken to be %.100s, whose address is not given",
+			net.text, gateways, router->name);
 	else if (!router && site->node_count > 1)
 		review_note(review, group, SEVERITY_INFO, "not-checked", route->place,
 			    "the route to %s is not checked%s: no node that is given has %.100s",
@@ -146,31 +149,33 @@ static void review_route(struct review *review, const struct site *site,
 		note_idle_routers(review, site, router);
 }
 
+static void review_routed_net(struct review *review, const struct site *site,
+			      const struct site_group *group, const struct config_route *first)
+{
+	const struct config *config = group->config;
+	size_t all = 0, usable = count_usable(site, group, first->net, &all);
+	char *gateways = config_fold_gateways(config, first->net);
+
+	review->out_of_memory |= !gateways;
+	for (size_t i = 0; gateways && i < config->route_count; i++)
+		if (config->routes[i].net == first->net)
+			review_route(review, site, group, &config->routes[i], gateways, usable);
+	if (usable == 1)
+		review_note(
+			review, group, SEVERITY_WARNING, "single-gateway", first->place,
+			"%s is reached through a single %sgateway, so its failure cuts the net off",
+			config_net_name(first->net).text, all > 1 ? "working " : "");
+	free(gateways);
+}
+
 void review_routes(struct review *review, const struct site *site, const struct site_group *group)
 {
 	const struct config *config = group->config;
-	const struct config_route *end = config->routes + config->route_count;
 
-	for (const struct config_route *first = config->routes;
-	     config->routes && !config->will_not_start && first < end; first++) {
-		size_t all = 0, usable;
-		char *gateways;
-
-		if (!config_route_is_first(config, first) || config_find_net(config, first->net))
-			continue;
-		usable = count_usable(site, group, first->net, &all);
-		gateways = config_fold_gateways(config, first->net);
-		review->out_of_memory |= !gateways;
-		for (const struct config_route *route = first; gateways && route < end; route++)
-			if (route->net == first->net)
-				review_route(review, site, group, route, gateways, usable);
-		if (usable == 1)
-			review_note(
-				review, group, SEVERITY_WARNING, "single-gateway", first->place,
-				"%s is reached through a single %sgateway, so its failure cuts the net off",
-				config_net_name(first->net).text, all > 1 ? "working " : "");
-		free(gateways);
-	}
+	for (size_t i = 0; !config->will_not_start && i < config->route_count; i++)
+		if (config_route_is_first(config, &config->routes[i]) &&
+		    !config_find_net(config, config->routes[i].net))
+			review_routed_net(review, site, group, &config->routes[i]);
 }
 
 static const struct agreement {

@@ -42,6 +42,8 @@ static void clamp(const struct settling *s, enum param_id id, int32_t least, int
 
 static void refuse(const struct settling *s, enum param_id id, const char *rule)
 {
+	if (s->settings[id].left_out)
+		rule = "it is missing from the block, which before 2.14 makes it 0";
 	config_refuse(s->config, s->module, s->settings[id].place,
 		      "%s=%d keeps LNet from starting: %s", config_params[id].name,
 		      s->settings[id].value, rule);
@@ -192,8 +194,13 @@ static void settle_net(struct config *config, struct config_net *net)
 
 	for (enum param_id id = 0; id < PARAM_COUNT; id++)
 		take_option(&s, net, id);
-	if (s.module == MODULE_OTHER)
+	if (s.module == MODULE_OTHER) {
+		config_note(
+			config, SEVERITY_INFO, "not-checked", net->place,
+			"the driver of %s is not known here, so whether it starts is not checked",
+			config_net_name(net->id).text);
 		return;
+	}
 	if (net->imported && !has_own_depth && config->release >= 16)
 		clamp_before_import(&s);
 	settle_timeout(&s);

@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#define ROUTE_TO "the route to"
+
 struct listing {
 	const struct config *config;
 	struct facts *facts;
@@ -113,7 +115,7 @@ static void add_routes(struct listing *l, const struct config_route *first)
 	char *gateways = config_fold_gateways(config, first->net), ranks[48];
 	struct fact *fact;
 
-	add(l, "the route to", net.text, gateways, first->place);
+	add(l, ROUTE_TO, net.text, gateways, first->place);
 	free(gateways);
 	snprintf(ranks, sizeof(ranks), "%d and %u", first->hops, first->priority);
 	fact = add(l, "hop and priority to", net.text, ranks, first->place);
@@ -150,4 +152,12 @@ const struct fact *facts_find(const struct facts *facts, const char *name)
 		if (!strcmp(facts->all[i].name, name))
 			return &facts->all[i];
 	return NULL;
+}
+
+const struct fact *facts_find_route(const struct facts *facts, uint32_t net)
+{
+	char name[sizeof(ROUTE_TO) + NID_CHARS];
+
+	snprintf(name, sizeof(name), ROUTE_TO " %s", config_net_name(net).text);
+	return facts_find(facts, name);
 }

@@ -23,6 +23,9 @@ bool config_list_facts(const struct config *config, struct facts *out);
 
 const struct fact *facts_find(const struct facts *facts, const char *name);
 
+/* Its value is the gateways. */
+const struct fact *facts_find_route(const struct facts *facts, uint32_t net);
+
 /* The gateways of its routes to @net, folded; free it. NULL without memory. */
 char *config_fold_gateways(const struct config *config, uint32_t net);
 

@@ -26,6 +26,7 @@ void site_free(struct site *site)
 	table_clear(&site->by_key);
 	table_clear(&site->nids);
 	free(site->groups);
+	free(site->may_route.indexes);
 }
 
 /* A sum, so that the order of lines makes no difference. */
@@ -94,16 +95,22 @@ static bool found_group(struct site *site, struct site_group *group, struct conf
 			const struct facts *facts)
 {
 	struct site_group **slot = ARRAY_ADD(site->groups, site->group_count);
+	uint32_t *index;
 
 	group->config = config;
 	group->facts = *facts;
 	for (size_t i = 0; i < config->net_count; i++)
 		group->nets_hash += hash_bytes(HASH_START, &config->nets[i].id, sizeof(uint32_t));
-	if (slot) {
-		group->index = site->group_count - 1;
-		*slot = group;
-	}
-	return slot;
+	if (!slot)
+		return false;
+	group->index = site->group_count - 1;
+	*slot = group;
+	if (config->net_count < 2 && config->forwards == TRI_FALSE)
+		return true;
+	index = ARRAY_ADD(site->may_route.indexes, site->may_route.count);
+	if (index)
+		*index = group->index;
+	return index;
 }
 
 int site_add(struct site *site, const char *name, struct config *config, struct lnd_error *why)

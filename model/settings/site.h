@@ -28,17 +28,18 @@ struct site_nid {
 	const struct site_group *rival_group;
 };
 
-struct site {
-	struct site_group **groups;
-	size_t group_count, node_count;
-	bool keeps_apart; /* each node is a group of its own */
-	struct table by_key, nids;
-};
-
 /* Some of a site's groups. */
 struct group_set {
 	size_t count;
 	uint32_t *indexes;
+};
+
+struct site {
+	struct site_group **groups;
+	size_t group_count, node_count;
+	struct group_set may_route; /* those on several nets, or that forward */
+	bool keeps_apart;	    /* each node is a group of its own */
+	struct table by_key, nids;
 };
 
 struct site site_empty(void);

@@ -59,6 +59,8 @@ bool addresses_read_line(struct address_reader *reader, struct config *config, c
 	char netdev[40];
 	int len = 0;
 
+	if (*line == ' ' && !reader->netdev[0])
+		return false;
 	if (sscanf(line, "%*[0-9]: %39s %n", netdev, &len) == 1 && len &&
 	    (line[len] == '<' || !strncmp(line + len, "inet", 4))) {
 		snprintf(reader->netdev, sizeof(reader->netdev), "%.*s", (int)strcspn(netdev, ":@"),

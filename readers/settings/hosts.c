@@ -84,18 +84,23 @@ int host_add_file(struct host *host, const struct host_file *file, struct lnd_er
 	return 0;
 }
 
-static int copy_lines(struct input *in, FILE *out, struct lnd_error *why)
+/* A file may outgrow one node's limit if it holds the lines of many. */
+static int copy_lines(struct input *in, FILE *out, const struct host_file *file,
+		      struct lnd_error *why)
 {
+	size_t size = 0, most = CONFIG_MAX_SIZE;
 	struct input_line line;
-	size_t size = 0;
 	int got;
 
 	while ((got = input_line(in, &line, why)) > 0) {
 		size += line.len + 1;
-		if (size > CONFIG_MAX_SIZE)
+		if (size > most && !file->in_folder && !fflush(out) &&
+		    hosts_are_prefixed(file->text))
+			most = HOSTS_MAX_SIZE / 2;
+		if (size > most)
 			return lnd_fail(why, -E2BIG,
 					"%s is larger than the limit of %s for settings",
-					input_name(in), size_str(CONFIG_MAX_SIZE).text);
+					input_name(in), size_str(most).text);
 		if (line.had_nul)
 			return lnd_fail(
 				why, -EILSEQ,
@@ -128,7 +133,7 @@ static int share_text(struct hosts *hosts, struct host_file *file, struct lnd_er
 int hosts_load(struct hosts *hosts, struct input *in, struct host_file *out, struct lnd_error *why)
 {
 	FILE *text = open_memstream(&out->text, &out->len);
-	int err = text ? copy_lines(in, text, why) : 0;
+	int err = text ? copy_lines(in, text, out, why) : 0;
 
 	out->name = (char *)input_name(in);
 	if ((!text || fclose(text)) && !err)
@@ -251,6 +256,24 @@ int hosts_add(struct hosts *hosts, const char *path, struct lnd_error *why)
 	return err;
 }
 
+/* A router has LNet without Lustre, and so no version. 2.14's options are also 2.15's. */
+static int release_by_options(const struct host *host)
+{
+	int release = 0;
+
+	for (size_t i = 0; i < host->file_count; i++) {
+		const struct host_file *file = &host->files[i];
+		const struct param *param =
+			file->role == FILE_OPTION ?
+				param_find(MODULE_LNET, strrchr(file->name, '/') + 1) :
+				NULL;
+
+		if (param && param->since > release)
+			release = param->since;
+	}
+	return release == 14 ? 15 : release;
+}
+
 int host_release(const struct host *host)
 {
 	int release = 0;
@@ -264,5 +287,5 @@ int host_release(const struct host *host)
 		snprintf(text, sizeof(text), "%.*s", (int)strcspn(number, " \n"), number);
 		release_parse(text, &release, NULL);
 	}
-	return release;
+	return release ?: release_by_options(host);
 }

@@ -15,6 +15,7 @@
 /* In the order in which they are read. */
 enum host_file_role {
 	FILE_VERSION,
+	FILE_OPTION, /* of the running lnet, whose name tells how new that is */
 	FILE_HOSTNAME,
 	FILE_FACTS,	  /* a bundle's host.json */
 	FILE_ADDRESSES,	  /* of "ip address" */
@@ -80,6 +81,8 @@ int hosts_load(struct hosts *hosts, struct input *in, struct host_file *out, str
 
 /* Keep @file under a copy of its name. */
 int host_add_file(struct host *host, const struct host_file *file, struct lnd_error *why);
+
+bool hosts_are_prefixed(const char *text);
 
 /* If @file is the output of clush or pdsh, deal it out. Returns 1 if so, 0 or a negative errno. */
 int hosts_add_prefixed(struct hosts *hosts, const struct host_file *file, struct lnd_error *why);

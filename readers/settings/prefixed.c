@@ -12,13 +12,12 @@
 #include <ctype.h>
 #include <errno.h>
 
-#define HOST_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-[],@"
-
 struct dealer {
 	struct hosts *hosts;
 	const struct host_file *file;
 	uint32_t line;
-	char *heading; /* that names @named */
+	const char *heading; /* in the file, where it names @named */
+	size_t heading_len;
 	struct hostlist named;
 	struct lnd_error *why;
 };
@@ -30,7 +29,7 @@ static const char *next_line(const char *line)
 
 static bool is_rule(const char *line)
 {
-	return strspn(line, "-") >= 8 && line[strspn(line, "- ")] == '\n';
+	return *line == '-' && strspn(line, "-") >= 8 && line[strspn(line, "- ")] == '\n';
 }
 
 static bool starts_heading(const char *line)
@@ -41,10 +40,18 @@ static bool starts_heading(const char *line)
 /* The length of the host's name, if the line starts with one. */
 static size_t prefix_len(const char *line)
 {
-	size_t len = strspn(line, HOST_CHARS);
+	size_t len = 0;
 
+	while (isalnum((unsigned char)line[len]) || (line[len] && strchr("._-[],@", line[len])))
+		len++;
 	return isalnum((unsigned char)*line) && line[len] == ':' && isspace(line[len + 1]) ? len :
 											     0;
+}
+
+static const char *after_prefix(const char *line)
+{
+	line += prefix_len(line) + 1;
+	return line + (*line != '\n');
 }
 
 static bool starts_settings(const char *line)
@@ -56,7 +63,7 @@ static bool starts_settings(const char *line)
 	       (*start == '/' && strstr(start, ".conf:")) || strstr(start, " inet ");
 }
 
-static bool is_prefixed(const char *text)
+bool hosts_are_prefixed(const char *text)
 {
 	size_t lines = 0, prefixed = 0;
 	bool has_settings = false;
@@ -70,8 +77,7 @@ static bool is_prefixed(const char *text)
 		/* "ip address" numbers its lines so. */
 		len = len > strspn(line, "0123456789") ? len : 0;
 		prefixed += len > 0;
-		has_settings = has_settings ||
-			       (len && starts_settings(line + len + 1 + (line[len + 1] != '\n')));
+		has_settings = has_settings || (len && starts_settings(after_prefix(line)));
 	}
 	return has_settings && 2 * prefixed >= lines;
 }
@@ -128,18 +134,21 @@ static int deal(struct dealer *d, const char *line)
 static int name_hosts(struct dealer *d, const char *text, size_t len)
 {
 	struct lnd_error why;
+	char *names;
+	int err;
 
-	if (d->heading && strlen(d->heading) == len && !strncmp(d->heading, text, len))
+	if (d->heading && d->heading_len == len && !strncmp(d->heading, text, len))
 		return 0;
 	hostlist_free(&d->named);
 	d->named = (struct hostlist){ 0 };
-	free(d->heading);
-	d->heading = strndup(text, len);
-	if (!d->heading)
+	d->heading = text;
+	d->heading_len = len;
+	names = strndup(text, len);
+	if (!names)
 		return lnd_fail(d->why, -ENOMEM, "out of memory reading %s", d->file->name);
-	if (hostlist_add(&d->named, d->heading, &why))
-		return lnd_fail(d->why, -EINVAL, "%s:%u: %s", d->file->name, d->line, why.text);
-	return 0;
+	err = hostlist_add(&d->named, names, &why);
+	free(names);
+	return err ? lnd_fail(d->why, err, "%s:%u: %s", d->file->name, d->line, why.text) : 0;
 }
 
 /* "clush: cn3: exited with exit code 255" or "pdsh@admin: cn3: ssh exited with exit code 255" */
@@ -167,6 +176,14 @@ static int deal_complaint(struct dealer *d, const char *line)
 	return err;
 }
 
+/* Above the first host's line, "Subject: our settings" is none. */
+static bool is_title(const struct dealer *d, const char *line)
+{
+	return memchr(line, '@', prefix_len(line)) ||
+	       (!d->heading && isupper((unsigned char)*line) &&
+		!starts_settings(after_prefix(line)));
+}
+
 static int deal_lines(struct dealer *d)
 {
 	bool in_blocks = false;
@@ -186,12 +203,8 @@ static int deal_lines(struct dealer *d)
 			err = deal_complaint(d, line);
 		} else if (in_blocks) {
 			err = deal(d, line);
-		} else if (len && !memchr(line, '@', len) &&
-			   (d->heading ||
-			    starts_settings(line + len + 1 + (line[len + 1] != '\n')) ||
-			    !isupper((unsigned char)*line))) {
-			err = name_hosts(d, line, len) ?:
-				      deal(d, line + len + 1 + (line[len + 1] != '\n'));
+		} else if (len && !is_title(d, line)) {
+			err = name_hosts(d, line, len) ?: deal(d, after_prefix(line));
 		}
 	}
 	return err;
@@ -202,10 +215,9 @@ int hosts_add_prefixed(struct hosts *hosts, const struct host_file *file, struct
 	struct dealer d = { .hosts = hosts, .file = file, .why = why };
 	int err;
 
-	if (!is_prefixed(file->text))
+	if (!hosts_are_prefixed(file->text))
 		return 0;
 	err = deal_lines(&d);
 	hostlist_free(&d.named);
-	free(d.heading);
 	return err ?: 1;
 }

@@ -29,6 +29,8 @@ static const struct known_path {
 	{ BUNDLE_HOST, FILE_FACTS },
 	{ "sys/fs/lustre/version", FILE_VERSION },
 	{ "sys/module/lustre/version", FILE_VERSION },
+	{ "sys/module/lnet/parameters/accept_port_bulk", FILE_OPTION },
+	{ "sys/module/lnet/parameters/lnet_*re*", FILE_OPTION },
 	{ BUNDLE_LNETCTL "net-show.yaml", FILE_STATE },
 	{ BUNDLE_LNETCTL "rout*-show.yaml", FILE_STATE },
 	{ BUNDLE_LNETCTL "global-show.yaml", FILE_STATE },
@@ -221,19 +223,24 @@ static int walk_entry(struct walk *w, int depth)
 	return add_file(w->hosts, w->path, w->top, &found, NULL, w->why);
 }
 
+/* Under a node's root, which may be this host's, only the system's folders are entered. */
 static int walk_folder(struct walk *w, int depth)
 {
 	struct dirent **entries;
 	int count = scandir(w->path, &entries, NULL, alphasort), err = 0;
 	size_t len = strlen(w->path);
+	bool is_root = false;
 
 	if (count < 0)
 		return lnd_fail(w->why, -errno, "cannot read %s: %s", w->path, strerror(errno));
+	for (int i = 0; i < count; i++)
+		is_root |= !strcmp(entries[i]->d_name, "etc");
 	for (int i = 0; i < count; i++) {
 		snprintf(w->path + len, sizeof(w->path) - len, "%s%s",
 			 w->path[len - 1] == '/' ? "" : "/", entries[i]->d_name);
 		if (!err && entries[i]->d_name[0] != '.')
-			err = walk_entry(w, depth);
+			err = walk_entry(
+				w, is_root && !system_part(entries[i]->d_name) ? MAX_DEPTH : depth);
 		free(entries[i]);
 	}
 	w->path[len] = 0;

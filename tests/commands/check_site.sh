@@ -112,6 +112,17 @@ for report in $root sos.tar.xz; do
 	checks 0 'causes == [] and (last | .lustre == "2.15" and .nids == ["10.0.0.7@o2ib"])' "$report"
 done
 
+# A bundle's router has no version, and its lnet was tuned by hand. One host did not answer.
+mkdir -p bundle/rtr{1,2}/{etc/modprobe.d,lnetctl,sys/module/lnet/parameters}
+cp plain-o2ib.conf bundle/rtr1/etc/modprobe.d/lustre.conf
+echo 900 >bundle/rtr1/sys/module/lnet/parameters/lnet_max_recovery_ping_interval
+cp "$OLDPWD/tests/data/lustre-2.17/queue-depth.node-a.net-show.yaml" bundle/rtr1/lnetctl/net-show.yaml
+echo '{"addresses": [{"netdev": "ib0", "address": "10.0.0.8"}]}' >bundle/rtr1/host.json
+echo '{"failure": "it timed out"}' >bundle/rtr2/host.json
+checks 2 'causes == ["running-differs"] and last.unread == 1 and
+	any(.lustre == "2.16" and .nids == ["10.0.0.8@o2ib"])' bundle
+has err 'rtr2 is not checked.*timed out'
+
 # Beside one node that has the route back, a server without it is at fault, and a client is not.
 checks 1 'way("mds1"; "far").cause == "no-route-back"' sos.tar.xz near.conf far.conf
 cp plain-o2ib.conf login.conf

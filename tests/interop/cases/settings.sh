@@ -34,7 +34,7 @@ answer_seeds() {
 
 	isolate
 	lustre_on_tmpfs
-	for ((seed = LAB_GUEST; seed <= seeds && $(printf '%(%s)T') < LND_UNTIL; seed += LAB_GUESTS)); do
+	for ((seed = LAB_GUEST; seed <= seeds && $(printf '%(%s)T') < LND_UNTIL; seed += ${LAB_GUESTS:?})); do
 		folder=$LAB_SHARED/$seed
 		[[ ! -e $folder/done ]] || continue
 		if start_lnet "$folder" >"$folder/log" 2>&1; then
@@ -58,7 +58,7 @@ generate "$work"
 strip_modules "$work"
 export LND_UNTIL=$(($(date +%s) + ${LND_SECONDS:-1500}))
 # Most of a guest's time is LNet's waiting as it stops, so several share the seeds.
-(in_lab_with_lustre --guests "${LND_GUESTS:-4}" --console --memory 640 --shared "$work" --timeout $((${LND_SECONDS:-1500} + 40)))
+(in_lab_with_lustre --guests "${LND_GUESTS:-4}" --memory 640 --shared "$work" --timeout $((${LND_SECONDS:-1500} + 40)))
 
 answered=$(find "$work" -name 'done' | wc -l)
 ((answered == seeds)) || skip "$answered of $seeds seeds are answered; run it again for the rest"
