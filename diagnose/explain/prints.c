@@ -70,13 +70,12 @@ enum tri prints_add(struct prints **set, uint64_t print, bool is_harmless)
 	uint64_t *slot;
 
 	print |= 1;
-	if (!make_room(set))
+	if (!make_room(set) ||
+	    (*set)->counts[is_harmless] == (is_harmless ? MOST_HARMLESS : MOST_OTHERS))
 		return TRI_UNKNOWN;
 	slot = slot_of(*set, print);
 	if (*slot)
 		return TRI_FALSE;
-	if ((*set)->counts[is_harmless] == (is_harmless ? MOST_HARMLESS : MOST_OTHERS))
-		return TRI_UNKNOWN;
 	(*set)->counts[is_harmless]++;
 	*slot = print;
 	return TRI_TRUE;

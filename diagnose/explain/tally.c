@@ -60,11 +60,11 @@ static void choose_evidence(const struct incident *root, struct finding *out)
 	for (int pass = 0; pass < 4; pass++) {
 		if (pass == 2 || (!pass && (is_rail(root->id) || root->crowd)))
 			add_each_sort(root, out);
-		FOR_EACH_MEMBER(member, root)
+		FOR_EACH_MEMBER(member, out->evidence_count < FINDING_EVIDENCE ? root : NULL)
 			if (pass % 2 || diagnosis_of(member)->rank > RANK_SYMPTOM)
 				add_evidence(out, member->shown[SHOWN_FIRST], pass < 2);
 	}
-	FOR_EACH_MEMBER(member, root)
+	FOR_EACH_MEMBER(member, out->evidence_count < FINDING_EVIDENCE ? root : NULL)
 		add_ending(out, member);
 	qsort(out->evidence, out->evidence_count, sizeof(*out->evidence), by_place);
 }
