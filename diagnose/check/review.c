@@ -111,6 +111,8 @@ static void review_row(struct review *review, const struct site *site, const uin
 		if (!comes_first(kind, from, site->groups[i]))
 			continue;
 		path_find(site, from, site->groups[i], &path);
+		if (path.state == WAY_NONE)
+			review_strangers(review, site, from, site->groups[i]);
 		if (path.state == WAY_NONE ||
 		    (i == from->index && path.state != WAY_BROKEN && site->group_count > 1))
 			continue;

@@ -45,6 +45,8 @@ void review_add_to(struct review *review, struct group_set *set, uint32_t index)
 bool review_excuses(struct review *review, const struct site *site, const struct site_group *from,
 		    const struct site_group *to, const struct path *path);
 
+void review_strangers(struct review *review, const struct site *site, const struct site_group *a,
+		      const struct site_group *b);
 void review_routes(struct review *review, const struct site *site, const struct site_group *group);
 void review_nids(struct review *review, const struct site *site);
 

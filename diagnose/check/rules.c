@@ -87,6 +87,28 @@ bool review_excuses(struct review *review, const struct site *site, const struct
 	return true;
 }
 
+/* Nothing asks for a path between @a and @b, but a router suggests that one was meant. */
+void review_strangers(struct review *review, const struct site *site, const struct site_group *a,
+		      const struct site_group *b)
+{
+	if (a->config->route_count || b->config->route_count || a->config->forwards == TRI_TRUE ||
+	    b->config->forwards == TRI_TRUE)
+		return;
+	for (size_t i = 0; i < site->may_route.count; i++) {
+		const struct site_group *router = site->groups[site->may_route.indexes[i]];
+
+		if (router->config->forwards != TRI_TRUE ||
+		    !shares_net(router->config, a->config) ||
+		    !shares_net(router->config, b->config))
+			continue;
+		review_note(
+			review, a, SEVERITY_WARNING, "no-route", (struct place){ 0 },
+			"it cannot reach %.100s: the router %.100s joins their nets, but neither has a route",
+			b->name, router->name);
+		return;
+	}
+}
+
 static size_t count_usable(const struct site *site, const struct site_group *group, uint32_t net,
 			   size_t *all)
 {

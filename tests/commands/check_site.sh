@@ -97,6 +97,8 @@ node r1 'networks=o2ib(ib0),tcp(eth0) forwarding=enabled routes="o2ib1 10.2.0.2@
 node r2 'networks=tcp(eth0),o2ib1(ib0) forwarding=enabled routes="o2ib 10.2.0.1@tcp"'
 checks 0 'way("near"; "far").there.hops | map(.net) == ["o2ib", "tcp", "o2ib1"]' {near,far,r1,r2}.conf
 
+checks 0 'any(.cause == "no-route" and .node == "plain-o2ib")' plain-o2ib.conf tcp-{plain,router}.conf
+
 # A sosreport: its own release and name, /etc before /usr/lib, and nothing else of what it holds.
 root=sosreport-mds1-2024-05-01-abcdefg
 mkdir -p $root/{etc/modprobe.d,usr/lib/modprobe.d,sys/fs/lustre,sos_commands/{host,networking}}

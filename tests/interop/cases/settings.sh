@@ -45,6 +45,10 @@ answer_seeds() {
 	done
 }
 
+count_answers() {
+	find "$work" -name 'done' | wc -l
+}
+
 if [[ -n ${LAB_GUEST:-} ]]; then
 	in_lab_with_lustre
 	answer_seeds
@@ -58,10 +62,10 @@ generate "$work"
 strip_modules "$work"
 export LND_UNTIL=$(($(date +%s) + ${LND_SECONDS:-1500}))
 # Most of a guest's time is LNet's waiting as it stops, so several share the seeds.
-(in_lab_with_lustre --guests "${LND_GUESTS:-4}" --memory 640 --shared "$work" --timeout $((${LND_SECONDS:-1500} + 40)))
+(($(count_answers) == seeds)) ||
+	(in_lab_with_lustre --guests "${LND_GUESTS:-4}" --memory 640 --shared "$work" --timeout $((${LND_SECONDS:-1500} + 40)))
 
-answered=$(find "$work" -name 'done' | wc -l)
-((answered == seeds)) || skip "$answered of $seeds seeds are answered; run it again for the rest"
+(($(count_answers) == seeds)) || skip "$(count_answers) of $seeds seeds are answered; run it again for the rest"
 (cd "$work" && awk -f "$OLDPWD/tests/settings/facts.awk" $(seq -f %g/answer $seeds)) | sort -n >"$work/answers"
 [[ -z ${LND_RECORD:-} ]] || cp "$work/answers" "tests/data/settings/answers-$release.txt"
 agrees "$work" "$release" "$work/answers"
