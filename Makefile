@@ -6,7 +6,7 @@
 #   make test       those under sanitizers too, then the command and lab tests
 #   make lint       clang-format, clang-tidy, shellcheck and tools/layers
 #
-# Also: format, fuzz, mutants, coverage, bench, interop, install, uninstall, deb, clean.
+# Also: format, fuzz, mutants, coverage, bench, interop, corpus, install, uninstall, deb, clean.
 # Each target installs the packages that it lacks, and says so first.
 
 VERSION := $(shell sed -n 's/.*LND_VERSION "\(.*\)"/\1/p' lnd-core/include/lnd/base.h)
@@ -171,7 +171,7 @@ test: test-programs asan-programs tsan-programs fuzz-programs
 	@tests/run $(UNIT) $(call in_flavour,asan,$(UNIT)) $(call in_flavour,tsan,$(THREADED)) \
 		$(wildcard tests/commands/*.sh) $(wildcard tests/lab/cases/*.sh)
 
-.PHONY: fuzz mutants coverage bench interop
+.PHONY: fuzz mutants coverage bench interop corpus
 fuzz: fuzz-programs
 	@tests/fuzz/run $(FUZZ_SECONDS)
 
@@ -188,6 +188,10 @@ bench: all lab need-bench $(BENCHMARKS) $(TEST_PROGRAMS)
 
 interop: all lab need-test $(TEST_PROGRAMS)
 	@LUSTRE='$(LUSTRE)' tests/interop/run
+
+corpus: all lab need-test
+	@LUSTRE='$(LUSTRE)' SEED='$(SEED)' CORPUS_SECONDS='$(CORPUS_SECONDS)' \
+		tests/corpus/record '$(or $(SET),first)' $(SCENARIOS)
 
 C_FILES := $(call find,lnd-core $(TOOL_FOLDERS) cli bpf tests tools,*.[ch])
 SCRIPTS = $(shell grep -rlIE --exclude-dir=node_modules '^(#!.*sh$$|# shellcheck shell=)' \
