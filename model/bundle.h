@@ -13,6 +13,7 @@
 #define BUNDLE_SERVICE_LOG "lnet.service.log"
 #define BUNDLE_DEBUG_LOG   "debug.log"
 #define BUNDLE_STATE	   "state.txt"
+#define BUNDLE_RELEASE	   "lctl-version.txt"
 #define BUNDLE_LNETCTL	   "lnetctl/"
 
 /* Of what the agent says to `collect`. */

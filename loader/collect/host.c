@@ -143,6 +143,14 @@ static void answer_lnet(FILE *out)
 	snapshot_free(&snapshot);
 }
 
+/* On a router no module of Lustre's is loaded, and LNet's own version is not the release. */
+static void answer_release(FILE *out)
+{
+	static char *const argv[] = { "lctl", "--version", NULL };
+
+	answer_output(out, &(struct answer_command){ BUNDLE_RELEASE, argv, .is_optional = true });
+}
+
 /* What can hang on a sick node comes last, so that the rest has been sent by then. */
 void answer_host(FILE *out, bool debug_log)
 {
@@ -150,6 +158,7 @@ void answer_host(FILE *out, bool debug_log)
 	answer_logs(out);
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		answer_copies(out, settings[i]);
+	answer_release(out);
 	if (debug_log && kernel_lnet_is_loaded())
 		answer_debug_log(out);
 	answer_state(out);

@@ -19,3 +19,15 @@ awk '$2 == "TYPE" { type = $4 } /^[^#]/ {
 has tests/data/compat/metrics-v1.txt .
 sort tests/data/compat/metrics-v1.txt | comm -23 - "$tmp/metrics" >"$tmp/gone"
 lacks "$tmp/gone" .
+
+# Three nodes of Lustre 2.15.8, of which guest1 has lost a link.
+bundle=tests/data/compat/bundle-v1.tar.xz
+expect 0 "$lndtrace" show --json "$bundle"
+lacks "$tmp/err" .
+holds "$tmp/out" '(map(.host) | unique) == ["guest1", "guest2", "guest3"]
+	and any(.host == "guest1" and .event == "port-err" and .time)
+	and any(.host == "guest1" and .event == "ni-down" and .nid == "198.51.100.1@o2ib1")'
+expect 1 "$lndtrace" explain --json "$bundle"
+holds "$tmp/out" 'any(.severity == "error" and .host == "guest1")'
+expect 0 "$lndtrace" check "$bundle"
+has "$tmp/out" 'guest\[1-3\]'

@@ -20,6 +20,7 @@ holds "$node/host.json" '.[0].nids == ["192.0.2.1@o2ib"]'
 has "$node/kernel.log" "^$(date -u +%Y)-.*kernel: LNet: Added LNI 192.0.2.1@o2ib"
 has "$node/sys/module/ko2iblnd/parameters/peer_credits" '^16$'
 has "$node/sys/kernel/debug/lnet/nis" 192.0.2.1@o2ib
+has "$node/lctl-version.txt" '^lctl 2\.'
 has "$node/lnetctl/net-show.yaml" 'health value'
 has "$node/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts" '^[0-9]'
 expect 0 "$lndtrace" show --json "$tmp/bundle.tar"
