@@ -28,6 +28,9 @@ static bool is_during(const struct incident *effect, const struct incident *root
 
 	if (!times_compare(effect, root))
 		return true;
+	/* A snapshot does not tell when the state that it shows began. */
+	lead = has_cause(root, "snapshot") ? EPISODE_GAP : lead;
+	lag = has_cause(effect, "snapshot") ? EPISODE_GAP : lag;
 	return effect->first.ns + lead >= root->first.ns &&
 	       (lasts || effect->first.ns <= root->last.ns + lag) &&
 	       (may_last || effect->last.ns <= root->last.ns + EPISODE_GAP);
@@ -115,6 +118,8 @@ static bool rail_accounts_for_rail(const struct incident *root, const struct inc
 		return root->key.nid && root->key.nid == effect->key.nid &&
 		       is_during(effect, root) &&
 		       (root->id == effect->id || effect->id == D_NI_DOWN);
+	if (has_cause(effect, "snapshot") && !root->ended && !root->recurred && !root->nid)
+		coincide |= !times_compare(root, effect) || root->first.ns <= effect->first.ns;
 	if (!rails_match(root, effect))
 		return coincide && root->key.source == LND_SOURCE_LOG &&
 		       !rails_conflict(root, effect);
@@ -223,8 +228,7 @@ static bool is_within_reach(const struct explainer *explainer, const struct inci
 	if (root->id == D_EVICTED && effect->id == D_EVICTED)
 		return is_same_eviction(root, effect);
 	if (effect->key.kind == LND_EV_COUNTER && !effect->peer)
-		return same_node(root, effect) &&
-		       (!effect->key.nid || effect->key.nid == root->key.nid);
+		return same_node(root, effect) && may_be(effect->key.nid, root->key.nid);
 	if (same_pair(explainer, root, effect))
 		return true;
 	if (same_node(root, effect) &&
@@ -309,6 +313,11 @@ static bool accounts_for_route(const struct explainer *explainer, const struct i
 		return false;
 	if (root->id == D_ROUTE_DOWN)
 		return same_node(root, route) && root->peer == route->peer && overlap(root, route);
+	if (root->id == D_NOT_ROUTING || root->id == D_GATEWAY_NOT_ROUTING)
+		return (root->peer == route->peer ||
+			(route->far &&
+			 route->far == (root->id == D_NOT_ROUTING ? root->key.node : root->far))) &&
+		       is_during(route, root);
 	return (same_pair(explainer, root, route) || same_nodes(root, route) ||
 		(same_node(root, route) && has_flag(root, WHOLE_NODE))) &&
 	       is_during(route, root);
@@ -351,6 +360,12 @@ bool accounts_for(const struct explainer *explainer, const struct incident *root
 		return true;
 	if (is_refusal(root) && rank == RANK_PATH)
 		return is_boot_after(root, effect);
+	if (root->id == D_OWN_ADDR_GONE && effect->id == D_NO_FREE_PORT)
+		return same_node(root, effect) && overlap(root, effect);
+	if (root->id == D_OWN_ADDR_GONE && rank == RANK_PATH)
+		return (same_pair(explainer, root, effect) ||
+			(root->nid && effect->peer == root->nid)) &&
+		       is_during(effect, root);
 	if (root->id == D_CQ_ERROR && effect->id == D_QP_ERROR)
 		return same_node(root, effect) && is_during(effect, root);
 	if (rank == RANK_SYMPTOM || effect->id == D_NO_ROUTE)

@@ -153,8 +153,7 @@ static const enum diagnosis_id by_kind[] = {
 	[LND_EV_PKEY_CHANGE] = D_FABRIC_CHANGE, [LND_EV_SM_CHANGE] = D_FABRIC_CHANGE,
 	[LND_EV_GID_CHANGE] = D_FABRIC_CHANGE, [LND_EV_CLIENT_REREGISTER] = D_FABRIC_CHANGE,
 	[LND_EV_CQ_ERROR] = D_CQ_ERROR, [LND_EV_UNKNOWN_EVENT] = D_DEVICE_EVENT,
-	[LND_EV_HANDLER_STAYED] = D_HANDLER_STAYED, [LND_EV_ADDR_ERROR] = D_NO_ADDRESS,
-	[LND_EV_ROUTE_ERROR] = D_NO_PATH, [LND_EV_UNREACHABLE] = D_UNREACHABLE,
+	[LND_EV_HANDLER_STAYED] = D_HANDLER_STAYED, [LND_EV_ROUTE_ERROR] = D_NO_PATH, [LND_EV_UNREACHABLE] = D_UNREACHABLE,
 	[LND_EV_DEPTH_LOWERED] = D_DEPTH_LOWERED, [LND_EV_PEER_RESTARTED] = D_PEER_RESTARTED,
 	[LND_EV_CREDIT_STALL] = D_CREDIT_STALL, [LND_EV_PEER_NI_DOWN] = D_PEER_NI_DOWN,
 	[LND_EV_FAILOVER] = D_FAILOVER, [LND_EV_FAULT_START] = D_FAULT,
@@ -436,6 +435,10 @@ enum diagnosis_id diagnose_event(const struct lnd_event *ev)
 				       ev->count < FEW_DROPS ?
 			       D_COUNTED_WAITS :
 			       diagnose_by_cause(ev);
+	case LND_EV_ADDR_ERROR:
+		/* It is the address to dial from that could not be bound. */
+		return error_of(ev) == EADDRNOTAVAIL && is_from_log(ev) ? D_OWN_ADDR_GONE :
+									  D_NO_ADDRESS;
 	case LND_EV_STALL:
 		return diagnose_stall(ev);
 	case LND_EV_QUEUE_ERROR:

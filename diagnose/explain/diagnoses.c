@@ -163,6 +163,9 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 		"LNet's shutdown on {place} is stuck, waiting for {holdout} to fall out of use.",
 		"Something still holds a message or a connection there. See that nothing of Lustre is mounted ('lctl dl'), and let LNet's timeouts pass. If the lines go on, only a restart of the node ends it." },
 
+	[D_OWN_ADDR_GONE] = { .cause = "addr-lost", ERROR, RANK_CAUSE, SIDE_LOCAL, FOLLOWS_RAIL,
+		"{node} cannot dial {peer}: its own IP address on that net is gone.",
+		"Find what manages the interface (NetworkManager, DHCP), and give it a fixed address." },
 	[D_NO_FREE_PORT] = { .cause = "no-free-port", ERROR, RANK_CAUSE, SIDE_LOCAL, WHOLE_NODE,
 		"{node} found no free port under 1024 to dial from.",
 		"Set use_privileged_port=0, unless its peers require such a port." },

@@ -40,7 +40,7 @@ static uint64_t recurrence(const struct incident *root)
 
 	if (root->crowd != CROWD_AT_PEER && root->crowd != CROWD_IN_FABRIC)
 		hash = print_mix(print_mix(hash, (uintptr_t)root->key.node), root->nid);
-	if (root->crowd != CROWD_AT_NODE)
+	if (root->crowd != CROWD_AT_NODE && root->id != D_OWN_ADDR_GONE)
 		hash = print_mix(hash, root->peer);
 	if (has_flag(root, STARTUP))
 		hash = print_mix(hash, root->id);

@@ -236,6 +236,8 @@ void nearby_visit(const struct explainer *explainer, struct incident *incident, 
 	ask(&search, FROM, peer, 0);
 	ask(&search, TO, own, 0);
 	ask(&search, TO, peer, 0);
+	for (size_t i = 0; far && incident->id == D_ROUTE_DOWN && i < incident->far->nid_count; i++)
+		ask(&search, TO, address_of(incident->far->nids[i]), 0);
 	ask(&search, OF_TARGET, target_of(incident), 0);
 	ask(&search, ON_NODE, (uintptr_t)pair[pair[0] == incident->key.node], 0);
 }

@@ -55,6 +55,11 @@ finds 'warning ni-recovery' "$(says '198.51.100.2@o2ib1, whose health is 200.*dr
 finds 'error ni-down' '.[0].nid == "192.0.2.11@o2ib"' mail-ni-down.yaml
 finds '' '.[0].files[0] | .relevant > 0 and .error == null' mail-two-commands.txt
 
+# Bundles from real nodes: a snapshot shows a state that began earlier, and counters add no finding.
+finds 'error link-down' '.[0].at_fault_host == "guest1"' link-down.tar*
+finds 'error addr-lost' '.[0].at_fault_host == "guest2"' address-removed.tar*
+finds 'error gateway-not-routing' '.[0].at_fault_host == "guest2"' router-not-forwarding.tar*
+
 # A site: harmless traffic hides nothing, and the party that the losses share is named.
 awk -v hosts=1000 -v lose='cn00007 cn00500 cn00999' -f "$site" |
 	finds 'error link-down, error link-down, error link-down' '[.[:3][].at_fault_host] == ["cn00007", "cn00500", "cn00999"] and length == 5'
