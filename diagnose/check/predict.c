@@ -138,6 +138,10 @@ void predict_net(const struct config *const configs[2], const struct config_net 
 		out->cause = "driver-not-known";
 		say(out, "both are on %s, but the handshake of its driver is not checked",
 		    config_net_name(out->net_id).text);
+	} else if (nets[0]->is_unsound || nets[1]->is_unsound) {
+		out->connects = TRI_UNKNOWN;
+		out->cause = "bad-mtu";
+		say(out, "what %s does with its ib_mtu is not known", names[!nets[0]->is_unsound]);
 	} else if (VALUE(nets[0], service) != VALUE(nets[1], service)) {
 		refuse(out, "no-listener", LND_REASON_NO_LISTENER);
 		say(out, "%s dials port %d, but %s listens on port %d; give both the same service",

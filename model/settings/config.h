@@ -36,7 +36,8 @@ struct config_ni {
 struct config_net {
 	uint32_t id; /* as nid_net(); 0 stands for any o2ib net, where the files name none */
 	struct place place;
-	bool imported; /* by lnetctl */
+	bool imported;	 /* by lnetctl */
+	bool is_unsound; /* it comes up with values that its driver never checked */
 	size_t ni_count;
 	struct config_ni nis[CONFIG_MAX_NIS];
 	struct setting settings[PARAM_COUNT]; /* those that param_on() gives its driver */

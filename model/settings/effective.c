@@ -2,6 +2,8 @@
 /* What each release makes of the values that it is given. */
 #include "model/settings/config.h"
 
+#include "util/text.h"
+
 #include <lnd/tunables.h>
 #include <string.h>
 
@@ -10,6 +12,8 @@
 #define PAGE_FRAGS	256
 #define MOST_TCP_CONNS	127
 #define SMALL_QUEUE_MAX 32767 /* entries of Soft-RoCE's queues, and about those of mlx5's */
+
+#define MTU_RULE "it must be 0, 256, 512, 1024, 2048 or 4096"
 
 struct settling {
 	struct config *config;
@@ -63,7 +67,9 @@ static void settle_frags(const struct settling *s, struct config_net *net)
 		if (VALUE(s, map_on_demand))
 			net->max_frags = VALUE(s, map_on_demand);
 	} else if (VALUE(s, map_on_demand)) {
-		VALUE(s, map_on_demand) = 1;
+		/* It is a flag everywhere, but 2.15 shows it as given. */
+		if (release != 15)
+			VALUE(s, map_on_demand) = 1;
 	} else if (release > 12) {
 		config_note(
 			s->config, SEVERITY_WARNING, "clamped", PLACE(s, map_on_demand),
@@ -125,13 +131,46 @@ static void settle_timeout(const struct settling *s)
 	}
 }
 
+static bool mtu_is_valid(const struct settling *s)
+{
+	int32_t mtu = VALUE(s, ib_mtu);
+
+	return !mtu || (mtu >= 256 && mtu <= 4096 && !(mtu & (mtu - 1)));
+}
+
+/* Before 2.17 a bad MTU ends the filling in of defaults, and the net comes up all the same. */
+static void leave_unfilled(const struct settling *s, struct config_net *net,
+			   const struct setting *given)
+{
+	static const enum param_id common[] = { PARAM_peer_credits, PARAM_credits,
+						PARAM_peer_timeout, PARAM_peer_buffer_credits };
+	static const enum param_id own[] = { PARAM_peer_credits_hiw, PARAM_conns_per_peer,
+					     PARAM_fmr_pool_size,    PARAM_fmr_flush_trigger,
+					     PARAM_fmr_cache,	     PARAM_ntx };
+	bool has_block = given[PARAM_peer_buffer_credits].place.file;
+
+	for (size_t i = 0; i < ARRAY_SIZE(common); i++)
+		if (!given[common[i]].place.file)
+			s->settings[common[i]].value = -1;
+	for (size_t i = 0; has_block && i < ARRAY_SIZE(own); i++)
+		if (!given[own[i]].place.file)
+			s->settings[own[i]].value = 0;
+	if (given[PARAM_map_on_demand].left_out)
+		VALUE(s, map_on_demand) = 0;
+	net->is_unsound = true;
+	config_note(
+		s->config, SEVERITY_ERROR, "bad-mtu", PLACE(s, ib_mtu),
+		"ib_mtu=%d leaves %s without its defaults and limits, if it comes up: " MTU_RULE,
+		VALUE(s, ib_mtu), config_net_name(net->id).text);
+}
+
 static void note_hazards(const struct settling *s, const struct config_net *net)
 {
-	int32_t mtu = VALUE(s, ib_mtu), depth = VALUE(s, peer_credits);
+	int32_t depth = VALUE(s, peer_credits);
 	int32_t entries = depth * (net->max_frags + 3) + 2 * depth + 2;
 
-	if (mtu && (mtu < 256 || mtu > 4096 || (mtu & (mtu - 1))))
-		refuse(s, PARAM_ib_mtu, "it must be 0, 256, 512, 1024, 2048 or 4096");
+	if (!mtu_is_valid(s) && !net->is_unsound)
+		refuse(s, PARAM_ib_mtu, MTU_RULE);
 	if (VALUE(s, service) < 1 || VALUE(s, service) > UINT16_MAX)
 		refuse(s, PARAM_service, "it is a port, from 1 to 65535");
 	if (!net->fixed_frags && VALUE(s, fmr_pool_size) < VALUE(s, ntx) / 4)
@@ -190,8 +229,9 @@ static void clamp_before_import(const struct settling *s)
 static void settle_net(struct config *config, struct config_net *net)
 {
 	const struct settling s = { config, net->settings, module_of_net(net->id) };
-	bool has_own_depth = PLACE(&s, peer_credits).file;
+	struct setting given[PARAM_COUNT];
 
+	memcpy(given, net->settings, sizeof(given));
 	for (enum param_id id = 0; id < PARAM_COUNT; id++)
 		take_option(&s, net, id);
 	if (s.module == MODULE_OTHER) {
@@ -201,15 +241,19 @@ static void settle_net(struct config *config, struct config_net *net)
 			config_net_name(net->id).text);
 		return;
 	}
-	if (net->imported && !has_own_depth && config->release >= 16)
+	if (net->imported && !given[PARAM_peer_credits].place.file && config->release >= 16)
 		clamp_before_import(&s);
 	settle_timeout(&s);
 	if (s.module != MODULE_O2IBLND) {
 		settle_other_credits(&s);
 		return;
 	}
-	settle_frags(&s, net);
-	settle_credits(&s, net);
+	if (mtu_is_valid(&s) || config->release >= 17) {
+		settle_frags(&s, net);
+		settle_credits(&s, net);
+	} else {
+		leave_unfilled(&s, net, given);
+	}
 	note_hazards(&s, net);
 }
 

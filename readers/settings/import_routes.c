@@ -102,6 +102,7 @@ int import_routes(struct import *im, const struct yaml *section)
 void import_routing(struct import *im, const struct yaml *section)
 {
 	struct config *config = im->config;
+	const char *option = config_text(config, TEXT_forwarding);
 	enum tri forwards = lnetctl_forwards(im->file->yaml.root);
 
 	if (forwards == TRI_TRUE && section->kind == YAML_LIST && !im->file->is_listing &&
@@ -110,6 +111,14 @@ void import_routing(struct import *im, const struct yaml *section)
 			config, SEVERITY_WARNING, "no-effect", import_place(im, section),
 			"routing is turned off, not on: 2.17 does not find 'enable' in a list; remove the '-'");
 		forwards = TRI_FALSE;
+	}
+	if (forwards == TRI_TRUE && !im->file->is_listing && *option &&
+	    strcmp(option, "enabled") != 0) {
+		config_note(
+			config, SEVERITY_ERROR, "import-fails", import_place(im, section),
+			"routing gets no buffers while lnet has forwarding=%.40s; remove that option",
+			option);
+		return;
 	}
 	for (int id = PARAM_tiny_router_buffers; id <= PARAM_large_router_buffers; id++) {
 		if (forwards != TRI_TRUE || config->options[id].value >= 0)

@@ -163,6 +163,8 @@ static int take_as_before_2_16(struct choice *c, const struct yaml *entry)
 	leave_out(c, PARAM_map_on_demand, c->im->config->release > 12, own ?: common);
 	if (own && !c->values[PARAM_conns_per_peer])
 		leave_out(c, PARAM_conns_per_peer, 1, own);
+	else if (c->module == MODULE_SOCKLND)
+		leave_out(c, PARAM_conns_per_peer, 0, common);
 	return 0;
 }
 

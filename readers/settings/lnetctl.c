@@ -98,10 +98,19 @@ static void refuse_section(struct import *im, const struct yaml *section)
 	import_fail(im, section, "it does not know this section");
 }
 
+/* Before 2.16 only the start of a section's name counts, so "routes" does for "route". */
+static const char *name_of(const struct import *im, const struct yaml *section)
+{
+	for (const char *const *key = lnetctl_yaml_options.keys; import_is_old(im) && *key; key++)
+		if (!strncmp(section->key, *key, strlen(*key)))
+			return *key;
+	return section->key;
+}
+
 static int read_section(struct import *im, const struct yaml *section)
 {
 	static const char *const unsure_in_2_16[] = { "ip2nets", "routing", "buffers", NULL };
-	const char *key = section->key;
+	const char *key = name_of(im, section);
 
 	if (!import_key_is_in(key, lnetctl_yaml_options.keys))
 		refuse_section(im, section);

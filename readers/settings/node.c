@@ -79,10 +79,11 @@ static int read_file(struct config *config, const struct host_file *file, bool r
 }
 
 /* lnet.service runs "lnetctl lnet configure" without --all, which leaves these unread. */
-static void note_unread_options(struct config *config, const struct lnetctl_file *nets)
+static void note_unread_options(struct config *config, const struct lnetctl_file *nets,
+				bool with_routing)
 {
 	for (enum text_id id = TEXT_networks; id <= TEXT_forwarding; id++)
-		if (*config_text(config, id))
+		if (*config_text(config, id) && (id != TEXT_forwarding || !with_routing))
 			config_note(
 				config, SEVERITY_WARNING, "no-effect",
 				config_text_place(config, id),
@@ -105,7 +106,7 @@ static int start(struct config *config, const struct documents *docs, struct lnd
 		config->routes_unseen =
 			!config->names_nets && !config->route_count && !with_section(docs, "route");
 	} else if (!nets->is_listing) {
-		note_unread_options(config, nets);
+		note_unread_options(config, nets, with_section(docs, "routing"));
 	}
 	if (nets)
 		err = lnetctl_read(config, nets, why);

@@ -74,7 +74,7 @@ static void print_net_json(FILE *out, const struct site_group *node, const struc
 		if (ni->netdev[0])
 			json_object_array_add(netdevs, json_text(ni->netdev));
 	}
-	if (config_net_is_o2ib(net)) {
+	if (config_net_is_o2ib(net) && !net->is_unsound) {
 		json_put_number(line, "queue_depth", net->settings[PARAM_peer_credits].value);
 		json_put_number(line, "max_frags", net->max_frags);
 	}
@@ -160,7 +160,7 @@ void check_print_net(FILE *out, const struct config *config, const struct config
 		    (all || is_main || setting->asked != param_default(param, config->release)))
 			print_setting(out, param, setting);
 	}
-	if (config_net_is_o2ib(net))
+	if (config_net_is_o2ib(net) && !net->is_unsound)
 		fprintf(out, "    %-31s %6u  in this release\n", "max_frags", net->max_frags);
 }
 

@@ -3,7 +3,7 @@
 # has no facts. Each NI has its tunables in the order below; "lnetctl net show" has no timeout in 2.15.
 # On tcp, 0 connections means by the link's speed, which in the lab gives 1.
 def tunables($lustre):
-	[.peer_credits, .credits, .peer_timeout, .peer_buffer_credits, ([.conns_per_peer, 1] | max),
+	[.peer_credits, .credits, .peer_timeout, .peer_buffer_credits, (if .sock_timeout then [.conns_per_peer, 1] | max else .conns_per_peer end),
 	 .peer_credits_hiw, .concurrent_sends, .map_on_demand, .fmr_pool_size, .fmr_flush_trigger,
 	 .fmr_cache, .ntx, .tos, (select($lustre != "2.15") | .timeout // .sock_timeout)] |
 	map(values | tostring) | join(" ");
