@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/feed_flags.h"
 #include "report/metrics/http.h"
+#include "report/metrics/listing.h"
 #include "report/metrics/textfile.h"
 #include "util/json.h"
 
@@ -13,7 +14,6 @@
 #define DEFAULT_ADDRESS	  "127.0.0.1:9987"
 #define DEFAULT_INTERVAL  (10 * LND_SEC)
 #define DEFAULT_MAX_PEERS 1000
-#define MOST_PEERS	  131072
 
 enum { KEY_MAX_PEERS = 256 };
 
@@ -35,7 +35,7 @@ static const struct argp_option options[] = {
 	{ "interval", 'i', "TIME", 0,
 	  "How often ports and LNet are read, and the textfile written (10s)", 0 },
 	{ "max-peers", KEY_MAX_PEERS, "N", 0,
-	  "Peers with series of their own; the rest count as 'other' (1000)", 0 },
+	  "Peers with series of their own, those in trouble first (1000)", 0 },
 	{ "json", SETS(struct exporter, json), NULL, 0,
 	  "Print the address served as JSON; useful with port 0", 0 },
 	{ 0 },
@@ -54,7 +54,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		session->interval = option_interval(arg);
 		return 0;
 	case KEY_MAX_PEERS:
-		session->opts.max_peers = option_number("--max-peers", arg, 0, MOST_PEERS);
+		session->opts.max_peers = option_number("--max-peers", arg, 0, MODEL_MAX_PEERS);
 		return 0;
 	default:
 		return option_store(key, arg, state);
@@ -77,7 +77,10 @@ static const struct argp argp = {
 
 static void write_metrics(void *feed, FILE *out)
 {
-	metrics_write(feed_lock(feed), out);
+	struct model *model = feed_lock(feed);
+
+	peers_list_worst(model);
+	metrics_write(model, out);
 	feed_unlock(feed);
 }
 

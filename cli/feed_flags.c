@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/filter_flags.h"
 #include "cli/tracer_flags.h"
+#include "loader/system/lnet.h"
 #include "util/stop.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -16,7 +17,7 @@ enum { KEY_FROM = 512, KEY_DURATION };
 
 static const struct argp_option options[] = {
 	{ "from", KEY_FROM, "FILE", 0,
-	  "Read recordings, kernel logs or captures instead of tracing; a pipe or - is followed",
+	  "Read recordings, logs, captures or snapshots instead of tracing; a pipe or - is followed",
 	  0 },
 	{ "duration", KEY_DURATION, "TIME", 0, "Stop after this long", 0 },
 	{ 0 },
@@ -67,12 +68,32 @@ static int status_of_failure(const struct feed_session *session)
 	return session->opts.files.count ? STATUS_USAGE : STATUS_UNABLE;
 }
 
+/* Where LNet's state can be read, that is worth showing by itself. */
+static int trace_kernel_or_do_without(struct feed_session *session, const struct lnd_error *unseen)
+{
+	struct snapshot lnet = { 0 };
+	struct lnd_error why;
+	int err = tracer_open(&session->tracing, &session->opts.tracer, &why);
+	bool has_state;
+
+	if (!err) {
+		tracer_warn_of_gaps(session->opts.tracer);
+		command_warn("cannot see inside programs that link liblnd: %s", unseen->text);
+		return STATUS_OK;
+	}
+	has_state = kernel_lnet_is_loaded() && !kernel_nis_read(false, &lnet, NULL);
+	snapshot_free(&lnet);
+	if (err == -EINVAL || !has_state)
+		return command_fail(err == -EINVAL ? STATUS_USAGE : STATUS_UNABLE, "%s", why.text);
+	command_warn("only LNet's state is known, and no events: %s", why.text);
+	return STATUS_OK;
+}
+
 /* Unless processes were named, trace all that use liblnd, where the kernel lets us. */
 static int open_tracer(struct feed_session *session)
 {
 	struct tracer_opts *tracing = &session->tracing;
 	struct lnd_error why;
-	int status;
 
 	tracing->filter = &session->filter;
 	tracing->stats = true;
@@ -87,10 +108,7 @@ static int open_tracer(struct feed_session *session)
 		return STATUS_OK;
 	}
 	tracing->all_processes = tracing->stats = false;
-	status = tracer_open_or_explain(tracing, &session->opts.tracer);
-	if (!status)
-		command_warn("cannot see inside programs that link liblnd: %s", why.text);
-	return status;
+	return trace_kernel_or_do_without(session, &why);
 }
 
 int feed_session_open(struct feed_session *session)

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MAX_PEERS 131072
-
 struct top {
 	struct feed_session session;
 	uint64_t count;
@@ -53,7 +51,7 @@ static const struct argp argp = {
 	.options = options,
 	.parser = parse_option,
 	.args_doc = "[--from FILE...]",
-	.doc = "Show NIs and peers with their state, queue depth, credits, rejects and flaps: live, "
+	.doc = "Show NIs, peers and routes, the worst first and with why: live, "
 	       "or as files leave them. It keeps no module from unloading.\v"
 	       "Examples:\n"
 	       "  lndtrace top\n"
@@ -133,7 +131,7 @@ static int run(int argc, char **argv)
 {
 	struct top top = { .session = {
 				   .tracing.no_pin = true,
-				   .opts = { .max_peers = MAX_PEERS, .survey_peers = true },
+				   .opts = { .max_peers = MODEL_MAX_PEERS },
 				   .interval = 2 * LND_SEC,
 			   } };
 

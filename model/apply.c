@@ -28,6 +28,18 @@ static bool comes_from(const struct lnd_event *ev, enum lnd_source source)
 	return VALUE_OF(ev, source) == source;
 }
 
+static void count_for_peer(const struct subject *at, enum peer_count count, uint64_t weight)
+{
+	at->peer->counts[count] += weight;
+	if (at->peer->nid && !at->peer->listed)
+		at->host->peers->counts[count] += weight;
+}
+
+static void note_error(const struct subject *at)
+{
+	at->ni->last_error = at->peer->last_error = at->model->now;
+}
+
 /* The port that the event names, or that lies under its netdev or its NI. */
 static struct port *port_of(const struct subject *at)
 {
@@ -81,8 +93,10 @@ static void learn_rails(const struct subject *at)
 	const struct lnd_event *ev = at->ev;
 	lnd_nid_t nids[EVENT_MAX_NIDS];
 
-	if (comes_from(ev, LND_SOURCE_CORE))
+	if (comes_from(ev, LND_SOURCE_CORE)) {
 		at->peer->pid = at->ni->pid = VALUE_OF(ev, pid);
+		at->peer->in_liblnd = at->ni->in_liblnd = true;
+	}
 	if (!LND_EVENT_HAS(ev, device) || ev->kind == LND_EV_DEVICE_REMOVED)
 		return;
 	model_port(at->model, at->host, ev->device, 0);
@@ -155,7 +169,9 @@ static void apply_reject(const struct subject *at)
 	if (event_is_foreign(ev))
 		return;
 	at->ni->handshakes[HANDSHAKE_REJECTED][at->injected] += at->weight;
-	at->peer->rejects += at->weight;
+	count_for_peer(at, PEER_REJECTS, at->weight);
+	if (harmful)
+		note_error(at);
 	at->peer->last_reject = VALUE_OF(ev, reason);
 }
 
@@ -170,6 +186,7 @@ static void apply_conn_up(const struct subject *at)
 
 	at->ni->connections[witness_of(ev)]++;
 	at->peer->connections[witness_of(ev)]++;
+	at->peer->has_connected = true;
 	at->peer->up = reading_of(true);
 	READ(at->peer->queue_depth, ev, queue_depth);
 	at->ni->handshakes[HANDSHAKE_ESTABLISHED][at->injected] += at->weight;
@@ -188,16 +205,17 @@ static void apply_conn_down(const struct subject *at)
 		at->peer->connections[witness]--;
 		at->ni->connections[witness] -= at->ni->connections[witness] > 0;
 	}
-	if (!connections_of(at->peer->connections))
+	if (!connections_of(at->peer->connections) && !at->peer->kernel.moment)
 		at->peer->credits.known = false;
 	at->ni->disconnects[VALUE_OF(at->ev, error) != 0][at->injected] += at->weight;
-	at->peer->disconnects += at->weight;
+	count_for_peer(at, PEER_DISCONNECTS, at->weight);
 }
 
 static void count_starvation(const struct subject *at)
 {
 	at->ni->starvations[at->injected] += at->weight;
-	at->peer->starvations += at->weight;
+	count_for_peer(at, PEER_STARVATIONS, at->weight);
+	note_error(at);
 	READ(at->peer->credits, at->ev, credits);
 }
 
@@ -211,7 +229,8 @@ static void apply_error(const struct subject *at)
 		if (error_kinds[i] != ev->kind)
 			continue;
 		at->ni->errors[i][at->injected] += at->weight;
-		at->peer->errors += at->weight;
+		count_for_peer(at, PEER_ERRORS, at->weight);
+		note_error(at);
 	}
 	if (unanswered)
 		at->ni->handshakes[HANDSHAKE_FAILED][at->injected] += at->weight;
@@ -269,6 +288,7 @@ static void apply_conn_stats(const struct subject *at)
 		return;
 	at->peer->up = reading_of(true);
 	at->peer->connections[WITNESS_OTHER]++;
+	at->peer->has_connected = true;
 	at->ni->connections[WITNESS_OTHER]++;
 }
 
@@ -285,27 +305,111 @@ static void add_op_stat(const struct lnd_event *ev, const char *name, struct his
 		histogram->sum += value;
 }
 
+static void add_op_counts(const struct subject *at, struct op_counts *ops, enum flow flow)
+{
+	const struct lnd_event *ev = at->ev;
+	const char *name = TEXT_OF(ev, name);
+
+	ops->in_kernel |= comes_from(ev, LND_SOURCE_KERNEL);
+	if (at->model->now - ops->latest.moment > LND_SEC / 2)
+		ops->latest = (typeof(ops->latest)){ .moment = at->model->now };
+	if (!strcmp(name, "failed")) {
+		ops->failed += VALUE_OF(ev, count);
+	} else if (!strcmp(name, "resent")) {
+		ops->resent += VALUE_OF(ev, count);
+	} else if (!strcmp(name, "size-sum")) {
+		ops->bytes[flow] += VALUE_OF(ev, bytes);
+		ops->latest.bytes += VALUE_OF(ev, bytes);
+	} else if (!strcmp(name, "latency-sum") && flow == FLOW_SENT) {
+		ops->latest.count += VALUE_OF(ev, count);
+		ops->latest.latency_ns += VALUE_OF(ev, duration_ns);
+	}
+}
+
+static enum flow flow_of(const struct lnd_event *ev)
+{
+	return VALUE_OF(ev, direction) == LND_DIR_RECEIVED ? FLOW_RECEIVED : FLOW_SENT;
+}
+
+/* The histograms are of what this node sends. */
 static void apply_op_stats(const struct subject *at)
 {
 	const struct lnd_event *ev = at->ev;
-	enum op_kind op = strcmp(TEXT_OF(ev, op), "get") ? OP_PUT : OP_GET;
+	uint64_t ns = VALUE_OF(ev, duration_ns);
+	enum op_kind op = OP_KINDS - 1;
 	struct ni *ni = at->ni;
 
-	/* The kernel also tells of receipts, ACKs and replies, which are no operations of ours. */
-	if (VALUE_OF(ev, direction) == LND_DIR_RECEIVED ||
-	    (op == OP_PUT && strcmp(TEXT_OF(ev, op), "put") != 0))
-		return;
+	while (op != OP_PUT && strcmp(TEXT_OF(ev, op), op_kind_names[op]) != 0)
+		op--;
 	ni->has_ops = true;
-	add_op_stat(ev, "latency", &ni->latency_ns[op], latency_bounds, VALUE_OF(ev, duration_ns));
-	add_op_stat(ev, "credit-wait", &ni->credit_wait_ns[op], latency_bounds,
-		    VALUE_OF(ev, duration_ns));
+	add_op_counts(at, &ni->ops, flow_of(ev));
+	add_op_counts(at, &at->peer->ops, flow_of(ev));
+	if (flow_of(ev) != FLOW_SENT)
+		return;
+	add_op_stat(ev, "latency", &ni->latency_ns[op], latency_bounds, ns);
+	add_op_stat(ev, "latency", &at->peer->latency_ns, latency_bounds, ns);
+	add_op_stat(ev, "credit-wait", &ni->credit_wait_ns[op], latency_bounds, ns);
 	add_op_stat(ev, "size", &ni->op_bytes[op], size_bounds, VALUE_OF(ev, bytes));
+}
+
+static void end_stall(const struct subject *at)
+{
+	for (struct stall **link = &at->peer->stalls; *link; link = &(*link)->next) {
+		struct stall *stall = *link;
+
+		if (stall->ni != at->ni)
+			continue;
+		*link = stall->next;
+		at->ni->stalled_messages -= stall->count;
+		table_remove(&at->model->stalls, stall);
+		return;
+	}
+}
+
+static void begin_stall(const struct subject *at)
+{
+	const struct stall key = { .peer = at->peer, .ni = at->ni };
+	uint64_t waited = VALUE_OF(at->ev, duration_ns), now = at->model->now;
+	struct stall *stall;
+
+	end_stall(at);
+	at->ni->stalls[at->injected] += at->weight;
+	count_for_peer(at, PEER_STALLS, at->weight);
+	stall = at->peer->nid ? table_get(&at->model->stalls, &key) : NULL;
+	if (!stall)
+		return;
+	snprintf(stall->cause, sizeof(stall->cause), "%s", TEXT_OF(at->ev, cause));
+	stall->since = now > waited ? now - waited : 0;
+	stall->count = VALUE_OF(at->ev, count) ?: 1;
+	stall->next = at->peer->stalls;
+	at->peer->stalls = stall;
+	at->ni->stalled_messages += stall->count;
+}
+
+static void apply_completion_error(const struct subject *at)
+{
+	uint64_t count = at->weight && LND_EVENT_HAS(at->ev, count) ? at->ev->count : at->weight;
+
+	at->ni->completion_errors[at->injected] += count;
+	count_for_peer(at, PEER_COMPLETION_ERRORS, count);
+	note_error(at);
+}
+
+static void apply_route(const struct subject *at)
+{
+	struct route *route;
+	uint32_t net;
+
+	if (!VALUE_OF(at->ev, peer) || lnd_net_parse(TEXT_OF(at->ev, net), &net, NULL))
+		return;
+	route = model_route(at->model, at->host, net, at->ev->peer);
+	if (route)
+		route_set_up(route, at->ev->kind == LND_EV_ROUTE_UP, at->model->now);
 }
 
 static void apply_message(const struct subject *at)
 {
-	enum flow flow =
-		VALUE_OF(at->ev, direction) == LND_DIR_RECEIVED ? FLOW_RECEIVED : FLOW_SENT;
+	enum flow flow = flow_of(at->ev);
 
 	at->ni->has_bytes = true;
 	at->ni->totals.messages[flow]++;
@@ -428,6 +532,19 @@ static void apply_to_ni(const struct subject *at)
 	case LND_EV_OP_STATS:
 		apply_op_stats(at);
 		break;
+	case LND_EV_STALL:
+		begin_stall(at);
+		break;
+	case LND_EV_STALL_END:
+		end_stall(at);
+		break;
+	case LND_EV_COMPLETION_ERROR:
+		apply_completion_error(at);
+		break;
+	case LND_EV_ROUTE_DOWN:
+	case LND_EV_ROUTE_UP:
+		apply_route(at);
+		break;
 	case LND_EV_MESSAGE:
 		apply_message(at);
 		break;
@@ -454,11 +571,12 @@ void model_apply(struct model *model, const struct lnd_event *ev)
 	at.host = model_host(model, TEXT_OF(ev, host));
 	if (!at.host)
 		return;
+	at.host->is_traced = true;
 	at.host->events += !kind_is_statistic(ev->kind);
 	at.ni = model_ni(model, at.host, VALUE_OF(ev, nid));
 	if (LND_EVENT_HAS(ev, peer)) {
 		at.peer = model_peer(model, at.host, ev->peer);
-		at.host->peer_overflow += !at.peer->nid;
+		at.host->peer_overflow += !at.peer->listed;
 	}
 	learn_rails(&at);
 	at.injected = event_is_injected(ev) || (model->faults.count && is_under_fault(&at));

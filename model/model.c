@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "model/model.h"
 
+#include "model/hook.h"
 #include "model/nid.h"
 
 #include <lnd/fault.h>
@@ -9,12 +10,15 @@
 #include <string.h>
 
 #define OTHERS "other"
+#define COMPLETION_HOOK "libcfs_debug_msg"
 
 /* clang-format off */
 const enum lnd_event_kind error_kinds[ERROR_KINDS] = {
 	LND_EV_ADDR_ERROR, LND_EV_ROUTE_ERROR, LND_EV_UNREACHABLE, LND_EV_CONN_FAILED,
 	LND_EV_QUEUE_ERROR, LND_EV_PROTOCOL_ERROR, LND_EV_TIMEOUT, LND_EV_OP_FAILED,
 };
+
+const char *const op_kind_names[OP_KINDS] = { "put", "get", "reply", "ack" };
 
 const uint64_t handshake_bounds[HISTOGRAM_BOUNDS + 1] = {
 	LND_MSEC, 5 * LND_MSEC, 25 * LND_MSEC, 100 * LND_MSEC, 500 * LND_MSEC, 2500 * LND_MSEC,
@@ -37,7 +41,7 @@ const uint64_t size_bounds[HISTOGRAM_BOUNDS + 1] = {
 };
 /* clang-format on */
 
-struct model *model_new(size_t max_peers)
+struct model *model_new(size_t max_listed_peers)
 {
 	struct model *model = calloc(1, sizeof(*model));
 
@@ -45,7 +49,14 @@ struct model *model_new(size_t max_peers)
 		return NULL;
 	model->peers = (struct table){ .key_size = offsetof(struct peer, next),
 				       .record_size = sizeof(struct peer),
-				       .limit = max_peers };
+				       .limit = MODEL_MAX_PEERS };
+	model->stalls = (struct table){ .key_size = offsetof(struct stall, next),
+					.record_size = sizeof(struct stall),
+					.limit = MODEL_MAX_STALLS };
+	model->routes = (struct table){ .key_size = offsetof(struct route, next),
+					.record_size = sizeof(struct route),
+					.limit = MODEL_MAX_ROUTES };
+	model->max_listed_peers = max_listed_peers;
 	model->echoes = echoes_table();
 	return model;
 }
@@ -62,6 +73,7 @@ static void free_host(struct host *host)
 	FREE_LIST(host->ports)
 	FREE_LIST(host->nis)
 	free(host->peers);
+	free(host->lnet.buffers);
 	free(host);
 }
 
@@ -70,6 +82,8 @@ void model_free(struct model *model)
 	if (!model)
 		return;
 	table_clear(&model->peers);
+	table_clear(&model->stalls);
+	table_clear(&model->routes);
 	table_clear(&model->echoes);
 	while (model->hosts) {
 		struct host *host = model->hosts;
@@ -190,12 +204,46 @@ struct peer *model_peer(struct model *model, struct host *host, lnd_nid_t nid)
 		peer->name = nid_str(nid);
 		peer->next = host->peers->next;
 		host->peers->next = peer;
+		peer->listed = model->listed_peers < model->max_listed_peers;
+		model->listed_peers += peer->listed;
 	}
 	return peer;
 }
 
+struct peer *model_find_peer(const struct model *model, const struct host *host, lnd_nid_t nid)
+{
+	return table_find(&model->peers, &(struct peer){ .host = host, .nid = nid });
+}
+
+struct route *model_route(struct model *model, struct host *host, uint32_t net, lnd_nid_t gateway)
+{
+	size_t before = model->routes.count;
+	struct route *route = table_get(
+		&model->routes, &(struct route){ .host = host, .gateway = gateway, .net = net });
+
+	if (model->routes.count > before) {
+		route->next = host->routes;
+		host->routes = route;
+	}
+	return route;
+}
+
+void route_set_up(struct route *route, bool up, uint64_t moment)
+{
+	if (route->up.known && route->up.value == up)
+		return;
+	route->downs += !up;
+	route->up = reading_of(up);
+	route->changed = moment;
+}
+
 void host_set_hook(struct host *host, const char *name, const char *module, bool attached)
 {
+	host->is_traced |= attached;
+	if (!strcmp(name, STALL_HOOK))
+		host->sees_stalls = attached;
+	if (!strcmp(name, COMPLETION_HOOK))
+		host->sees_completions = attached;
 	for (struct hook *hook = host->hooks; *name && hook < host->hooks + MODEL_MAX_HOOKS;
 	     hook++) {
 		if (hook->name[0] && strncmp(hook->name, name, sizeof(hook->name) - 1) != 0)

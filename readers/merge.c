@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "readers/merge.h"
 
+#include "model/snapshot.h"
 #include "model/story.h"
 #include "readers/evidence.h"
 
@@ -20,6 +21,7 @@ struct head {
 	uint64_t moment; /* an event without a time stays behind the one before it */
 	size_t order;	 /* on the command line, which breaks ties */
 	bool undated;
+	const struct snapshot *snapshot; /* instead of events */
 };
 
 struct merge {
@@ -76,9 +78,13 @@ static int advance(struct merge *merge, size_t at, struct lnd_error *why)
 {
 	struct head *head = &merge->heap[at];
 	const struct source_event *next;
-	int got = source_next(head->source, &next, why);
+	int got = head->snapshot ? 0 : source_next(head->source, &next, why);
 
-	if (got > 0) {
+	if (got >= 0 && !head->snapshot && merge->opts.take_snapshot &&
+	    source_snapshot(head->source)) {
+		head->snapshot = source_snapshot(head->source);
+		head->moment = head->snapshot->time;
+	} else if (got > 0) {
 		head->event = &next->event;
 		head->undated |= !LND_EVENT_HAS(head->event, time);
 		head->moment = event_moment(head->event, head->moment);
@@ -148,9 +154,14 @@ int merge_open(const struct merge_opts *opts, struct merge **out, struct lnd_err
 
 int merge_next(struct merge *merge, const struct lnd_event **out, struct lnd_error *why)
 {
-	if (merge->first_was_given && merge->count) {
-		int err = advance(merge, 0, why);
+	bool must_advance = merge->first_was_given;
 
+	for (; merge->count && (must_advance || merge->heap[0].snapshot); must_advance = false) {
+		int err;
+
+		if (merge->heap[0].snapshot)
+			merge->opts.take_snapshot(merge->heap[0].snapshot, merge->opts.context);
+		err = advance(merge, 0, why);
 		if (err)
 			return err;
 		sift_down(merge, 0);

@@ -235,6 +235,13 @@ int source_next(struct source *source, const struct source_event **out, struct l
 	return got;
 }
 
+const struct snapshot *source_snapshot(const struct source *source)
+{
+	const struct snapshot *snapshot = source->state ? state_snapshot(source->state) : NULL;
+
+	return snapshot && snapshot->time ? snapshot : NULL;
+}
+
 const char *source_name(const struct source *source)
 {
 	return input_name(source->in);

@@ -13,6 +13,7 @@ struct source_options {
 	struct recording_part **parts; /* a list to add the parts of recordings to, or NULL */
 };
 
+struct snapshot;
 struct source;
 
 /* @path "-" is standard input. @options may be NULL. Returns 0 or a negative errno. */
@@ -28,6 +29,9 @@ int source_open_input(struct input *in, const struct source_options *options, st
  * A file that proves to be of no known kind ends with an error, never with 0.
  */
 int source_next(struct source *source, const struct source_event **out, struct lnd_error *why);
+
+/* NULL unless it has proved to be a snapshot that lndtrace saved. */
+const struct snapshot *source_snapshot(const struct source *source);
 
 const char *source_name(const struct source *source);
 const struct source_totals *source_totals(const struct source *source);

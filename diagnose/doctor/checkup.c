@@ -114,10 +114,19 @@ static void check_lockdown(const struct checkup *checkup)
 		report(checkup, CHECKUP_OK, NULL, "%s", mode[0] ? mode : "none in sight");
 }
 
+/* A node whose LNet runs without ko2iblnd is whole without RDMA. */
+static enum checkup_status status_without_rdma(const struct machine *machine)
+{
+	for (size_t i = 0; i < machine->snapshot.ni_count; i++)
+		if (nid_is_o2ib(machine->snapshot.nis[i].nid))
+			return CHECKUP_PROBLEM;
+	return machine->snapshot.ni_count ? CHECKUP_NOTE : CHECKUP_PROBLEM;
+}
+
 static void check_modules(const struct checkup *checkup)
 {
 	if (!checkup->machine->rdma_core)
-		report(checkup, CHECKUP_PROBLEM,
+		report(checkup, status_without_rdma(checkup->machine),
 		       "load the adapter's driver, or 'modprobe rdma_rxe' for a software device",
 		       "ib_core is not loaded");
 	else if (!checkup->machine->rdma_cm)
@@ -154,7 +163,7 @@ static void check_devices(const struct checkup *checkup)
 	if (checkup->machine->ports_error.text[0])
 		return report_error(checkup, CHECKUP_PROBLEM, &checkup->machine->ports_error);
 	if (!all.count)
-		report(checkup, CHECKUP_PROBLEM,
+		report(checkup, status_without_rdma(checkup->machine),
 		       "load the adapter's driver, or on a test machine 'rdma link add rxe0 type rxe netdev eth0'; drills on sim and ofi need none",
 		       "there is no RDMA device");
 	for (size_t i = 0; i < all.count; i++)
@@ -176,35 +185,6 @@ static void check_locked_memory(const struct checkup *checkup)
 		       size_str(limit).text);
 }
 
-static void check_ni(const struct checkup *checkup, const struct ni_state *ni)
-{
-	static const struct {
-		const char *state, *fix;
-	} troubles[] = {
-		[NI_TROUBLE_UNKNOWN] = { "is down",
-					 "see its fatal_error and health in 'lnetctl net show -v 3'" },
-		[NI_TROUBLE_LINK] = { "is down", "bring its port back up" },
-		[NI_TROUBLE_HEALTH] = { "is down, as its sends failed until its health was 0",
-					"find out why with 'dmesg | lndtrace explain -'" },
-		[NI_TROUBLE_SILENCE] = { "is down, as no node on its net has pinged this router lately",
-					 "see that those nodes have a route through it, and can reach it" },
-		[NI_TROUBLE_STUCK] = { "stays down though its link is back (LU-20093)", NULL },
-	};
-	enum ni_trouble trouble = ni_why_down(ni);
-	struct nid_text nid = nid_str(ni->nid);
-	char mark_up[160];
-
-	snprintf(mark_up, sizeof(mark_up), "lnetctl net set --nid %s --health 1000", nid.text);
-	if (ni_is_usable(ni) == TRI_TRUE)
-		report(checkup, CHECKUP_OK, NULL, "%s is up", nid.text);
-	else if (ni_is_usable(ni) == TRI_UNKNOWN)
-		report(checkup, CHECKUP_NOTE, "install lnetctl, which tells its fatal flag",
-		       "cannot tell whether %s has a link", nid.text);
-	else
-		report(checkup, CHECKUP_PROBLEM, troubles[trouble].fix ?: mark_up, "%s %s",
-		       nid.text, troubles[trouble].state);
-}
-
 static void check_lnet(const struct checkup *checkup)
 {
 	const struct machine *machine = checkup->machine;
@@ -216,8 +196,6 @@ static void check_lnet(const struct checkup *checkup)
 	else if (!machine->snapshot.ni_count)
 		report(checkup, CHECKUP_NOTE, "lnetctl lnet configure --all",
 		       "LNet is loaded, but has no network");
-	for (size_t i = 0; i < machine->snapshot.ni_count; i++)
-		check_ni(checkup, &machine->snapshot.nis[i]);
 }
 
 static void check_neterror(const struct checkup *checkup)
@@ -248,8 +226,8 @@ void checkup_run(const struct machine *machine, checkup_sink sink, void *context
 		{ "modules", check_modules },
 		{ "device", check_devices },
 		{ "locked-memory", check_locked_memory },
-		{ "lnet", check_lnet },
 		{ "neterror", check_neterror },
+		{ "lnet", check_lnet },
 	};
 	struct checkup checkup = { .sink = sink, .context = context, .machine = machine };
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "loader/feed/feed.h"
 
-#include "loader/feed/survey.h"
+#include "loader/feed/look.h"
+#include "loader/system/lnet.h"
+#include "model/survey.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -35,10 +37,10 @@ struct feed {
 	struct lnd_error why;
 };
 
-const struct model *feed_lock(struct feed *feed)
+struct model *feed_lock(struct feed *feed)
 {
 	pthread_mutex_lock(&feed->lock);
-	if (feed->opts.tracer)
+	if (!feed->opts.files.count)
 		feed->model->now = clock_ns(CLOCK_REALTIME);
 	return feed->model;
 }
@@ -78,6 +80,16 @@ static int take_event(const struct lnd_event *ev, void *context)
 	return 0;
 }
 
+static void take_saved_snapshot(const struct snapshot *snapshot, void *context)
+{
+	struct feed *feed = context;
+	struct host *host = model_host(feed_lock(feed), snapshot->host);
+
+	if (host)
+		survey_apply(snapshot, feed->opts.filter, feed->model, host);
+	feed_unlock(feed);
+}
+
 static void *end(struct feed *feed, int err, const struct lnd_error *why)
 {
 	feed_lock(feed);
@@ -107,12 +119,9 @@ static void *read_files(void *context)
 
 static void copy_hooks(struct feed *feed)
 {
-	struct hook_status hook;
-
 	feed->hooks_changed = false;
 	feed_lock(feed);
-	for (size_t i = 0; tracer_hook_at(feed->opts.tracer, i, &hook); i++)
-		host_set_hook(feed->own_host, hook.name, hook.module, hook.mechanism);
+	look_at_hooks(feed->opts.tracer, feed->own_host);
 	feed_unlock(feed);
 }
 
@@ -139,18 +148,17 @@ static void *trace(void *context)
 
 static void survey_once(struct feed *feed)
 {
-	struct survey survey;
+	struct snapshot found = { 0 };
 	struct lnd_error why;
 
-	if (survey_take(&survey, feed->opts.survey_peers, &why) && !feed->warned_of_survey) {
+	if ((kernel_snapshot_read(&found, &why) || snapshot_check_whole(&found, &why)) &&
+	    !feed->warned_of_survey) {
 		feed->warned_of_survey = true;
 		feed->opts.files.warn("%s; that state will be known only from events", why.text);
 	}
-	feed_lock(feed);
-	survey.filter = feed->opts.filter;
-	survey_apply(&survey, feed->model, feed->own_host);
+	survey_apply(&found, feed->opts.filter, feed_lock(feed), feed->own_host);
 	feed_unlock(feed);
-	survey_free(&survey);
+	snapshot_free(&found);
 }
 
 static void *keep_surveying(void *context)
@@ -188,7 +196,7 @@ static int start_tracing(struct feed *feed, struct lnd_error *why)
 	if (!feed->own_host)
 		return lnd_fail(why, -ENOMEM, "out of memory");
 	copy_hooks(feed);
-	err = start_thread(feed, trace, why);
+	err = feed->opts.tracer ? start_thread(feed, trace, why) : 0;
 	if (err || !feed->opts.survey_ns)
 		return err;
 	survey_once(feed);
@@ -199,9 +207,11 @@ static int start(struct feed *feed, struct lnd_error *why)
 {
 	if (!feed->model || feed->stop_fd < 0 || feed->ended_fd < 0)
 		return lnd_fail(why, -ENOMEM, "out of memory or file descriptors");
-	if (feed->opts.tracer)
+	if (!feed->opts.files.count)
 		return start_tracing(feed, why);
-	if (merge_is_live(&feed->opts.files))
+	feed->opts.files.take_snapshot = take_saved_snapshot;
+	feed->opts.files.context = feed;
+	if (!feed->opts.to_the_end && merge_is_live(&feed->opts.files))
 		return start_thread(feed, read_files, why);
 	read_files(feed);
 	return feed_error(feed, why);
@@ -246,7 +256,7 @@ void feed_close(struct feed *feed)
 {
 	eventfd_write(feed->stop_fd, 1);
 	for (size_t i = 0; i < feed->thread_count; i++) {
-		if (!feed->opts.tracer)
+		if (feed->opts.files.count)
 			pthread_cancel(feed->threads[i]);
 		pthread_join(feed->threads[i], NULL);
 	}

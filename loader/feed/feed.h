@@ -12,12 +12,13 @@
 
 struct feed_opts {
 	struct merge_opts files;
-	struct tracer *tracer; /* instead of files; the feed's until it is closed, and then yours */
+	/* Without files, this machine is read. @tracer may be NULL; else it is the feed's till it closes. */
+	struct tracer *tracer;
 	bool skip_simulations; /* leave out processes whose devices are the simulator's */
 	const struct event_filter *filter; /* may be NULL */
+	bool to_the_end; /* read even pipes to their end before feed_open() returns */
 	size_t max_peers;
 	uint64_t survey_ns; /* how often this machine's ports and LNet are read; 0 is never */
-	bool survey_peers;
 };
 
 struct feed;
@@ -26,7 +27,7 @@ struct feed;
 int feed_open(const struct feed_opts *opts, struct feed **out, struct lnd_error *why);
 
 /* Hold the model still, and let it go again. */
-const struct model *feed_lock(struct feed *feed);
+struct model *feed_lock(struct feed *feed);
 void feed_unlock(struct feed *feed);
 
 /* Readable once no more events will come. */

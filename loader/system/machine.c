@@ -2,7 +2,6 @@
 #include "loader/system/machine.h"
 
 #include "loader/system/lnet.h"
-#include "loader/system/rdma.h"
 #include "loader/system/rights.h"
 #include "loader/system/sysfs.h"
 
@@ -37,11 +36,8 @@ static void read_lnet(struct machine *out)
 		out->logs_neterror = tri_of(strstr(classes, "neterror"));
 	if (mask)
 		fclose(mask);
-	if (rdma_ports_read(&out->snapshot.ports, &why))
-		out->ports_error = why;
-	if (kernel_nis_read(true, &out->snapshot, &why) ||
-	    snapshot_check_whole(&out->snapshot, &why))
-		out->lnet_error = why;
+	if (kernel_snapshot_read(&out->snapshot, &why) || snapshot_check_whole(&out->snapshot, &why))
+		*(out->snapshot.has_ports ? &out->lnet_error : &out->ports_error) = why;
 }
 
 void machine_read(struct machine *out)

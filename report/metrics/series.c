@@ -63,7 +63,8 @@ void series_value(struct series *series, uint64_t value)
 {
 	char text[NUMBER_CHARS];
 
-	write_sample(series, "", value ? format_value(series, value, text) : "0");
+	if (value || !series->skips_zeros)
+		write_sample(series, "", value ? format_value(series, value, text) : "0");
 }
 
 void series_reading(struct series *series, struct reading reading)
@@ -94,6 +95,8 @@ void series_histogram(struct series *series, const struct histogram *histogram,
 	uint64_t total = 0;
 	size_t bucket = 0;
 
+	if (series->skips_zeros && !memcmp(histogram, &(struct histogram){ 0 }, sizeof(*histogram)))
+		return;
 	do {
 		const char *bound =
 			bounds[bucket] ? format_value(series, bounds[bucket], text) : "+Inf";

@@ -14,27 +14,58 @@
 #define CELL_CHARS 320
 #define NIS	   (1 << ROW_NI)
 #define PEERS	   (1 << ROW_PEER)
+#define SCREEN_ROUTES 6
+#define TABLE_HEAD_LINES 2
 
 /* A moment below this is a time since boot, or the simulator's. */
 #define EARLIEST_DATE (365 * 86400 * LND_SEC)
 
+enum unit { PLAIN, BYTES, BYTES_PER_SECOND, NANOSECONDS };
+
+/* A table shows a column if some row has a value for it, or @always says so. */
 static const struct column {
-	const char *title;
+	const char *title; /* NULL if only JSON has it */
 	const char *key;
-	int tables;
-	const char *size_suffix; /* NULL for a plain number */
+	int always;
+	enum unit unit;
 } columns[OVERVIEW_COLUMNS] = {
-	[COLUMN_DEPTH] = { "DEPTH", "queue_depth", PEERS, NULL },
-	[COLUMN_CREDITS] = { "CREDITS", "credits", NIS | PEERS, NULL },
-	[COLUMN_HEALTH] = { "HEALTH", "health", NIS | PEERS, NULL },
-	[COLUMN_CONNECTIONS] = { "CONNS", "connections", NIS | PEERS, NULL },
-	[COLUMN_REJECTS] = { "REJECTS", "rejects", NIS | PEERS, NULL },
-	[COLUMN_FLAPS] = { "FLAPS", "flaps", NIS | PEERS, NULL },
-	[COLUMN_ERRORS] = { "ERRORS", "errors", NIS | PEERS, NULL },
-	[COLUMN_STALLS] = { "STARVED", "starvations", NIS | PEERS, NULL },
-	[COLUMN_SENT] = { "SENT", "sent_bytes", NIS, "" },
-	[COLUMN_RECEIVED] = { "RECEIVED", "received_bytes", NIS, "" },
-	[COLUMN_RATE] = { "RATE", "bytes_per_second", NIS, "/s" },
+	[COLUMN_DEPTH] = { "DEPTH", "queue_depth", PEERS, PLAIN },
+	[COLUMN_CREDITS] = { "CREDITS", "credits", NIS | PEERS, PLAIN },
+	[COLUMN_HEALTH] = { "HEALTH", "health", NIS | PEERS, PLAIN },
+	[COLUMN_LOWEST] = { "LOWEST", "lowest_credits", 0, PLAIN },
+	[COLUMN_QUEUED] = { "QUEUED", "queued_bytes", 0, BYTES },
+	[COLUMN_MESSAGE_RATE] = { "MSGS/S", "messages_per_second", 0, PLAIN },
+	[COLUMN_LATENCY] = { "LATENCY", "latency_ns", 0, NANOSECONDS },
+	[COLUMN_DROPS] = { "DROPS", "drops", 0, PLAIN },
+	[COLUMN_TIMEOUTS] = { "TIMEOUTS", "timeouts", 0, PLAIN },
+	[COLUMN_CONNECTIONS] = { "CONNS", "connections", NIS | PEERS, PLAIN },
+	[COLUMN_REJECTS] = { "REJECTS", "rejects", NIS | PEERS, PLAIN },
+	[COLUMN_FLAPS] = { "FLAPS", "flaps", NIS | PEERS, PLAIN },
+	[COLUMN_ERRORS] = { "ERRORS", "errors", NIS | PEERS, PLAIN },
+	[COLUMN_STARVED] = { "STARVED", "starvations", 0, PLAIN },
+	[COLUMN_PORT_ERRORS] = { "PORT ERRORS", "port_errors", 0, PLAIN },
+	[COLUMN_SENT] = { "SENT", "sent_bytes", 0, BYTES },
+	[COLUMN_RECEIVED] = { "RECEIVED", "received_bytes", 0, BYTES },
+	[COLUMN_FORWARDED] = { "FORWARDED", "forwarded_bytes", 0, BYTES },
+	[COLUMN_RATE] = { "RATE", "bytes_per_second", 0, BYTES_PER_SECOND },
+	[COLUMN_RESENDS] = { "RESENDS", "resends", 0, PLAIN },
+	[COLUMN_BUFFERS] = { "COUNT", "buffers", 0, PLAIN },
+	[COLUMN_FREE] = { "FREE", "free", 0, PLAIN },
+	[COLUMN_LOWEST_FREE] = { "LOWEST", "lowest_free", 0, PLAIN },
+	[COLUMN_STALLED] = { NULL, "stalled_messages", 0, PLAIN },
+	[COLUMN_SENT_MESSAGES] = { NULL, "sent_messages", 0, PLAIN },
+	[COLUMN_RECEIVED_MESSAGES] = { NULL, "received_messages", 0, PLAIN },
+};
+
+/* Each type of row is known by a NID, a name or both, and has titles and JSON keys for those. */
+static const struct row_kind {
+	const char *type, *nid_title, *nid_key, *name_title, *name_key;
+} row_kinds[ROW_TYPES] = {
+	[ROW_NI] = { "ni", "NI", "nid", "DEVICE", "device" },
+	[ROW_LNET] = { "lnet", NULL, NULL, "LNET", "role" },
+	[ROW_BUFFERS] = { "buffers", NULL, NULL, "BUFFERS", "size" },
+	[ROW_ROUTE] = { "route", "GATEWAY", "gateway", "TO NET", "net" },
+	[ROW_PEER] = { "peer", "PEER", "peer", NULL, NULL },
 };
 
 static const char *state_of(const struct overview_row *row)
@@ -71,33 +102,39 @@ static void add_number(struct filler *filler, const struct column *column, struc
 {
 	char text[48] = "";
 
-	if (reading.known && column->size_suffix)
+	if (reading.known && column->unit == NANOSECONDS)
+		snprintf(text, sizeof(text), "%s", duration_str((uint64_t)reading.value).text);
+	else if (reading.known && column->unit != PLAIN)
 		snprintf(text, sizeof(text), "%s%s", size_str((uint64_t)reading.value).text,
-			 column->size_suffix);
+			 column->unit == BYTES ? "" : "/s");
 	else if (reading.known)
 		snprintf(text, sizeof(text), "%" PRId64, reading.value);
 	add_cell(filler, column->title, SCOLS_FL_RIGHT, text);
 }
 
-static void add_cells(struct filler *filler, const struct overview_row *row, bool with_host)
+static void add_cells(struct filler *filler, const struct overview *overview,
+		      const struct overview_row *row)
 {
-	bool is_ni = row->type == ROW_NI;
-	char device[sizeof(row->device) + 16];
+	const struct row_kind *kind = &row_kinds[row->type];
+	const char *nameless = row->type == ROW_PEER ? "other" : "";
+	char name[sizeof(row->name) + 16];
 
-	if (with_host)
+	snprintf(name, sizeof(name), row->port ? "%s:%u" : "%s", row->name, row->port);
+	if (overview->host_count > 1)
 		add_cell(filler, "HOST", 0, row->host);
-	add_cell(filler, is_ni ? "NI" : "PEER", 0,
-		 row->nid ? nid_str(row->nid).text :
-		 is_ni	  ? "" :
-			    "other");
-	snprintf(device, sizeof(device), row->port ? "%s:%u" : "%s", row->device, row->port);
-	if (is_ni)
-		add_cell(filler, "DEVICE", 0, device);
-	add_cell(filler, "STATE", 0, row->injected ? "down (injected)" : state_of(row));
+	if (kind->nid_title)
+		add_cell(filler, kind->nid_title, 0, row->nid ? nid_str(row->nid).text : nameless);
+	if (kind->name_title)
+		add_cell(filler, kind->name_title, 0, name);
+	if (kind->nid_title)
+		add_cell(filler, "STATE", 0, row->injected ? "down (injected)" : state_of(row));
+	if (overview->has_trouble[row->type])
+		add_cell(filler, "WHY", 0, row->trouble.why);
 	for (size_t i = 0; i < OVERVIEW_COLUMNS; i++)
-		if (columns[i].tables & 1 << row->type)
+		if (columns[i].title &&
+		    (columns[i].always & 1 << row->type || overview->known[row->type] & 1U << i))
 			add_number(filler, &columns[i], row->values[i]);
-	if (!is_ni)
+	if (row->type == ROW_PEER)
 		add_cell(filler, "LAST REJECT", 0,
 			 row->last_reject ? lnd_reason_name(row->last_reject) : "");
 }
@@ -105,7 +142,6 @@ static void add_cells(struct filler *filler, const struct overview_row *row, boo
 static int print_table(const struct overview *overview, size_t first, size_t count, FILE *out)
 {
 	struct filler filler = { .table = scols_new_table() };
-	bool with_host = overview->host_count > 1;
 
 	if (!filler.table)
 		return -ENOMEM;
@@ -113,13 +149,13 @@ static int print_table(const struct overview *overview, size_t first, size_t cou
 	scols_table_set_termforce(filler.table, SCOLS_TERMFORCE_NEVER);
 	scols_table_enable_noencoding(filler.table, true);
 	scols_table_set_column_separator(filler.table, "  ");
-	add_cells(&filler, &overview->rows[first], with_host);
+	add_cells(&filler, overview, &overview->rows[first]);
 	for (size_t i = first; !filler.failed && i < first + count; i++) {
 		filler.line = scols_table_new_line(filler.table, NULL);
 		filler.column = 0;
 		filler.failed = !filler.line;
 		if (filler.line)
-			add_cells(&filler, &overview->rows[i], with_host);
+			add_cells(&filler, overview, &overview->rows[i]);
 	}
 	fputc('\n', out);
 	filler.failed = filler.failed || scols_print_table(filler.table);
@@ -145,20 +181,44 @@ static void print_summary(const struct overview *overview, FILE *out)
 		"  %s  events %" PRIu64 ", lost %" PRIu64 ", active faults %" PRIu64
 		", peers %zu\n",
 		when, overview->events, overview->lost, overview->faults,
-		overview->count - overview->ni_count);
+		overview->counts[ROW_PEER]);
+}
+
+static size_t rows_on_screen(const struct overview *overview, enum row_type type)
+{
+	return type == ROW_ROUTE && overview->counts[type] > SCREEN_ROUTES ? SCREEN_ROUTES :
+									     overview->counts[type];
+}
+
+size_t overview_lines_above_peers(const struct overview *overview)
+{
+	size_t lines = overview->counts[ROW_ROUTE] > SCREEN_ROUTES;
+
+	for (enum row_type type = 0; type < ROW_PEER; type++)
+		if (overview->counts[type])
+			lines += TABLE_HEAD_LINES + rows_on_screen(overview, type);
+	return lines;
 }
 
 int overview_print(const struct overview *overview, size_t first_peer, size_t peers, FILE *out)
 {
-	size_t first = overview->ni_count + first_peer;
-	size_t left = first < overview->count ? overview->count - first : 0;
+	size_t first = 0, left;
 	int err = 0;
 
 	print_summary(overview, out);
 	if (!overview->count)
 		fputs("\nNo port, NI or peer has been seen.\n", out);
-	if (overview->ni_count)
-		err = print_table(overview, 0, overview->ni_count, out);
+	for (enum row_type type = 0; !err && type < ROW_PEER; first += overview->counts[type++]) {
+		size_t count = overview->counts[type];
+		size_t shown = peers == SIZE_MAX ? count : rows_on_screen(overview, type);
+
+		if (shown)
+			err = print_table(overview, first, shown, out);
+		if (shown < count)
+			fprintf(out, "and %zu more, which --batch lists\n", count - shown);
+	}
+	first += first_peer;
+	left = first < overview->count ? overview->count - first : 0;
 	if (!err && left && peers)
 		err = print_table(overview, first, peers < left ? peers : left, out);
 	return err;
@@ -180,17 +240,22 @@ static struct json_object *new_line(const struct overview *overview, const char 
 static void print_json_row(const struct overview *overview, const struct overview_row *row,
 			   FILE *out)
 {
-	struct json_object *line = new_line(overview, row->type == ROW_NI ? "ni" : "peer");
+	static const char *const ranks[] = { NULL, "errors", "queue", "health", "down", "stall" };
+	const struct row_kind *kind = &row_kinds[row->type];
+	struct json_object *line = new_line(overview, kind->type);
 
 	json_put_text(line, "host", row->host);
 	if (row->nid)
-		json_put_text(line, row->type == ROW_NI ? "nid" : "peer", nid_str(row->nid).text);
-	json_put_text(line, "device", row->device[0] ? row->device : NULL);
+		json_put_text(line, kind->nid_key, nid_str(row->nid).text);
+	if (row->name[0])
+		json_put_text(line, kind->name_key, row->name);
 	if (row->port)
 		json_put_number(line, "port", row->port);
 	json_put_text(line, "state", state_of(row));
 	if (row->injected)
 		json_put_flag(line, "injected", true);
+	json_put_text(line, "trouble", ranks[row->trouble.rank]);
+	json_put_text(line, "why", row->trouble.rank ? row->trouble.why : NULL);
 	for (size_t i = 0; i < OVERVIEW_COLUMNS; i++)
 		if (row->values[i].known)
 			json_object_object_add(line, columns[i].key,

@@ -57,7 +57,8 @@ static void draw_text(const struct top_screen *screen, char *text, size_t skippe
 	draw_line(0, strsep(&text, "\n"), 0, A_BOLD);
 	for (int y = 1; text && y < LINES - 1;) {
 		const char *line = strsep(&text, "\n");
-		attr_t style = strstr(line, "  down ") ? A_BOLD | COLOR_PAIR(RED) : A_NORMAL;
+		bool is_grave = strstr(line, "  down ") || strstr(line, " stalled");
+		attr_t style = is_grave ? A_BOLD | COLOR_PAIR(RED) : A_NORMAL;
 
 		if (skipped)
 			skipped--;
@@ -71,8 +72,8 @@ static void draw_text(const struct top_screen *screen, char *text, size_t skippe
 int top_screen_draw(struct top_screen *screen, const struct overview *overview, bool ended)
 {
 	size_t room = LINES > 2 ? (size_t)LINES - 2 : 1;
-	size_t ni_lines = overview->ni_count ? overview->ni_count + TABLE_HEAD_LINES : 0;
-	size_t lines = ni_lines + TABLE_HEAD_LINES + overview->count - overview->ni_count;
+	size_t above = overview_lines_above_peers(overview);
+	size_t lines = above + TABLE_HEAD_LINES + overview->counts[ROW_PEER];
 	size_t last_first = lines > room ? lines - room : 0;
 	size_t skipped;
 	char *text = NULL;
@@ -83,7 +84,7 @@ int top_screen_draw(struct top_screen *screen, const struct overview *overview, 
 	if (!out)
 		return -ENOMEM;
 	screen->first_line = screen->first_line < last_first ? screen->first_line : last_first;
-	skipped = screen->first_line < ni_lines ? screen->first_line : ni_lines;
+	skipped = screen->first_line < above ? screen->first_line : above;
 	err = overview_print(overview, screen->first_line - skipped, room, out);
 	if (!fclose(out) && !err) {
 		erase();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* What doctor says of the kernel's NIs. */
-#include "diagnose/doctor/checkup.h"
+#include "diagnose/doctor/network.h"
+#include "model/survey.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
@@ -47,12 +48,14 @@ static void an_ni_gets_the_fix_for_its_own_trouble(void **state)
 	};
 
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
-		struct machine machine = { .lnet_loaded = true,
-					   .snapshot = { .nis = &cases[i].ni, .ni_count = 1 } };
+		const struct snapshot found = { .nis = &cases[i].ni, .ni_count = 1, .time = 1 };
+		struct model *model = model_new(0);
 		struct answer answer = { 0 };
 
 		assert_int_equal(nid_parse("192.0.2.1@o2ib", &cases[i].ni.nid, NULL), 0);
-		checkup_run(&machine, keep_lnet, &answer);
+		survey_apply(&found, NULL, model, model_host(model, "a"));
+		checkup_network(model, keep_lnet, &answer);
+		model_free(model);
 		assert_int_equal(answer.status, cases[i].status);
 		assert_contains(answer.text, cases[i].text);
 	}

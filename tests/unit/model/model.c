@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Events in, Prometheus's text out. */
-#include "loader/feed/survey.h"
+#include "model/survey.h"
 #include "report/metrics/exposition.h"
 #include "tests/support/event_text.h"
 #include "tests/support/test.h"
@@ -209,36 +209,32 @@ static void a_survey_gives_the_kernels_state_unless_events_are_newer(void **stat
 			       .health = reading_of(700),
 			       .sent_messages = reading_of(9),
 			       .received_messages = reading_of(0) };
-	struct survey survey = { .started = 2 * LND_SEC,
-				 .has_ports = true,
-				 .has_nis = true,
-				 .found = { { &port, 1 }, &ni, 1 } };
+	struct snapshot found = { { &port, 1 }, &ni, 1, .time = 2 * LND_SEC, .has_nis = true };
+	const struct event_filter other = { .device_count = 1, .devices = { { "mlx5_1" } } };
 	struct host *host = model_host(*state, "a");
 
 	lnd_nid_parse("192.0.2.1@o2ib", &ni.nid, NULL);
 	port.addrs[0].ipv4 = lnd_nid_addr(ni.nid);
 	AT(1, "lost");
-	survey.filter = &(struct event_filter){ .device_count = 1, .devices = { { "mlx5_1" } } };
-	survey_apply(&survey, *state, host);
+	survey_apply(&found, &other, *state, host);
 	assert_metric("port_up" PORT "}", ABSENT);
 	assert_metric("ni_up" NI "}", ABSENT);
-	survey.filter = NULL;
-	survey_apply(&survey, *state, host);
+	survey_apply(&found, NULL, *state, host);
 	assert_metric("port_up" PORT "}", 1);
 	assert_metric("ni_up" NI "}", 1);
 	assert_metric("ni_health" NI "}", 700);
 	assert_metric("messages_total" NI ",direction=\"sent\"}", 9);
 	AT(3, "port-err " RAIL);
 	AT(3, "ni-down " RAIL);
-	survey_apply(&survey, *state, host);
+	survey_apply(&found, NULL, *state, host);
 	assert_metric("port_up" PORT "}", 0);
 	assert_metric("ni_up" NI "}", 0);
-	survey.started = 4 * LND_SEC;
-	survey_apply(&survey, *state, host);
+	found.time = 4 * LND_SEC;
+	survey_apply(&found, NULL, *state, host);
 	assert_metric("port_up" PORT "}", 1);
 	assert_metric("recovery_duration_seconds_count" NI REAL, 1);
-	survey.found.ni_count = 0;
-	survey_apply(&survey, *state, host);
+	found.ni_count = 0;
+	survey_apply(&found, NULL, *state, host);
 	assert_metric("ni_up" NI "}", ABSENT);
 }
 
