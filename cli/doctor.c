@@ -100,7 +100,8 @@ static void check_hooks(struct doctor *doctor, const struct tracer *tracer)
 		(doctor->json ? hook_print_json : hook_print)(stdout, &hook);
 }
 
-static void check_network(struct doctor *doctor, const struct snapshot *first, struct tracer *tracer)
+static void check_network(struct doctor *doctor, const struct snapshot *first,
+			  struct tracer *tracer)
 {
 	struct model *model = model_new(0);
 	int err = model ? look_at_lnet(first, tracer, LOOK_NS, model) : -ENOMEM;
@@ -189,8 +190,9 @@ static int run(int argc, char **argv)
 
 	command_parse(&argp, argc, argv, &doctor);
 	if (doctor.snapshot && (doctor.files.count || doctor.json))
-		status = command_fail(STATUS_USAGE,
-				      "--snapshot prints plain text, and takes no file; redirect it");
+		status = command_fail(
+			STATUS_USAGE,
+			"--snapshot prints plain text, and takes no file; redirect it");
 	else if (doctor.snapshot)
 		status = print_snapshot();
 	else

@@ -10,9 +10,11 @@
 
 #define ERRORS_LAST_NS (60 * LND_SEC)
 
-#define ASK_THE_LOG	 "find out why with 'dmesg | lndtrace explain -'"
-#define CHECK_THE_RAIL	 "see that the peer is up, and that the links and switches of this rail pass traffic"
-#define ADD_MORE_BUFFERS "look for a stalled peer; if there is none, add buffers, as with 'lnetctl set large_buffers N'"
+#define ASK_THE_LOG "find out why with 'dmesg | lndtrace explain -'"
+#define CHECK_THE_RAIL \
+	"see that the peer is up, and that the links and switches of this rail pass traffic"
+#define ADD_MORE_BUFFERS \
+	"look for a stalled peer; if there is none, add buffers, as with 'lnetctl set large_buffers N'"
 
 __attribute__((format(printf, 4, 5))) static struct trouble
 trouble_of(enum trouble_rank rank, uint64_t weight, const char *fix, const char *format, ...)
@@ -53,9 +55,9 @@ struct reading ni_stalled_messages(const struct host *host, const struct ni *ni)
 		return reading_of((int64_t)ni->stalled_messages);
 	if (stall_in_counts(&ni->kernel, ni->credits, &stall))
 		return reading_of((int64_t)stall.count);
-	return (struct reading){ ni->in_kernel &&
-					 (host->sees_stalls || ni->kernel.messages_per_second.known),
-				 0 };
+	return (struct reading){
+		ni->in_kernel && (host->sees_stalls || ni->kernel.messages_per_second.known), 0
+	};
 }
 
 static bool is_down(struct reading up)
@@ -101,8 +103,8 @@ static struct trouble ni_down(const struct ni *ni)
 		[NI_TROUBLE_STUCK] = { "its link is back (LU-20093)",
 				       "stays down though its link is back (LU-20093)", NULL },
 	};
-	struct trouble trouble =
-		trouble_of(TROUBLE_DOWN, 0, causes[ni->why_down].fix, "%s", causes[ni->why_down].why);
+	struct trouble trouble = trouble_of(TROUBLE_DOWN, 0, causes[ni->why_down].fix, "%s",
+					    causes[ni->why_down].why);
 
 	trouble.statement = causes[ni->why_down].statement;
 	return trouble;

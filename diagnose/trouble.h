@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* What is wrong with an NI, a peer, a route or a router now. top, doctor and export all ask here. */
+/* What is wrong with an NI, a peer, a route or a router now. top, doctor and export all ask here.
+ */
 #ifndef DIAGNOSE_TROUBLE_H
 #define DIAGNOSE_TROUBLE_H
 

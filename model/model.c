@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OTHERS "other"
+#define OTHERS		"other"
 #define COMPLETION_HOOK "libcfs_debug_msg"
 
 /* clang-format off */

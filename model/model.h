@@ -102,8 +102,8 @@ struct port {
 	struct reading up;
 	uint64_t changed; /* when @up last did */
 	uint64_t events[LAST_DEVICE_KIND + 1][2];
-	struct tally errors;   /* the sum of its error counters */
-	uint64_t last_error;   /* when that last rose */
+	struct tally errors; /* the sum of its error counters */
+	uint64_t last_error; /* when that last rose */
 };
 
 struct pool {
@@ -222,9 +222,9 @@ struct host {
 	struct peer *peers;
 	struct route *routes;
 	struct lnet lnet;
-	bool is_traced;			   /* events would tell what happens to it */
+	bool is_traced;			    /* events would tell what happens to it */
 	bool sees_stalls, sees_completions; /* their hooks are attached */
-	bool has_peers;			   /* the last survey listed them */
+	bool has_peers;			    /* the last survey listed them */
 	uint64_t events, lost, blind_ns, peer_overflow;
 	struct hook hooks[MODEL_MAX_HOOKS];
 	struct fault_count faults[MODEL_MAX_FAULT_KINDS];

@@ -31,7 +31,8 @@ static uint64_t tally_add(struct tally *tally, struct reading reading)
 	if (!reading.known)
 		return 0;
 	if (now < tally->last)
-		growth = tally->last > NEAR_WRAP && tally->last <= UINT32_MAX ? (uint32_t)growth : now;
+		growth = tally->last > NEAR_WRAP && tally->last <= UINT32_MAX ? (uint32_t)growth :
+										now;
 	tally->last = now;
 	tally->total += growth;
 	return was_known ? growth : 0;
@@ -51,7 +52,8 @@ static bool add_counts(struct kernel_counts *counts, const struct counts_found *
 	uint64_t sent = tally_add(&counts->messages[FLOW_SENT], found->sent);
 	uint64_t received = tally_add(&counts->messages[FLOW_RECEIVED], found->received);
 
-	counts->messages_per_second = rate_of(sent + received, can_compare ? counts->moment : 0, now);
+	counts->messages_per_second =
+		rate_of(sent + received, can_compare ? counts->moment : 0, now);
 	if (!found->is_busy || !found->sent.known)
 		counts->busy_since = 0;
 	else if (sent || !counts->busy_since)
@@ -87,7 +89,9 @@ static bool is_wanted(const struct survey *survey, const struct rdma_port *port,
 /* An injected event leaves sysfs as it was, so the event stands while its fault does. */
 static bool may_set_port(const struct survey *survey, const struct port *port)
 {
-	struct fault_scope scope = { .host = survey->host, .device = port->device, .port = port->port };
+	struct fault_scope scope = { .host = survey->host,
+				     .device = port->device,
+				     .port = port->port };
 
 	return port->changed < survey->found->time &&
 	       !(port->up.known && !port->up.value &&
@@ -128,10 +132,16 @@ static void apply_port(const struct survey *survey, const struct rdma_port *foun
 
 static void apply_ni(const struct survey *survey, const struct ni_state *found)
 {
-	const struct rdma_port *port = rdma_port_of_addr(&survey->found->ports, nid_ipv4(found->nid));
+	const struct rdma_port *port =
+		rdma_port_of_addr(&survey->found->ports, nid_ipv4(found->nid));
 	const struct counts_found counts = {
-		found->sent_messages, found->received_messages, found->drops, found->timeouts,
-		found->failures, found->min_credits, found->max_credits,
+		found->sent_messages,
+		found->received_messages,
+		found->drops,
+		found->timeouts,
+		found->failures,
+		found->min_credits,
+		found->max_credits,
 		.is_busy = found->credits.known && found->credits.value < found->max_credits.value,
 	};
 	struct ni *ni = model_ni(survey->model, survey->host,
@@ -181,9 +191,15 @@ static struct peer *peer_of(const struct survey *survey, lnd_nid_t nid)
 static void apply_peer(const struct survey *survey, const struct peer_ni_state *found)
 {
 	const struct counts_found counts = {
-		found->sent_messages, found->received_messages, found->drops, found->timeouts,
-		found->failures, found->min_credits, found->max_credits,
-		.is_busy = found->queued_bytes.value > 0 && found->credits.value < found->max_credits.value,
+		found->sent_messages,
+		found->received_messages,
+		found->drops,
+		found->timeouts,
+		found->failures,
+		found->min_credits,
+		found->max_credits,
+		.is_busy = found->queued_bytes.value > 0 &&
+			   found->credits.value < found->max_credits.value,
 	};
 	struct peer *peer = peer_of(survey, found->nid);
 
@@ -232,7 +248,8 @@ static void apply_routes(const struct survey *survey)
 		struct route *route = NULL;
 
 		if (found->up != TRI_UNKNOWN && is_wanted(survey, NULL, found->gateway))
-			route = model_route(survey->model, survey->host, found->net, found->gateway);
+			route = model_route(survey->model, survey->host, found->net,
+					    found->gateway);
 		if (route && route->changed < now)
 			route_set_up(route, found->up == TRI_TRUE, now);
 		if (route)
@@ -251,8 +268,9 @@ static void apply_totals(const struct survey *survey)
 			 tally_add(&lnet->bytes[FLOW_RECEIVED], found->received_bytes) +
 			 tally_add(&lnet->forwarded_bytes, found->forwarded_bytes);
 	uint64_t resent_before = lnet->resends.total;
-	bool is_injected = tally_add(&lnet->resends, found->resends) &&
-			   faults_active(&survey->model->faults, survey->host, NULL, survey->model->now);
+	bool is_injected =
+		tally_add(&lnet->resends, found->resends) &&
+		faults_active(&survey->model->faults, survey->host, NULL, survey->model->now);
 
 	nameless->resends[is_injected] += lnet->resends.total - resent_before;
 	tally_add(&lnet->forwarded_messages, found->forwarded_messages);
@@ -268,7 +286,8 @@ static void apply_router(const struct snapshot *found, struct lnet *lnet)
 {
 	size_t count = found->forwards == TRI_TRUE ? found->buffer_count : 0;
 
-	lnet->forwards = (struct reading){ found->forwards != TRI_UNKNOWN, found->forwards == TRI_TRUE };
+	lnet->forwards =
+		(struct reading){ found->forwards != TRI_UNKNOWN, found->forwards == TRI_TRUE };
 	free(lnet->buffers);
 	lnet->buffers = count ? calloc(count, sizeof(*lnet->buffers)) : NULL;
 	lnet->buffer_count = lnet->buffers ? count : 0;

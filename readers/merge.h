@@ -11,7 +11,8 @@ struct merge_opts {
 	struct source_options source;
 	/* Told, once a file has ended, what limits it as evidence. */
 	void (*warn)(const char *format, ...) __attribute__((format(printf, 1, 2)));
-	/* If set, it gets each snapshot that lndtrace saved, in its turn, in place of its events. */
+	/* If set, it gets each snapshot that lndtrace saved, in its turn, in place of its events.
+	 */
 	void (*take_snapshot)(const struct snapshot *snapshot, void *context);
 	void *context;
 };

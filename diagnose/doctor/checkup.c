@@ -218,16 +218,11 @@ void checkup_run(const struct machine *machine, checkup_sink sink, void *context
 		const char *name;
 		void (*run)(const struct checkup *checkup);
 	} checks[] = {
-		{ "kernel", check_kernel },
-		{ "btf", check_btf },
-		{ "module-btf", check_module_btf },
-		{ "rights", check_rights },
-		{ "lockdown", check_lockdown },
-		{ "modules", check_modules },
-		{ "device", check_devices },
-		{ "locked-memory", check_locked_memory },
-		{ "neterror", check_neterror },
-		{ "lnet", check_lnet },
+		{ "kernel", check_kernel },	    { "btf", check_btf },
+		{ "module-btf", check_module_btf }, { "rights", check_rights },
+		{ "lockdown", check_lockdown },	    { "modules", check_modules },
+		{ "device", check_devices },	    { "locked-memory", check_locked_memory },
+		{ "neterror", check_neterror },	    { "lnet", check_lnet },
 	};
 	struct checkup checkup = { .sink = sink, .context = context, .machine = machine };
 

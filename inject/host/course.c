@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define SAMPLE_NS (10 * LND_MSEC)
-/* debugfs is quick, but older releases show the fatal flag only through lnetctl. */
+/* debugfs is quick, but older releases show the fatal flag only by ioctl. */
 #define QUICK_SAMPLES_NS (300 * LND_MSEC)
 /* Newer ones can keep the status down after the flag has cleared, so it is read there too. */
 #define DETAILS_EVERY_NS (500 * LND_MSEC)

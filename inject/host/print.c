@@ -171,7 +171,7 @@ static void print_why_down(const struct ni_watch *watch)
 		puts("  Its fatal flag has cleared, but its status stays down: Lustre's defect "
 		     "LU-20093.");
 	else
-		puts("  Without lnetctl its fatal flag cannot be read. If that has cleared, this is\n"
+		puts("  Its fatal flag cannot be read. If that has cleared, this is\n"
 		     "  Lustre's defect LU-20093.");
 	if (remedy.command[0])
 		printf("  To bring it up: %s\n", remedy.command);

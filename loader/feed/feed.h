@@ -12,7 +12,8 @@
 
 struct feed_opts {
 	struct merge_opts files;
-	/* Without files, this machine is read. @tracer may be NULL; else it is the feed's till it closes. */
+	/* Without files, this machine is read. @tracer may be NULL; else it is the feed's till it
+	 * closes. */
 	struct tracer *tracer;
 	bool skip_simulations; /* leave out processes whose devices are the simulator's */
 	const struct event_filter *filter; /* may be NULL */

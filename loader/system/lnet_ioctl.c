@@ -148,7 +148,10 @@ static int write_ni(const struct request *answer, const struct ni_layout *layout
 	if (status && status != STATUS_UP && status != STATUS_DOWN)
 		return -EPROTO;
 	fprintf(out, "%s %s %.15s", nid_str(nid_at(answer->bytes, REQUEST_NID)).text,
-		!status ? "-" : status == STATUS_UP ? "up" : "down", *netdev ? netdev : "-");
+		!status		    ? "-" :
+		status == STATUS_UP ? "up" :
+				      "down",
+		*netdev ? netdev : "-");
 	write_words(out, answer->bytes, layout->counts, 3);
 	return 0;
 }
@@ -219,7 +222,13 @@ struct peer_request {
 };
 
 /* A record for each of the peer's NIs. From 2.15 it ends with recovery pings. */
-enum { PEER_STATE = 8, PEER_QUEUE = 152, PEER_COUNTS = 168, PEER_FAILURES = 252, PEER_HEALTH = 268 };
+enum {
+	PEER_STATE = 8,
+	PEER_QUEUE = 152,
+	PEER_COUNTS = 168,
+	PEER_FAILURES = 252,
+	PEER_HEALTH = 268
+};
 enum { OLD_RECORD = 272, NEW_RECORD = 284, RECORDS_ROOM = MOST_NIS * NEW_RECORD };
 
 static bool is_peer_record(const uint8_t *record)

@@ -36,7 +36,8 @@ static void read_lnet(struct machine *out)
 		out->logs_neterror = tri_of(strstr(classes, "neterror"));
 	if (mask)
 		fclose(mask);
-	if (kernel_snapshot_read(&out->snapshot, &why) || snapshot_check_whole(&out->snapshot, &why))
+	if (kernel_snapshot_read(&out->snapshot, &why) ||
+	    snapshot_check_whole(&out->snapshot, &why))
 		*(out->snapshot.has_ports ? &out->lnet_error : &out->ports_error) = why;
 }
 

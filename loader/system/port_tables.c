@@ -9,7 +9,8 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-/* InfiniBand's own, then mlx5's and Soft-RoCE's. Those that congestion alone raises are left out. */
+/* InfiniBand's own, then mlx5's and Soft-RoCE's. Those that congestion alone raises are left out.
+ */
 static const char *const error_counters[] = {
 	"counters/symbol_error",
 	"counters/link_downed",

@@ -47,7 +47,18 @@ static struct reading plus(struct reading a, struct reading b)
 
 static int read_ni_counts(const struct row *row)
 {
-	enum { STATUS = 1, NETDEV, SENT, RECEIVED, DROPS, FATAL, HEALTH, INTERRUPT, TIMEOUT = 12, ERROR };
+	enum {
+		STATUS = 1,
+		NETDEV,
+		SENT,
+		RECEIVED,
+		DROPS,
+		FATAL,
+		HEALTH,
+		INTERRUPT,
+		TIMEOUT = 12,
+		ERROR
+	};
 	lnd_nid_t nid = snapshot_read_nid(row->out, row->cells[0], row->number);
 	struct reading fatal = number_in(row, FATAL);
 	struct ni_state *ni;
@@ -92,7 +103,18 @@ static int index_peers(struct tables_reader *reader)
 /* These add to the rows of debugfs's table, which comes first. */
 static int read_peer_counts(const struct row *row)
 {
-	enum { PRIMARY = 1, QUEUE, SENT, RECEIVED, DROPS, HEALTH, REFUSED, TIMEOUT, ERROR, NETWORK };
+	enum {
+		PRIMARY = 1,
+		QUEUE,
+		SENT,
+		RECEIVED,
+		DROPS,
+		HEALTH,
+		REFUSED,
+		TIMEOUT,
+		ERROR,
+		NETWORK
+	};
 	lnd_nid_t nid = snapshot_read_nid(row->out, row->cells[0], row->number);
 	int err = row->reader->peers.limit ? 0 : index_peers(row->reader);
 	const struct peer_place *place = table_find(&row->reader->peers, &nid);
@@ -230,15 +252,15 @@ static int start_snapshot(struct tables_reader *reader, char *line, uint32_t num
 
 	row_split(line, cells);
 	if (reader->out->time)
-		return lnd_fail(why, -EINVAL,
-				"a second snapshot starts on line %u; keep each in a file of its own",
-				number);
-	if (strcmp(cells[1], SNAPSHOT_VERSION) != 0 || lnet_number(cells[3]).value <= 0)
 		return lnd_fail(
 			why, -EINVAL,
-			"line %u starts no snapshot of version " SNAPSHOT_VERSION
-			"; read it with the lndtrace that saved it",
+			"a second snapshot starts on line %u; keep each in a file of its own",
 			number);
+	if (strcmp(cells[1], SNAPSHOT_VERSION) != 0 || lnet_number(cells[3]).value <= 0)
+		return lnd_fail(why, -EINVAL,
+				"line %u starts no snapshot of version " SNAPSHOT_VERSION
+				"; read it with the lndtrace that saved it",
+				number);
 	COPY(reader->out->host, cells[2]);
 	reader->out->time = lnet_number(cells[3]).value;
 	reader->open = true;

@@ -18,14 +18,14 @@
 #define HEADING_PORTS	 "device port state link_layer netdev"
 #define HEADING_ADDRS	 "address netdev standby device port"
 #define HEADING_COUNTERS "counter value device port"
-#define HEADING_STATS                                                                  \
+#define HEADING_STATS                                                              \
 	"held peak errors sent received routed dropped sent_bytes received_bytes " \
 	"routed_bytes dropped_bytes"
 #define HEADING_RESENDS "resends response_timeouts"
-#define HEADING_NI_COUNTS                                                              \
-	"ni status netdev sent received dropped fatal health local_interrupt "     \
+#define HEADING_NI_COUNTS                                                      \
+	"ni status netdev sent received dropped fatal health local_interrupt " \
 	"local_dropped local_aborted local_no_route local_timeout local_error"
-#define HEADING_PEER_COUNTS                                                         \
+#define HEADING_PEER_COUNTS                                                  \
 	"peer_ni primary queue sent received dropped health remote_dropped " \
 	"remote_timeout remote_error network_timeout"
 

@@ -196,7 +196,8 @@ static void write_recoveries(struct cursor *at)
 static void write_op_histograms(struct cursor *at)
 {
 	if (at->ni->has_ops || (at->ni->pid && at->ni->nid))
-		write_histograms(at, "op", op_kind_names, at->ni->ops.in_kernel ? OP_KINDS : OP_REPLY,
+		write_histograms(at, "op", op_kind_names,
+				 at->ni->ops.in_kernel ? OP_KINDS : OP_REPLY,
 				 at->series.in_seconds ? latency_bounds : size_bounds);
 }
 
@@ -259,8 +260,9 @@ static void write_stalled_messages(struct cursor *at)
 
 static void write_stall(struct cursor *at, const struct stall *stall)
 {
-	size_t before = series_label(&at->series, "nid",
-				     stall->ni && stall->ni->nid ? nid_str(stall->ni->nid).text : "");
+	size_t before =
+		series_label(&at->series, "nid",
+			     stall->ni && stall->ni->nid ? nid_str(stall->ni->nid).text : "");
 	uint64_t age = at->model->now > stall->since ? at->model->now - stall->since : 0;
 
 	write_named_value(at, "cause", stall->cause, at->series.in_seconds ? age : stall->count);
@@ -384,12 +386,12 @@ static bool by_peer_list(const struct cursor *at)
 	return at->host->has_peers || at->host->nis->in_liblnd;
 }
 
-#define HOST(member) PER_HOST, offsetof(struct host, member)
-#define PORT(member) PER_PORT, offsetof(struct port, member)
-#define NI(member)   PER_NI, offsetof(struct ni, member)
-#define POOL(member) PER_POOL, offsetof(struct pool, member)
-#define PEER(member) PER_PEER, offsetof(struct peer, member)
-#define ROUTE(member) PER_ROUTE, offsetof(struct route, member)
+#define HOST(member)	PER_HOST, offsetof(struct host, member)
+#define PORT(member)	PER_PORT, offsetof(struct port, member)
+#define NI(member)	PER_NI, offsetof(struct ni, member)
+#define POOL(member)	PER_POOL, offsetof(struct pool, member)
+#define PEER(member)	PER_PEER, offsetof(struct peer, member)
+#define ROUTE(member)	PER_ROUTE, offsetof(struct route, member)
 #define BUFFERS(member) PER_BUFFERS, offsetof(struct buffer_state, member)
 
 /* clang-format off */

@@ -24,7 +24,8 @@ struct metric {
 	enum scope scope;
 	size_t offset;
 	void (*write)(struct cursor *at);
-	bool (*is_measured)(const struct cursor *at); /* if not, a zero has no series; may be NULL */
+	bool (*is_measured)(
+		const struct cursor *at); /* if not, a zero has no series; may be NULL */
 	const char *help;
 };
 

@@ -31,9 +31,9 @@ void peers_list_worst(struct model *model)
 	if (!all)
 		return;
 	TABLE_FOR_EACH(struct peer, peer, &model->peers) {
-		all[count] = (struct candidate){
-			peer, 2 * peer_trouble(model, peer).rank + peer->listed, count
-		};
+		all[count] =
+			(struct candidate){ peer, 2 * peer_trouble(model, peer).rank + peer->listed,
+					    count };
 		count++;
 	}
 	qsort(all, count, sizeof(*all), compare_candidates);

@@ -13,9 +13,10 @@
 struct series {
 	FILE *out;
 	const char *name;
-	bool in_seconds; /* values are given in nanoseconds */
-	bool skips_zeros; /* nothing is known to measure it, so only a count proves that something does */
-	size_t len;	 /* of @labels: to pop labels, set it back */
+	bool in_seconds;  /* values are given in nanoseconds */
+	bool skips_zeros; /* nothing is known to measure it, so only a count proves that something
+			     does */
+	size_t len;	  /* of @labels: to pop labels, set it back */
 	char labels[SERIES_LABEL_CHARS];
 };
 

@@ -144,7 +144,8 @@ static void add_bare_port(struct overview *overview, const struct model *model,
 	row->port = port->port;
 	row->up = port->up;
 	row->trouble = port_trouble(model, port);
-	row->values[COLUMN_FLAPS] = if_measured(host->is_traced, both(port->events[LND_EV_PORT_ERR]));
+	row->values[COLUMN_FLAPS] =
+		if_measured(host->is_traced, both(port->events[LND_EV_PORT_ERR]));
 	row->values[COLUMN_PORT_ERRORS] = tally_of(port->errors);
 }
 
@@ -222,7 +223,8 @@ static void add_buffers(struct overview *overview, const struct host *host, enum
 static void add_route(struct overview *overview, const struct model *model,
 		      const struct route *route)
 {
-	struct overview_row *row = add_row(overview, ROW_ROUTE, route->host, net_str(route->net).text);
+	struct overview_row *row =
+		add_row(overview, ROW_ROUTE, route->host, net_str(route->net).text);
 
 	row->nid = route->gateway;
 	row->up = route->up;
@@ -273,7 +275,8 @@ int overview_take(struct overview *overview, const struct model *model)
 		return -ENOMEM;
 	for (const struct host *host = model->hosts; host; host = host->next)
 		add_host(overview, model, host);
-	for (const struct overview_row *row = overview->rows; row < overview->rows + overview->count; row++) {
+	for (const struct overview_row *row = overview->rows;
+	     row < overview->rows + overview->count; row++) {
 		overview->counts[row->type]++;
 		overview->has_trouble[row->type] |= row->trouble.rank != TROUBLE_NONE;
 		for (size_t i = 0; i < OVERVIEW_COLUMNS; i++)

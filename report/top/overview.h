@@ -43,7 +43,7 @@ enum overview_column {
 struct overview_row {
 	enum row_type type;
 	const char *host;
-	lnd_nid_t nid; /* for a route, its gateway's */
+	lnd_nid_t nid;			/* for a route, its gateway's */
 	char name[EVENT_CHARS(device)]; /* of an NI's device, a route's net, or a size of buffers */
 	uint32_t port;
 	struct reading up;

@@ -11,10 +11,10 @@
 #include <libsmartcols/libsmartcols.h>
 #include <string.h>
 
-#define CELL_CHARS 320
-#define NIS	   (1 << ROW_NI)
-#define PEERS	   (1 << ROW_PEER)
-#define SCREEN_ROUTES 6
+#define CELL_CHARS	 320
+#define NIS		 (1 << ROW_NI)
+#define PEERS		 (1 << ROW_PEER)
+#define SCREEN_ROUTES	 6
 #define TABLE_HEAD_LINES 2
 
 /* A moment below this is a time since boot, or the simulator's. */

@@ -35,6 +35,22 @@ many_peers() {
 	}'
 }
 
+# kernel_snapshot COUNT: of a server whose kernel has that many healthy peers.
+kernel_snapshot() {
+	awk -v count="$1" 'function nid(i) { return sprintf("198.18.%d.%d@o2ib", i / 256, i % 256) }
+	BEGIN {
+		print "lndtrace-snapshot 1 oss1 1767225600000000000"
+		print "nid status alive refs peer rtr max tx min\n" nid(0) " up -1 1 8 0 256 256 200"
+		print "nid refs state last max rtr min tx min queue"
+		for (i = 1; i <= count; i++)
+			print nid(i), "1 NA -1 8 8 8 8 5 0"
+		print "peer_ni primary queue sent received dropped health remote_dropped remote_timeout remote_error network_timeout"
+		for (i = 1; i <= count; i++)
+			print nid(i), nid(i), 0, 1000000 + i, 2000000 + i, "0 1000 0 0 0 0"
+		print "end of snapshot"
+	}'
+}
+
 # queries DASHBOARD...: every query of every panel and annotation, as {where, expr} lines.
 queries() {
 	jq -c '.title as $dashboard

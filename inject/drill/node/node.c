@@ -42,7 +42,7 @@ static void look_at_kernel(struct member *member, size_t first, size_t end, stru
 				 nid_str(nid).text);
 		else if (ni_is_usable(ni) == TRI_UNKNOWN)
 			run_fail(run, -EOPNOTSUPP,
-				 "cannot tell whether %s has a link; install lnetctl",
+				 "cannot tell whether %s has a link; see 'lndtrace doctor'",
 				 nid_str(nid).text);
 		else
 			looks[rail] = (struct ni_look){ ni_is_usable(ni) == TRI_TRUE,

@@ -156,7 +156,7 @@ static void judge_ni_state(struct progress *p, lnd_nid_t nid, bool up, bool has_
 	if (has_health)
 		check_say(&p->check, ", health %u", health);
 	else if (up && !is_healthy)
-		check_say(&p->check, ", and its health is not known without lnetctl");
+		check_say(&p->check, ", and its health is not known");
 }
 
 static void look_at_member(struct progress *p, struct member *member, size_t first, size_t end)
