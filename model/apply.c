@@ -317,8 +317,12 @@ static void add_op_counts(const struct subject *at, struct op_counts *ops, enum 
 		ops->failed += VALUE_OF(ev, count);
 	} else if (!strcmp(name, "resent")) {
 		ops->resent += VALUE_OF(ev, count);
-	} else if (!strcmp(name, "size-sum")) {
-		ops->bytes[flow] += VALUE_OF(ev, bytes);
+	} else if (!strcmp(name, "size-sum") && strcmp(TEXT_OF(ev, op), "reply") != 0) {
+		/* A GET's size is that of its reply, which goes the other way and may be no
+		 * message. */
+		bool is_sent = (flow == FLOW_SENT) == (strcmp(TEXT_OF(ev, op), "get") != 0);
+
+		ops->bytes[is_sent ? FLOW_SENT : FLOW_RECEIVED] += VALUE_OF(ev, bytes);
 		ops->latest.bytes += VALUE_OF(ev, bytes);
 	} else if (!strcmp(name, "latency-sum") && flow == FLOW_SENT) {
 		ops->latest.count += VALUE_OF(ev, count);
