@@ -37,7 +37,7 @@ has err 'logs holds no .conf or .yaml file'
 
 # What is no evidence is passed over. What cannot be read is named, and the rest is explained.
 echo 'Dear all' >members/README
-echo '{\rtf1' >members/log.rtf
+printf '%s\n' '{\rtf1' >members/log.rtf
 tar -C members -cf all.tar README log.rtf $a
 expect 2 "$lndtrace" explain --json all.tar
 has err 'all.tar/log.rtf is rich text'
