@@ -33,7 +33,7 @@ scores 1 "$down" "$right" "$clear"
 has "$tmp/out" 'MISSED 1 false all-clears'
 scores 1 '' "$right" "$clear"
 has "$tmp/out" 'MISSED 1 false alarms'
-for wrong in 192.0.2.1@o2ib guest3 logs/guest1.dmesg elsewhere; do
+for wrong in 192.0.2.1@o2ib 192.0.2.3:4002 guest3 logs/guest1.dmesg elsewhere; do
 	scores 1 "$down" "$right" "$(finding link-down "\"at_fault\": \"$wrong\"")"
 	has "$tmp/out" 'MISSED 1 wrong nodes'
 done

@@ -1,7 +1,7 @@
 # The marks for one run of "explain --json", which is the input, against $truth, a scenario's label.
 
 # A guest's number is in its name, its log's name and the end of its addresses.
-def guest: "guest" + (capture("(guest|\\.)(?<n>[0-9])(@|\\.dmesg|$)").n // "?");
+def guest: "guest" + (capture("(guest|\\.)(?<n>[0-9])([@:]|\\.dmesg|$)").n // "?");
 
 def answer: $answers[0][.kind] // error("answers.json lacks \(.kind)");
 def names($answer): test("^(\($answer.cause))$");
