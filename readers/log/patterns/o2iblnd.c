@@ -2,6 +2,7 @@
 /* ko2iblnd's lines. */
 #include "readers/log/patterns/rows.h"
 
+#include "model/completion.h"
 #include "util/text.h"
 
 #include <lnd/wire.h>
@@ -83,19 +84,10 @@ static void finish_rejected(struct lnd_event *ev, const char *message)
 	}
 }
 
-/* Numbered as enum ib_wc_status. */
 static void finish_completion(struct lnd_event *ev, const char *message)
 {
-	static const char *const causes[] = {
-		[1] = "local-length",	 [2] = "local-qp-error", [4] = "local-protection",
-		[5] = "flushed",	 [6] = "window-bind",	 [8] = "local-access",
-		[9] = "invalid-request", [10] = "remote-access", [11] = "remote-operation",
-		[12] = "retry-exceeded", [13] = "rnr-exceeded",
-	};
-	bool named = LND_EVENT_HAS(ev, code) && ev->code < ARRAY_SIZE(causes) && causes[ev->code];
-
 	(void)message;
-	LND_EVENT_SET_TEXT(ev, cause, named ? causes[ev->code] : "completion-error");
+	LND_EVENT_SET_TEXT(ev, cause, completion_cause(LND_EVENT_HAS(ev, code) ? ev->code : 0));
 }
 
 static void finish_async(struct lnd_event *ev, const char *message)
