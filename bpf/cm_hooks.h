@@ -131,7 +131,8 @@ static __always_inline int report_call(enum hook_id hook, __u64 id, __u64 param)
 	if (!record)
 		return 0;
 	if (param) {
-		record->qp_num = record->qp ? 0 : READ(__u32, param, param_qp_num);
+		if (!record->qp && OFFSET(param_qp_num) != OFFSET_UNKNOWN)
+			record->qp_num = READ(__u32, param, param_qp_num);
 		read_data(record, READ(__u64, param, param_data),
 			  READ(__u8, param, param_data_len));
 	}

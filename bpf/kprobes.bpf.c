@@ -11,28 +11,21 @@
 #define ARG_1	       PT_REGS_PARM2
 #define ARG_2	       PT_REGS_PARM3
 #define ARG_3	       PT_REGS_PARM4
+#define ARG_4	       PT_REGS_PARM5
 #define OFFSET(field)  (state->layout.field)
 
 #include "bpf/cm_hooks.h"
+#include "bpf/lnet_hooks.h"
 
 /* After a state and a list head. The loader only compares it with the names that it knows. */
 #define MODULE_NAME_AT 24
 
-struct link_change {
-	__u64 ni;
-	__u32 fatal;
-	__u32 unused;
-};
-
-/* Threads inside lnet_set_link_fatal_state(). */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1024);
-	__type(key, __u64);
-	__type(value, struct link_change);
-} lnd_link_calls SEC(".maps");
-
 HOOK(cma_cm_event_handler)
+{
+	return report_cm_event(ARG(0), ARG(1));
+}
+
+HOOK(kiblnd_cm_callback)
 {
 	return report_cm_event(ARG(0), ARG(1));
 }
@@ -70,34 +63,6 @@ HOOK(kiblnd_connreq_done)
 		return 0;
 	record->context = ARG(0);
 	record->error = error;
-	return submit(record);
-}
-
-HOOK(lnet_set_link_fatal_state)
-{
-	struct link_change change = { .ni = ARG(0), .fatal = (__u32)ARG(1) != 0 };
-	__u64 thread = bpf_get_current_pid_tgid();
-
-	bpf_map_update_elem(&lnd_link_calls, &thread, &change, BPF_ANY);
-	return 0;
-}
-
-/* It returns the state before, and most calls change nothing. */
-SEC("kretprobe")
-int lnd_link_state_was(struct pt_regs *ctx)
-{
-	__u64 thread = bpf_get_current_pid_tgid();
-	const struct link_change *change = bpf_map_lookup_elem(&lnd_link_calls, &thread);
-	struct shared_state *state = shared_state();
-	struct lustre_link_record *record;
-
-	if (!state || !change || change->fatal == ((__u32)PT_REGS_RC(ctx) != 0))
-		return 0;
-	record = reserve(state, HOOK_LUSTRE_LINK, sizeof(*record));
-	if (!record)
-		return 0;
-	record->fatal = change->fatal;
-	bpf_probe_read_kernel(record->ni, sizeof(record->ni), AT(change->ni));
 	return submit(record);
 }
 

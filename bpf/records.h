@@ -31,7 +31,13 @@ enum hook_id {
 	HOOK_MAD_RECEIVE,
 	HOOK_LUSTRE_CLOSE,
 	HOOK_LUSTRE_CONNECT_END, /* struct lustre_failure_record */
+	HOOK_LUSTRE_CM_EVENT,	 /* gives the records of HOOK_CM_EVENT */
 	HOOK_LUSTRE_LINK,	 /* struct lustre_link_record */
+	HOOK_LUSTRE_PORT,	 /* struct async_record */
+	HOOK_LOCAL_FAILURE,	 /* struct health_record */
+	HOOK_REMOTE_FAILURE,
+	HOOK_REMOTE_FAILURE_CALLER,
+	HOOK_LUSTRE_MESSAGE, /* struct message_record */
 	KERNEL_HOOKS,
 	HOOK_MODULE_LOAD = KERNEL_HOOKS, /* struct record, with the module's name */
 	HOOK_MODULE_FREE,
@@ -111,6 +117,27 @@ struct lustre_link_record {
 	__u8 ni[LUSTRE_NI_BYTES]; /* the start of struct lnet_ni, which holds the NID somewhere */
 };
 
+#define HEALTH_WORDS 128
+#define HEALTH_MOST  1000
+
+/* An NI or a peer NI that LNet has blamed. Its health is one of the small words that fell. */
+struct health_record {
+	struct record head;
+	__u32 words[HEALTH_WORDS];     /* the start of its struct, afterwards */
+	__u16 fell_from[HEALTH_WORDS]; /* 0 for every other word */
+};
+
+#define MESSAGE_FORMAT_CHARS 80
+#define MESSAGE_TEXT_CHARS   64
+
+/* A message to Lustre's debug log, before it is formatted or rate-limited. */
+struct message_record {
+	struct record head;
+	char format[MESSAGE_FORMAT_CHARS];
+	char texts[3][MESSAGE_TEXT_CHARS]; /* its leading arguments that are strings */
+	__s32 status;			   /* of a work request; negative if it could not be read */
+};
+
 struct process_record {
 	struct record head;
 	struct lnd_event event;
@@ -142,26 +169,26 @@ struct op_totals {
  * it has been the same in every release for 64-bit machines. BTF overrides it.
  */
 #define OFFSET_UNKNOWN (-1)
-#define KERNEL_FIELDS(FIELD)                                        \
-	FIELD(device_name, ib_device, name, OFFSET_UNKNOWN)         \
-	FIELD(qp_num, ib_qp, qp_num, OFFSET_UNKNOWN)                \
-	FIELD(async_device, ib_event, device, 0)                    \
-	FIELD(async_element, ib_event, element, 8)                  \
-	FIELD(async_code, ib_event, event, 16)                      \
-	FIELD(id_device, rdma_cm_id, device, 0)                     \
-	FIELD(id_context, rdma_cm_id, context, 8)                   \
-	FIELD(id_qp, rdma_cm_id, qp, 16)                            \
-	FIELD(id_local, rdma_cm_id, route.addr.src_addr, 32)        \
-	FIELD(id_remote, rdma_cm_id, route.addr.dst_addr, 160)      \
-	FIELD(cm_event, rdma_cm_event, event, 0)                    \
-	FIELD(cm_status, rdma_cm_event, status, 4)                  \
-	FIELD(cm_param, rdma_cm_event, param, 8)                    \
-	FIELD(param_data, rdma_conn_param, private_data, 0)         \
-	FIELD(param_data_len, rdma_conn_param, private_data_len, 8) \
-	FIELD(param_qp_num, rdma_conn_param, qp_num, 16)            \
-	FIELD(send_mad, ib_mad_send_buf, mad, 8)                    \
-	FIELD(send_agent, ib_mad_send_buf, mad_agent, 16)           \
-	FIELD(agent_device, ib_mad_agent, device, 0)                \
+#define KERNEL_FIELDS(FIELD)                                         \
+	FIELD(device_name, ib_device, name, OFFSET_UNKNOWN)          \
+	FIELD(qp_num, ib_qp, qp_num, OFFSET_UNKNOWN)                 \
+	FIELD(async_device, ib_event, device, 0)                     \
+	FIELD(async_element, ib_event, element, 8)                   \
+	FIELD(async_code, ib_event, event, 16)                       \
+	FIELD(id_device, rdma_cm_id, device, 0)                      \
+	FIELD(id_context, rdma_cm_id, context, 8)                    \
+	FIELD(id_qp, rdma_cm_id, qp, 16)                             \
+	FIELD(id_local, rdma_cm_id, route.addr.src_addr, 32)         \
+	FIELD(id_remote, rdma_cm_id, route.addr.dst_addr, 160)       \
+	FIELD(cm_event, rdma_cm_event, event, 0)                     \
+	FIELD(cm_status, rdma_cm_event, status, 4)                   \
+	FIELD(cm_param, rdma_cm_event, param, 8)                     \
+	FIELD(param_data, rdma_conn_param, private_data, 0)          \
+	FIELD(param_data_len, rdma_conn_param, private_data_len, 8)  \
+	FIELD(param_qp_num, rdma_conn_param, qp_num, OFFSET_UNKNOWN) \
+	FIELD(send_mad, ib_mad_send_buf, mad, 8)                     \
+	FIELD(send_agent, ib_mad_send_buf, mad_agent, 16)            \
+	FIELD(agent_device, ib_mad_agent, device, 0)                 \
 	FIELD(received_mad, ib_mad_recv_wc, recv_buf.mad, 32)
 
 #define LAYOUT_MEMBER(name, ...) __s32 name;

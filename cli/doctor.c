@@ -90,9 +90,11 @@ static void check_hooks(struct doctor *doctor, const struct tracer *tracer)
 		if (!hook.missing)
 			continue;
 		lnd_fail(&text, 0, "cannot see %s: %s: %s", hook.purpose, hook.name, hook.problem);
-		take_result(&(struct checkup_result){ "hooks", CHECKUP_NOTE, text.text,
-						      "use a newer release of that module" },
-			    doctor);
+		take_result(
+			&(struct checkup_result){ "hooks", CHECKUP_NOTE, text.text,
+						  hook.remedy ?:
+							  "use a newer release of that module" },
+			doctor);
 	}
 	if (!doctor->json)
 		hook_print_heading(stdout);

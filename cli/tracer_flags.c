@@ -71,8 +71,8 @@ void tracer_warn_of_gaps(const struct tracer *tracer)
 
 	for (size_t i = 0; tracer_hook_at(tracer, i, &hook); i++)
 		if (hook.missing)
-			command_warn("cannot see %s: %s: %s", hook.purpose, hook.name,
-				     hook.problem);
+			command_warn("cannot see %s: %s: %s%s%s", hook.purpose, hook.name,
+				     hook.problem, hook.remedy ? "; " : "", hook.remedy ?: "");
 }
 
 int tracer_open_or_explain(const struct tracer_opts *opts, struct tracer **out)

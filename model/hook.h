@@ -14,6 +14,7 @@ struct hook_status {
 	const char *purpose;   /* "port and device events" */
 	const char *mechanism; /* "fentry", "tracepoint", "kprobe", "usdt", "timer", or NULL */
 	const char *problem;   /* why it is not attached: "ko2iblnd is not loaded" */
+	const char *remedy;    /* for @problem; NULL if it lies in the module itself */
 	bool missing;	       /* it is not attached, and so events go unseen */
 	bool pins;	       /* @module cannot be unloaded while it is attached */
 };

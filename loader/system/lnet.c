@@ -171,6 +171,11 @@ static void save_nis_at_a_glance(struct saver *saver)
 	copy_table(saver, "", "nis");
 }
 
+static void save_routes_at_a_glance(struct saver *saver)
+{
+	copy_table(saver, "", "routes");
+}
+
 static int result_of(const struct saver *saver, struct lnd_error *why)
 {
 	return saver->err ? lnd_fail(why, saver->err, "%s", saver->why.text) : 0;
@@ -209,6 +214,11 @@ int kernel_snapshot_read(struct snapshot *out, struct lnd_error *why)
 int kernel_nis_glance(struct snapshot *out, struct lnd_error *why)
 {
 	return kernel_lnet_is_loaded() ? read_back(save_nis_at_a_glance, out, why) : 0;
+}
+
+int kernel_routes_glance(struct snapshot *out, struct lnd_error *why)
+{
+	return kernel_lnet_is_loaded() ? read_back(save_routes_at_a_glance, out, why) : 0;
 }
 
 int kernel_nis_read(bool details, struct snapshot *out, struct lnd_error *why)

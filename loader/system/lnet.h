@@ -32,5 +32,6 @@ int kernel_nis_read(bool details, struct snapshot *out, struct lnd_error *why);
 
 /* From debugfs alone, for callers that cannot wait while LNet is being reconfigured. */
 int kernel_nis_glance(struct snapshot *out, struct lnd_error *why);
+int kernel_routes_glance(struct snapshot *out, struct lnd_error *why);
 
 #endif

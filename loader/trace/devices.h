@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
-/* Turns the records of devices, and of Lustre's NIs, into events. */
+/* Turns the records of devices into events. */
 #ifndef LOADER_TRACE_DEVICES_H
 #define LOADER_TRACE_DEVICES_H
 
 #include "loader/trace/conns.h"
-
-#define DEVICES_DOWN_NIS 32
 
 /* Set the three pointers; leave the rest zero. */
 struct devices {
@@ -18,22 +16,11 @@ struct devices {
 	uint32_t asked_port;
 	uint64_t asked_at;
 	bool under_fault;
-	size_t nid_at; /* in struct lnet_ni; 0 until a NID of ours was found there */
-	bool nid_is_large;
-	struct down_ni {
-		lnd_nid_t nid;
-		uint64_t since;
-	} down[DEVICES_DOWN_NIS];
 };
 
 void devices_take_async(struct devices *devices, const struct async_record *record);
 
 /* A record of HOOK_DEVICE_ADD or HOOK_DEVICE_REMOVE. */
 void devices_take_change(struct devices *devices, const struct record *record);
-
-void devices_take_lustre_link(struct devices *devices, const struct lustre_link_record *record);
-
-/* Another Lustre may lay its structs out otherwise. */
-void devices_forget_lustre(struct devices *devices);
 
 #endif

@@ -15,7 +15,7 @@ struct hook {
 	const char *tracepoint;		  /* used in place of fentry */
 	const char *older_name;		  /* for a kprobe, where there is no such function */
 	const char *return_program;	  /* a kretprobe that goes with it */
-	bool covered_by_qp_hook;	  /* HOOK_QP_EVENT, where it exists, sees the same */
+	const struct hook *covered_by;	  /* an earlier row that, where it exists, sees the same */
 	bool optional;			  /* many kernels lack it, and others stand in */
 };
 

@@ -13,6 +13,8 @@
 
 #define BIT(id) (1U << (id))
 
+_Static_assert(KERNEL_HOOKS <= 32, "a set of hooks has 32 bits");
+
 struct attachment {
 	struct bpf_link *link;
 	struct bpf_link *return_link;
@@ -219,9 +221,18 @@ void hooks_name_device(struct hooks *hooks, struct record *record)
 		memcpy(record->name, name, sizeof(record->name));
 }
 
-static bool is_covered(const struct hooks *hooks, enum hook_id id)
+bool hooks_attached(const struct hooks *hooks, enum hook_id id)
 {
-	return hook_table[id].covered_by_qp_hook && hooks->attachments[HOOK_QP_EVENT].link;
+	return hooks->attachments[id].link;
+}
+
+/* @coming is the set of hooks that are about to be attached. */
+static bool is_covered(const struct hooks *hooks, enum hook_id id, uint32_t coming)
+{
+	const struct hook *cover = hook_table[id].covered_by;
+
+	return cover &&
+	       (hooks_attached(hooks, cover - hook_table) || (coming & BIT(cover - hook_table)));
 }
 
 static uint64_t program_misses(int fd)
@@ -263,18 +274,17 @@ static bool attach_set(struct hooks *hooks, uint32_t set)
 	uint32_t typed = 0;
 
 	for (enum hook_id id = 0; hooks->may_pin && id < KERNEL_HOOKS; id++)
-		if ((set & BIT(id)) && !is_covered(hooks, id) &&
-		    !(hook_table[id].covered_by_qp_hook && (typed & BIT(HOOK_QP_EVENT))) &&
+		if ((set & BIT(id)) && !is_covered(hooks, id, typed) &&
 		    has_typed_target(&btf, &hook_table[id]))
 			typed |= BIT(id);
 	attach_typed(hooks, typed);
 	for (enum hook_id id = 0; id < KERNEL_HOOKS; id++) {
 		if (!(set & BIT(id)))
 			continue;
-		if (is_covered(hooks, id)) {
+		if (is_covered(hooks, id, 0)) {
 			detach(&hooks->attachments[id]);
 			note_problem(&hooks->attachments[id], true, "%s sees these",
-				     hook_table[HOOK_QP_EVENT].name);
+				     hook_table[id].covered_by->name);
 		} else if (!hooks->attachments[id].link) {
 			if (!hooks->layout_is_settled)
 				btf_matches = settle_layout(hooks, &btf);

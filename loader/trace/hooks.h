@@ -33,6 +33,8 @@ void hooks_name_device(struct hooks *hooks, struct record *record);
 /* Calls that the kernel kept from a hook, because a probe was running on that CPU already. */
 uint64_t hooks_missed(const struct hooks *hooks, enum hook_id id);
 
+bool hooks_attached(const struct hooks *hooks, enum hook_id id);
+
 void hooks_status(const struct hooks *hooks, enum hook_id id, struct hook_status *out);
 
 #endif

@@ -46,10 +46,21 @@ static void keep_netdevs(const struct rdma_ports *before, struct rdma_ports *now
 	}
 }
 
+void inventory_refresh_nis(struct inventory *inventory)
+{
+	struct snapshot lnet = { 0 };
+
+	if (kernel_nis_glance(&lnet, NULL) == 0) {
+		snapshot_free(&inventory->lnet);
+		inventory->lnet = lnet;
+	} else {
+		snapshot_free(&lnet);
+	}
+}
+
 void inventory_refresh(struct inventory *inventory, uint64_t now)
 {
 	struct rdma_ports ports;
-	struct snapshot lnet = { 0 };
 
 	if (now < inventory->fresh_until)
 		return;
@@ -63,12 +74,7 @@ void inventory_refresh(struct inventory *inventory, uint64_t now)
 		rdma_ports_free(&inventory->ports);
 		inventory->ports = ports;
 	}
-	if (kernel_nis_glance(&lnet, NULL) == 0) {
-		snapshot_free(&inventory->lnet);
-		inventory->lnet = lnet;
-	} else {
-		snapshot_free(&lnet);
-	}
+	inventory_refresh_nis(inventory);
 }
 
 void inventory_expire(struct inventory *inventory)

@@ -26,6 +26,9 @@ struct inventory {
 /* Read the system again if the last reading is old. A failure keeps the old one. */
 void inventory_refresh(struct inventory *inventory, uint64_t now);
 
+/* Read the kernel's NIs alone, now. */
+void inventory_refresh_nis(struct inventory *inventory);
+
 /* Something changed: the next refresh reads. */
 void inventory_expire(struct inventory *inventory);
 

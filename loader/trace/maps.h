@@ -7,7 +7,7 @@
 
 #include <bpf/libbpf.h>
 
-#define MAPS_MOST 12
+#define MAPS_MOST 24
 
 /* Set @ring_bytes, a power of two; leave the rest zero. */
 struct maps {

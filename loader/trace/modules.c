@@ -8,13 +8,14 @@
 #include <sys/stat.h>
 
 const char *const hooked_modules[MODULES] = {
-	[IB_CORE] = "ib_core", [IB_UVERBS] = "ib_uverbs", [IB_CM] = "ib_cm",
-	[RDMA_CM] = "rdma_cm", [LNET] = "lnet",		  [KO2IBLND] = "ko2iblnd",
+	[IB_CORE] = "ib_core",	 [IB_UVERBS] = "ib_uverbs", [IB_CM] = "ib_cm",
+	[RDMA_CM] = "rdma_cm",	 [LIBCFS] = "libcfs",	    [LNET] = "lnet",
+	[KO2IBLND] = "ko2iblnd",
 };
 
 bool module_is_lustre(enum module_id module)
 {
-	return module == LNET || module == KO2IBLND;
+	return module == LIBCFS || module == LNET || module == KO2IBLND;
 }
 
 static bool rdma_is_built_in(void)

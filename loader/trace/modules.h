@@ -6,7 +6,7 @@
 #include <bpf/btf.h>
 #include <lnd/base.h>
 
-enum module_id { IB_CORE, IB_UVERBS, IB_CM, RDMA_CM, LNET, KO2IBLND, MODULES };
+enum module_id { IB_CORE, IB_UVERBS, IB_CM, RDMA_CM, LIBCFS, LNET, KO2IBLND, MODULES };
 
 extern const char *const hooked_modules[MODULES];
 

@@ -3,6 +3,7 @@
 
 #include "loader/trace/devices.h"
 #include "loader/trace/hooks.h"
+#include "loader/trace/lustre.h"
 #include "loader/trace/messages.h"
 #include "loader/trace/prefilter.h"
 #include "loader/trace/preflight.h"
@@ -38,6 +39,7 @@ struct tracer {
 	struct inventory inventory;
 	struct conns conns;
 	struct devices devices;
+	struct lustre lustre;
 
 	int epoll_fd;
 	int timer_fd;
@@ -86,7 +88,7 @@ static void take_module(struct tracer *tracer, const struct record *record)
 	enum module_id module = hooks_take_module(tracer->hooks, record);
 
 	if (module == LNET)
-		devices_forget_lustre(&tracer->devices);
+		lustre_forget(&tracer->lustre);
 	if (module != MODULES)
 		want_rescan(tracer);
 }
@@ -119,9 +121,8 @@ static void take_kernel_record(struct tracer *tracer, const struct record *recor
 	case HOOK_LUSTRE_CONNECT_END:
 		return conns_take_lustre_failure(&tracer->conns,
 						 (const struct lustre_failure_record *)record);
-	case HOOK_LUSTRE_LINK:
-		return devices_take_lustre_link(&tracer->devices,
-						(const struct lustre_link_record *)record);
+	case HOOK_LUSTRE_LINK ... HOOK_LUSTRE_MESSAGE:
+		return lustre_take(&tracer->lustre, record);
 	default:
 		return take_module(tracer, record);
 	}
@@ -261,6 +262,8 @@ static void plan_next_drain(struct tracer *tracer, bool emptied)
 		due = sooner(due, messages_due(tracer->messages));
 	if (tracer->rescan_from)
 		due = sooner(due, now + MODULE_START_POLL);
+	if (tracer->hooks)
+		due = sooner(due, tracer->lustre.look_due);
 	if (tracer->ring_wakes == pause) {
 		tracer->ring_wakes = !pause;
 		watch_fd(tracer, EPOLL_CTL_MOD, maps_fd(&tracer->maps, "lnd_ring"), !pause);
@@ -269,6 +272,12 @@ static void plan_next_drain(struct tracer *tracer, bool emptied)
 		timer.it_value =
 			(struct timespec){ (time_t)(due / LND_SEC), (long)(due % LND_SEC) };
 	timerfd_settime(tracer->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+}
+
+static void rescan(struct tracer *tracer)
+{
+	tracer->rescan_from = hooks_rescan(tracer->hooks) ? tracer->now : 0;
+	lustre_look(&tracer->lustre, tracer->hooks);
 }
 
 int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context)
@@ -294,7 +303,9 @@ int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context)
 	    (tracer->rescan_from || tracer->now >= messages_due(tracer->messages)))
 		messages_tend(tracer->messages);
 	if (tracer->rescan_from && (emptied || tracer->now > tracer->rescan_from + RESCAN_PATIENCE))
-		tracer->rescan_from = hooks_rescan(tracer->hooks) ? tracer->now : 0;
+		rescan(tracer);
+	if (tracer->hooks && emptied && tracer->now >= tracer->lustre.look_due)
+		lustre_look(&tracer->lustre, tracer->hooks);
 	if (some_ended && emptied)
 		processes_tell_ended(tracer->processes);
 	if (tracer->sums_ops && tracer->now >= tracer->ops_due) {
@@ -329,6 +340,7 @@ int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context)
 	while (!tracer->out.err && !take_batch(tracer))
 		continue;
 	take_faults(tracer, LND_NEVER);
+	completions_flush(&tracer->lustre.completions);
 	if (tracer->messages)
 		messages_finish(tracer->messages);
 	if (tracer->processes)
@@ -393,6 +405,7 @@ static int start(struct tracer *tracer, const struct tracer_opts *opts, const st
 	int err = 0;
 
 	conns_init(&tracer->conns, &tracer->inventory, &tracer->out);
+	lustre_init(&tracer->lustre, &tracer->inventory, &tracer->out);
 	/* Only CAP_SYS_ADMIN may open a module's BTF in the kernel, which fentry needs. */
 	if (traces_kernel(opts))
 		err = hooks_open(opts, !opts->no_pin && rights->admin, &tracer->maps, &tracer->out,
@@ -414,6 +427,7 @@ static int start(struct tracer *tracer, const struct tracer_opts *opts, const st
 		err = processes_attach(tracer->processes, opts, why);
 	if (!err && tracer->hooks) {
 		err = hooks_attach(tracer->hooks, why);
+		lustre_start(&tracer->lustre, tracer->hooks);
 		/* A module may have been loading meanwhile. */
 		want_rescan(tracer);
 	}
@@ -471,6 +485,7 @@ void tracer_close(struct tracer *tracer)
 		close(tracer->timer_fd);
 	if (tracer->epoll_fd >= 0)
 		close(tracer->epoll_fd);
+	lustre_free(&tracer->lustre);
 	conns_free(&tracer->conns);
 	inventory_free(&tracer->inventory);
 	free(tracer);
@@ -502,9 +517,14 @@ bool tracer_hook_at(const struct tracer *tracer, size_t index, struct hook_statu
 
 	if (index < kernel_hooks) {
 		hooks_status(tracer->hooks, index, out);
+		lustre_amend_status(&tracer->lustre, index, out);
 		return true;
 	}
 	index -= kernel_hooks;
+	if (tracer->hooks && index-- == 0) {
+		*out = tracer->lustre.route_status;
+		return true;
+	}
 	if (index < message_hooks) {
 		messages_hook_status(tracer->messages, index, out);
 		return true;

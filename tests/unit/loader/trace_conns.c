@@ -5,7 +5,6 @@
 #include "tests/support/test.h"
 
 #include <arpa/inet.h>
-#include <endian.h>
 #include <errno.h>
 #include <lnd/wire.h>
 #include <stdlib.h>
@@ -392,27 +391,20 @@ static void a_device_that_has_left_is_still_described(void **state)
 	assert_text(last(b, LND_EV_CONN_DOWN), netdev, "ib0");
 }
 
-static const struct lnd_event *set_link(struct bench *b, bool fatal, size_t at, uint64_t word)
-{
-	struct lustre_link_record record = { .head = head_of(b, HOOK_LUSTRE_LINK), .fatal = fatal };
-
-	memset(record.ni, 0xee, sizeof(record.ni));
-	memcpy(record.ni + at, &word, sizeof(word));
-	devices_take_lustre_link(&b->devices, &record);
-	return last(b, fatal ? LND_EV_NI_DOWN : LND_EV_NI_UP);
-}
-
-static void an_nis_nid_is_found_in_either_form_or_left_out(void **state)
+static void a_port_of_8_bits_is_read_without_the_bytes_beside_it(void **state)
 {
 	struct bench *b = *state;
+	struct async_record record = { .head = head_of(b, HOOK_DISPATCH),
+				       .code = LND_ASYNC_PORT_ERR,
+				       .port = 0xffff8802 };
 
-	assert_false(LND_EVENT_HAS(set_link(b, true, 56, htobe64(NID(0, REMOTE))), nid));
-	assert_int_equal(set_link(b, true, 56, htobe64(NID(1, SECOND)))->nid, NID(1, SECOND));
-	assert_text(last(b, LND_EV_NI_DOWN), netdev, "ib1.8002");
-	assert_int_equal(set_link(b, false, 56, htobe64(NID(1, SECOND)))->duration_ns, LND_MSEC);
+	devices_take_async(&b->devices, &record);
+	assert_field(last(b, LND_EV_PORT_ERR), port, 2);
+	assert_field(last(b, LND_EV_PORT_ERR), nid, NID(1, SECOND));
 
-	devices_forget_lustre(&b->devices);
-	assert_int_equal(set_link(b, true, 120, NID(0, LOCAL))->nid, NID(0, LOCAL));
+	record.port = b->ports[1].port = 257;
+	devices_take_async(&b->devices, &record);
+	assert_field(last(b, LND_EV_PORT_ERR), port, 257);
 }
 
 static void churn_leaves_established_connections_known(void **state)
@@ -447,7 +439,7 @@ int main(void)
 		TEST(a_queues_event_names_its_connection_while_that_exists),
 		TEST(a_port_affects_its_nids_and_a_device_all),
 		TEST(a_device_that_has_left_is_still_described),
-		TEST(an_nis_nid_is_found_in_either_form_or_left_out),
+		TEST(a_port_of_8_bits_is_read_without_the_bytes_beside_it),
 		TEST(churn_leaves_established_connections_known),
 	};
 
