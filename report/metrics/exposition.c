@@ -46,7 +46,7 @@ static void write_peers(struct cursor *at, const struct metric *metric, size_t l
 		if (at->peer->nid && !at->peer->listed)
 			continue;
 		at->series.len = labelled;
-		series_label(&at->series, "peer", at->peer->name.text);
+		series_plain_label(&at->series, "peer", at->peer->name.text);
 		write_one(at, metric, at->peer);
 	}
 }

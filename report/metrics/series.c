@@ -31,6 +31,16 @@ size_t series_label(struct series *series, const char *key, const char *value)
 	return before;
 }
 
+void series_plain_label(struct series *series, const char *key, const char *value)
+{
+	char *out = series->labels + series->len;
+
+	*out++ = series->len ? ',' : '{';
+	out = stpcpy(stpcpy(stpcpy(out, key), "=\""), value);
+	*out++ = '"';
+	series->len = (size_t)(out - series->labels);
+}
+
 static const char *format_value(const struct series *series, uint64_t value,
 				char text[NUMBER_CHARS])
 {
@@ -49,14 +59,13 @@ static const char *format_value(const struct series *series, uint64_t value,
 
 static void write_sample(const struct series *series, const char *suffix, const char *value)
 {
-	FILE *out = series->out;
+	char line[SERIES_LABEL_CHARS + 256];
+	char *end = stpcpy(stpcpy(line, series->name), suffix);
 
-	fputs_unlocked(series->name, out);
-	fputs_unlocked(suffix, out);
-	fwrite_unlocked(series->labels, 1, series->len, out);
-	fputs_unlocked(series->len ? "} " : " ", out);
-	fputs_unlocked(value, out);
-	putc_unlocked('\n', out);
+	end = mempcpy(end, series->labels, series->len);
+	end = stpcpy(stpcpy(end, series->len ? "} " : " "), value);
+	*end++ = '\n';
+	fwrite_unlocked(line, 1, (size_t)(end - line), series->out);
 }
 
 void series_value(struct series *series, uint64_t value)

@@ -23,6 +23,9 @@ struct series {
 /* Push a label, escaping @value. Returns the length before it. */
 size_t series_label(struct series *series, const char *key, const char *value);
 
+/* For a @value that is our own and needs no escaping, such as each of thousands of NIDs. */
+void series_plain_label(struct series *series, const char *key, const char *value);
+
 void series_value(struct series *series, uint64_t value);
 
 /* Nothing, if the reading is not known. */

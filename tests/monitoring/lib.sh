@@ -41,6 +41,9 @@ kernel_snapshot() {
 	BEGIN {
 		print "lndtrace-snapshot 1 oss1 1767225600000000000"
 		print "nid status alive refs peer rtr max tx min\n" nid(0) " up -1 1 8 0 256 256 200"
+		print "ni status netdev sent received dropped fatal health local_interrupt local_dropped" \
+			" local_aborted local_no_route local_timeout local_error"
+		print nid(0), "up ib0 9 9 0 0 1000 0 0 0 0 0 0"
 		print "nid refs state last max rtr min tx min queue"
 		for (i = 1; i <= count; i++)
 			print nid(i), "1 NA -1 8 8 8 8 5 0"
