@@ -386,6 +386,14 @@ static bool by_peer_list(const struct cursor *at)
 	return at->host->has_peers || at->host->nis->in_liblnd;
 }
 
+static bool by_every_health(const struct cursor *at)
+{
+	for (const struct peer *peer = at->host->peers; peer; peer = peer->next)
+		if (peer->kernel.moment && !peer->health.known)
+			return false;
+	return by_peer_list(at);
+}
+
 #define HOST(member)	PER_HOST, offsetof(struct host, member)
 #define PORT(member)	PER_PORT, offsetof(struct port, member)
 #define NI(member)	PER_NI, offsetof(struct ni, member)
@@ -508,7 +516,7 @@ static const struct metric metrics[] = {
 	  "Messages that --ops saw sent again." },
 	{ "lndtrace_peers", "gauge", HOST(peers), write_peer_count, by_peer_list,
 	  "Peer NIs known, with series or not." },
-	{ "lndtrace_peers_in_trouble", "gauge", HOST(peers), write_sick_peer_count, by_peer_list,
+	{ "lndtrace_peers_in_trouble", "gauge", HOST(peers), write_sick_peer_count, by_every_health,
 	  "Peer NIs that are stalled, down or short of health." },
 	{ "lndtrace_peer_up", "gauge", PEER(up), write_reading, NULL,
 	  "Whether a peer NI is reachable." },

@@ -239,6 +239,7 @@ static bool has_counted(const struct peer *peer)
 
 static void add_host(struct overview *overview, const struct model *model, const struct host *host)
 {
+	overview->is_traced |= host->is_traced || !host->lnet.moment;
 	overview->events += host->events;
 	overview->lost += host->lost;
 	overview->faults += faults_active(&model->faults, host, NULL, model->now);
@@ -267,6 +268,7 @@ int overview_take(struct overview *overview, const struct model *model)
 
 	*overview = (struct overview){
 		.now = model->now,
+		.is_traced = !model->hosts,
 		.host_count = model->host_count,
 		.first_host = model->hosts ? model->hosts->name : "",
 		.rows = calloc(most + 1, sizeof(*overview->rows)),

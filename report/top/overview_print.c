@@ -177,11 +177,12 @@ static void print_summary(const struct overview *overview, FILE *out)
 		text_print(out, overview->first_host);
 	else
 		fprintf(out, "%zu hosts", overview->host_count);
-	fprintf(out,
-		"  %s  events %" PRIu64 ", lost %" PRIu64 ", active faults %" PRIu64
-		", peers %zu\n",
-		when, overview->events, overview->lost, overview->faults,
-		overview->counts[ROW_PEER]);
+	if (overview->is_traced)
+		fprintf(out, "  %s  events %" PRIu64 ", lost %" PRIu64 ", active faults %" PRIu64,
+			when, overview->events, overview->lost, overview->faults);
+	else
+		fprintf(out, "  %s  state only", when);
+	fprintf(out, ", peers %zu\n", overview->counts[ROW_PEER]);
 }
 
 static size_t rows_on_screen(const struct overview *overview, enum row_type type)
@@ -269,9 +270,11 @@ void overview_print_json(const struct overview *overview, FILE *out)
 {
 	struct json_object *summary = new_line(overview, "summary");
 
-	json_put_number(summary, "events", overview->events);
-	json_put_number(summary, "lost", overview->lost);
-	json_put_number(summary, "active_faults", overview->faults);
+	if (overview->is_traced) {
+		json_put_number(summary, "events", overview->events);
+		json_put_number(summary, "lost", overview->lost);
+		json_put_number(summary, "active_faults", overview->faults);
+	}
 	json_print_line(out, summary);
 	for (size_t i = 0; i < overview->count; i++)
 		print_json_row(overview, &overview->rows[i], out);

@@ -80,6 +80,13 @@ sed -E 's/^(198.18.0.1@o2ib 198.*) 1000 /\1 0 /' "$tmp/many" | expect 1 "$lndtra
 has <(grep -m1 ^problem "$tmp/out") '198.18.0.1@o2ib: health 0'
 has "$tmp/out" '^problem +peer +and 2 more, of 30$'
 
+# Without the ioctls' answers, nobody is known to be well.
+sed '/^peer_ni/,/^$/d' "$from/healthy.snapshot" >"$tmp/bare"
+expect 0 "$lndtrace" export --once "$tmp/bare"
+lacks "$tmp/out" '^lndtrace_(peers_in_trouble|peer_health|lost_events)'
+expect 0 "$lndtrace" top "$tmp/bare"
+has "$tmp/out" 'state only, peers 6$'
+
 head -c -40 "$from/healthy.snapshot" >"$tmp/cut"
 expect 2 "$lndtrace" doctor "$tmp/cut"
 has "$tmp/err" 'cut short'
