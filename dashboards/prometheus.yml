@@ -10,3 +10,6 @@ scrape_configs:
   - job_name: lndtrace
     static_configs:
       - targets: ["127.0.0.1:9987"]
+      # For a drill, move its nodes here, and run their exporters with --interval 250ms.
+      - targets: []
+        labels: {__scrape_interval__: 1s, __scrape_timeout__: 1s}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the tests of export and of the dashboards share. Source tests/lib.sh first.
+# What the tests of export share. Source tests/lib.sh first.
 : "${tmp:?}" "${lndtrace:?}"
 
 # start_exporter ARGUMENT...: on a free port, leaving its address in $url and its id in $exporter.
@@ -52,14 +52,6 @@ kernel_snapshot() {
 			print nid(i), nid(i), 0, 1000000 + i, 2000000 + i, "0 1000 0 0 0 0"
 		print "end of snapshot"
 	}'
-}
-
-# queries DASHBOARD...: every query of every panel and annotation, as {where, expr} lines.
-queries() {
-	jq -c '.title as $dashboard
-		| (.panels[] | {where: .title, expr: .targets[]?.expr}),
-			(.annotations.list[] | {where: .name, expr})
-		| .where = "\($dashboard): \(.where)"' "$@"
 }
 
 # misbehave HOST/PORT REQUEST: send it, and neither read nor close. The server may hang up first.

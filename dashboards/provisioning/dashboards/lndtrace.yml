@@ -1,4 +1,4 @@
-# For /etc/grafana/provisioning/dashboards/. Copy the three dashboards to the path below.
+# For /etc/grafana/provisioning/dashboards/. Copy the dashboards to the path below.
 apiVersion: 1
 providers:
   - name: lndtrace

@@ -1,68 +1,24 @@
 #!/bin/bash
 # A real Prometheus scrapes two exporters during drills: one in the lab with eBPF, and one that
 # follows the simulator. The counts must equal what was injected, only real trouble may fire an
-# alert, and every query of the dashboards must return data.
+# alert, and the dashboards must show what liblnd measures.
 . tests/lib.sh
 . tests/monitoring/lib.sh
+. tests/monitoring/panels.sh
+. tests/monitoring/prometheus.sh
 command -v prometheus >/dev/null || skip "prometheus is not installed"
-started=$EPOCHSECONDS
+install_grafana
 
-is_taken() {
-	[[ -n $(ss -Htan "sport = :$1") ]]
-}
-
-port=$((20000 + RANDOM % 10000))
-while is_taken $port; do ((++port)); done
+port=$(free_port)
 mkdir "$tmp/shared"
-echo $port >"$tmp/shared/port"
-background tests/lab/run --forward $port --shared "$tmp/shared" --timeout 800 -- tests/monitoring/guest
+echo "$port" >"$tmp/shared/port"
+background tests/lab/run --forward "$port" --shared "$tmp/shared" --timeout 800 -- tests/monitoring/guest
 lab=$!
-
-guest_has() {
-	local status=0
-
-	[[ ! -e $tmp/shared/$1 ]] || return 0
-	! kill -0 $lab 2>/dev/null || return 1
-	wait $lab || status=$?
-	((status != 77)) || skip "the lab cannot run here"
-	fail "the guest ended with status $status before it had $1"
-}
 
 mkfifo "$tmp/pipe"
 exec 3<>"$tmp/pipe"
 start_exporter --from "$tmp/pipe"
-address=${url#http://}
-cat >"$tmp/prometheus.yml" <<END
-global: {scrape_interval: 1s, evaluation_interval: 1s}
-rule_files: [$PWD/dashboards/alerts.yml]
-scrape_configs:
-  - job_name: lndtrace
-    static_configs: [{targets: ["${address%/metrics}", "127.0.0.1:$port"]}]
-END
-background prometheus --config.file "$tmp/prometheus.yml" --storage.tsdb.path "$tmp/data" \
-	--web.listen-address 127.0.0.1:0 2>"$tmp/log"
-eventually 120 grep -q 'Server is ready' "$tmp/log"
-eventually 120 grep -q 'Listening on' "$tmp/log"
-api=http://$(sed -n 's/.*"Listening on" address=\([0-9.:]*\).*/\1/p' "$tmp/log")/api/v1
-
-# ask PATH KEY=VALUE...: leaves the answer in $tmp/answer.
-ask() {
-	local pair arguments=()
-
-	for pair in "${@:2}"; do arguments+=(--data-urlencode "$pair"); done
-	curl -sS --noproxy '*' --fail-with-body -G -o "$tmp/answer" "${arguments[@]}" "$api/$1" ||
-		fail "${*:2}: $(cat "$tmp/answer")"
-}
-
-value_is() {
-	ask query "query=$1"
-	[[ $(jq -r '[.data.result[].value[1]] | join(" ")' "$tmp/answer") == "$2" ]]
-}
-
-# counts EXPECTED SELECTOR
-counts() {
-	(eventually 120 value_is "sum($2)" "$1") || fail "$(cat "$tmp/answer")"
-}
+scrape_each_second "${url#http://}" "127.0.0.1:$port/metrics"
 
 # rose_by EXPECTED SELECTOR: and Prometheus saw it at zero first, so rate() misses nothing.
 rose_by() {
@@ -130,40 +86,13 @@ rose_by 3 'lndtrace_device_events_total{device="rxe9",event="port-err",injected=
 eventually 120 value_is "$fired" 1
 holds "$tmp/answer" '.[0].data.result[0].metric == {alertname: "LndtracePortFlapping", device: "rxe9"}'
 
-# as_grafana_would NODE: fill in the variables of the query on standard input.
-as_grafana_would() {
-	sed "s/[$]node/$1/g; s/[$]device/.*/g; s/[$]__rate_interval/10m/g; s/[$]__range/1h/g"
-}
-
-has_data() {
-	jq -e '[.data.result[].values[][1]] | any(. != "NaN")' "$tmp/answer" >/dev/null
-}
-
-echo "The dashboards' queries"
-checked=0
-while read -r where && read -r expr; do
-	ask query_range "query=$expr" "start=$started" "end=$EPOCHSECONDS" step=1
-	has_data || fail "no data for $where: $expr"
-	((++checked))
-done < <({
-	queries dashboards/node.json | as_grafana_would 'guest1|client'
-	queries dashboards/fleet.json dashboards/drill.json | as_grafana_would '.*'
-} | jq -r '.where, (.expr | gsub("\n"; " "))')
-((checked == $(grep -ch '"expr":' dashboards/*.json | paste -sd+))) || fail "only $checked queries ran"
-
-# One arm of an "or" could hide a mistyped other.
-while read -r selector; do
-	ask series "match[]=$selector"
-	[[ $(<"$tmp/answer") == *__name__* ]] || fail "no series matches $selector"
-done < <(queries dashboards/*.json | jq -r .expr | cat - dashboards/alerts.yml | as_grafana_would '.*' |
-	grep -oE 'lndtrace_[a-z_]+\{[^}]*\}' | sort -u)
-
-while read -r variable; do
-	[[ $variable =~ ^label_values\((.*),\ ([a-z]+)\)$ ]] || fail "cannot read $variable"
-	ask "label/${BASH_REMATCH[2]}/values" "match[]=${BASH_REMATCH[1]}"
-	holds "$tmp/answer" '.[0].data | any(. == "guest1" or . == "rxe0")'
-done < <(jq -r '.templating.list[] | select(.type == "query").query' dashboards/*.json | as_grafana_would guest1)
-echo "$checked queries returned data"
+echo "The dashboards"
+render "fleet,fleet,$EPOCHSECONDS" "drill,drill,$EPOCHSECONDS" "node,node,$EPOCHSECONDS,guest1|client"
+holds "$tmp/panels" 'map(select(.row == "liblnd programs only")) | length > 8 and all(.empty_queries == [])'
+holds "$tmp/panels" 'map(select(.view == "node" and (.title | test("^(NIs|Health|Messages|Throughput|Latency|Peers)$"))))
+	| length == 6 and all(.has_data)'
+holds "$tmp/panels" 'map(select(.title == "Nodes in trouble, and why").rows[] | [.Node, .Device, .Why | .text])
+	| any(. == ["guest1", "rxe9", "port errors"])'
 
 touch "$tmp/shared/flapped.checked"
 wait $lab

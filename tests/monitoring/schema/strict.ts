@@ -36,15 +36,15 @@ interface Panel<Type, Options, Custom> extends Omit<raw.Panel, 'type' | 'options
   };
 }
 
+type AnyPanel =
+  | Panel<'stat', stat.Options, never>
+  | Panel<'state-timeline', states.Options, states.FieldConfig>
+  | Panel<'table', table.Options, table.FieldConfig>
+  | Panel<'timeseries', series.Options, series.FieldConfig>;
+
 export type Dashboard = Json<
   Omit<raw.Dashboard, 'panels' | 'annotations'> & {
     annotations: { list: Annotation[] };
-    panels: Array<
-      | raw.RowPanel
-      | Panel<'stat', stat.Options, never>
-      | Panel<'state-timeline', states.Options, states.FieldConfig>
-      | Panel<'table', table.Options, table.FieldConfig>
-      | Panel<'timeseries', series.Options, series.FieldConfig>
-    >;
+    panels: Array<AnyPanel | (Omit<raw.RowPanel, 'panels'> & { panels: AnyPanel[] })>;
   }
 >;
