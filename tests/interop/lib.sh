@@ -98,13 +98,13 @@ lnet_stop() {
 	rmmod ko2iblnd
 }
 
-# lst_begin CLIENT_NID SERVER_NID: a session, with those as the groups "clients" and "servers".
+# lst_begin CLIENT_NID SERVER_NID...: a session, with those as the groups "clients" and "servers".
 lst_begin() {
 	lustre_load lnet_selftest
 	export LST_SESSION=$$
 	lst new_session --timeout 600 interop >/dev/null
 	lst add_group clients "$1" >/dev/null
-	lst add_group servers "$2" >/dev/null
+	lst add_group servers "${@:2}" >/dev/null
 }
 
 # lst_add BATCH LOOPS CONCURRENCY TEST...: such as "brw write check=full size=4k". -1 loops for ever.
