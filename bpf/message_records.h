@@ -3,21 +3,7 @@
 #ifndef BPF_MESSAGE_RECORDS_H
 #define BPF_MESSAGE_RECORDS_H
 
-#include <linux/types.h>
-
-#define MESSAGE_LAYOUTS 3
-
-/* Where a release has the parts of struct lnet_msg that are read. */
-struct message_layout {
-	__u32 target; /* the next hop: a NID, then a PID */
-	__u32 from;
-	__u32 type;
-	__u32 deadline;
-	__u32 health; /* the start of a struct message_core */
-	__u32 header;
-	__u32 nid_bytes; /* 8 for a number in host order, or 20 */
-	__u32 ni_nid;	 /* in struct lnet_ni */
-};
+#include "bpf/records.h"
 
 /* In the 20-byte form, as struct nid_bytes. */
 struct kernel_nid {
@@ -73,11 +59,19 @@ struct peek {
 	__u64 words[PEEK_BYTES / 8];
 };
 
+/* Hashed for each message, so it is short: see nid_digest(). */
 struct message_key {
-	struct kernel_nid nid;
-	struct kernel_nid peer; /* zeros once there is no room for more peers */
-	__u16 type;		/* enum message_type */
+	__u64 nid;
+	__u64 peer; /* 0 once there is no room for more peers */
+	__u16 type; /* enum message_type */
 	__u16 is_received;
+	__u32 unused;
+};
+
+struct message_totals {
+	struct op_totals totals;
+	struct kernel_nid nid;
+	struct kernel_nid peer;
 };
 
 #define MESSAGE_PEER_KEYS 32768
@@ -86,8 +80,7 @@ struct message_key {
 #define START_UNKNOWN 0
 
 struct message_state {
-	struct message_layout layouts[MESSAGE_LAYOUTS];
-	__u32 proved;	  /* 1 + the row that a message has proved, or 0 */
+	__u32 proved;	  /* the bit of the row that a message has proved, or 0 */
 	__u32 doubts;	  /* messages that probes saw, and that proved no row */
 	__u32 misfits;	  /* messages that contradict the proved row; one stops everything */
 	__u32 keys;	  /* in the map of totals */

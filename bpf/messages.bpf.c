@@ -14,11 +14,13 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
+#define DIGEST_FACTOR 0x9e3779b97f4a7c15ULL
+
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, MESSAGE_KEYS);
 	__type(key, struct message_key);
-	__type(value, struct op_totals);
+	__type(value, struct message_totals);
 } message_totals SEC(".maps");
 
 /* When each message began that may be a second old before the next walk. */
@@ -29,7 +31,7 @@ struct {
 	__type(value, __u64);
 } message_starts SEC(".maps");
 
-static const struct op_totals no_messages;
+static const struct message_totals no_messages;
 
 SEC("socket")
 int lnd_peek(void *ctx)
@@ -55,23 +57,20 @@ static __always_inline enum message_wait wait_of(__u64 flags)
 	return flags & HAS_PEER_RTRCREDIT ? WAIT_ROUTER_BUFFER : WAIT_NOT_NETWORK;
 }
 
-static __always_inline void describe(__u64 address, struct seen_message *seen)
+static __always_inline int describe(const struct message_layout *layout, __u64 *copy,
+				    struct seen_message *seen)
 {
-	const struct message_layout *layout = proved_layout(address);
-	struct message message = { 0 };
-	bool is_received;
-	bool is_sane;
+	struct message message;
+	bool is_sane =
+		read_message(layout, seen->id.address, copy, &message) && is_in_flight(&message);
+	bool is_received = !(message.flags & TX_COMMITTED);
 
-	*seen = (struct seen_message){ .id.address = address, .wait = WAIT_MISREAD };
-	if (!layout)
-		return;
-	is_sane = read_message(layout, address, &message) && is_in_flight(&message);
 	seen->id.deadline = message.deadline;
-	is_received = !(message.flags & TX_COMMITTED);
 	if (is_sane && !ni_of(&message, is_received))
 		seen->wait = WAIT_NOT_NETWORK;
 	else if (is_sane && read_ends(&message, is_received, &seen->nid, &seen->peer))
 		seen->wait = wait_of(message.flags);
+	return 0;
 }
 
 /* Visit one message. No lock is held, so it counts only if its links agree afterwards. */
@@ -80,6 +79,8 @@ int lnd_walk_step(void *ctx)
 {
 	struct list_walk *walk = &state.walk;
 	__u64 count = walk->count;
+	__u64 copy[MOST_COPIED / 8];
+	struct seen_message *seen;
 	__u64 next, back;
 
 	asm volatile("" : "+r"(count));
@@ -92,7 +93,10 @@ int lnd_walk_step(void *ctx)
 		walk->outcome = WALK_ENDED;
 		return 0;
 	}
-	describe(next, &walk->seen[count]);
+	seen = &walk->seen[count];
+	*seen = (struct seen_message){ .id.address = next, .wait = WAIT_MISREAD };
+	if (is_proved(next, copy))
+		WITH_PROVED_LAYOUT(describe, copy, seen);
 	if (!READ(&back, next + sizeof(next)) || back != walk->last)
 		return 0;
 	walk->last = next;
@@ -107,28 +111,51 @@ static __always_inline int misfit(void)
 	return 0;
 }
 
-static __always_inline bool read_probed(__u64 address, struct message *message)
+static __always_inline int doubt(void)
 {
-	const struct message_layout *layout = proved_layout(address);
-
-	if (!layout) {
-		__sync_fetch_and_add(&state.doubts, 1);
-		return false;
-	}
-	return read_message(layout, address, message) || misfit();
+	__sync_fetch_and_add(&state.doubts, 1);
+	return 0;
 }
 
-static __always_inline struct op_totals *totals_of(struct message_key *key)
+/* The NID itself, unless it is a large one. Those of one subnet never collide. */
+static __always_inline __u64 nid_digest(const struct kernel_nid *nid)
 {
-	struct op_totals *totals = bpf_map_lookup_elem(&message_totals, key);
+	const __u32 *words = nid->words;
+	__u64 digest = words[0] | (__u64)words[1] << 32;
 
-	if (totals)
-		return totals;
+	if (!(words[0] & 0xff))
+		return digest;
+	return (digest * DIGEST_FACTOR + words[2]) * DIGEST_FACTOR +
+	       (words[3] | (__u64)words[4] << 32);
+}
+
+static __always_inline struct op_totals *totals_of(const struct message *message, bool is_received,
+						   enum message_type type)
+{
+	struct message_key key = { .type = type, .is_received = is_received };
+	struct message_totals *row;
+	struct kernel_nid nid, peer;
+
+	if (!read_ends(message, is_received, &nid, &peer)) {
+		misfit();
+		return NULL;
+	}
+	key.nid = nid_digest(&nid);
+	key.peer = nid_digest(&peer);
+	row = bpf_map_lookup_elem(&message_totals, &key);
+	if (row)
+		return &row->totals;
 	if (state.keys >= MESSAGE_PEER_KEYS)
-		key->peer = (struct kernel_nid){ 0 };
-	if (!bpf_map_update_elem(&message_totals, key, &no_messages, BPF_NOEXIST))
+		key.peer = 0;
+	if (!bpf_map_update_elem(&message_totals, &key, &no_messages, BPF_NOEXIST))
 		__sync_fetch_and_add(&state.keys, 1);
-	return bpf_map_lookup_elem(&message_totals, key);
+	row = bpf_map_lookup_elem(&message_totals, &key);
+	if (!row)
+		return NULL;
+	if (key.peer)
+		row->peer = peer;
+	row->nid = nid;
+	return &row->totals;
 }
 
 /*
@@ -153,12 +180,10 @@ static __always_inline bool read_age(const struct message *message, __u64 *age)
 /* The target of a GET turns it into its reply, which alone among its receipts has a target. */
 static __always_inline bool is_answered_get(const struct message *message)
 {
-	__u32 pid;
+	const struct message_layout *layout = message->layout;
 
 	return message->type == MESSAGE_REPLY && !(message->flags & ROUTING) &&
-	       READ(&pid,
-		    message->address + message->layout->target + message->layout->nid_bytes) &&
-	       pid;
+	       *field_at(message, layout->target + layout->nid_bytes);
 }
 
 /* A GET has no payload, so its size is what it asks for. */
@@ -168,24 +193,18 @@ static __always_inline __u32 size_of(const struct message *message, bool is_rece
 
 	if (message->type == MESSAGE_GET && READ(&asked, header_tail_of(message) + GET_LENGTH_AT))
 		return asked;
-	return is_received ? message->core.wanted : message->core.length;
+	return is_received ? message->core->wanted : message->core->length;
 }
 
 static __always_inline void count_end(const struct message *message, bool is_received, bool failed)
 {
-	struct message_key key = { .type = message->type, .is_received = is_received };
+	bool is_get = is_received && is_answered_get(message);
 	struct op_totals *totals;
 	__u64 age;
 
 	if (!ni_of(message, is_received))
 		return;
-	if (!read_ends(message, is_received, &key.nid, &key.peer)) {
-		misfit();
-		return;
-	}
-	if (is_received && is_answered_get(message))
-		key.type = MESSAGE_GET;
-	totals = totals_of(&key);
+	totals = totals_of(message, is_received, is_get ? MESSAGE_GET : message->type);
 	if (!totals)
 		return;
 	if (failed) {
@@ -202,16 +221,15 @@ static __always_inline void count_end(const struct message *message, bool is_rec
 		__sync_fetch_and_add(&totals->untimed, 1);
 }
 
-/* The end of each attempt. A forwarded message comes here twice, and was received the first time.
- */
-SEC("kprobe")
-int lnd_finalize(struct pt_regs *ctx)
+/* A forwarded message ends twice, and was received the first time. */
+static __always_inline int take_end(const struct message_layout *layout, __u64 *copy, __u64 address,
+				    bool failed)
 {
-	bool failed = (__s32)PT_REGS_PARM2(ctx) != 0;
-	__u64 address = PT_REGS_PARM1(ctx);
 	struct message message;
 
-	if (!address || !read_probed(address, &message) || !is_in_flight(&message))
+	if (!read_message(layout, address, copy, &message))
+		return misfit();
+	if (!is_in_flight(&message))
 		return 0;
 	if (message.flags & TX_COMMITTED) {
 		count_end(&message, false, failed);
@@ -223,27 +241,50 @@ int lnd_finalize(struct pt_regs *ctx)
 	return 0;
 }
 
-/* Any LND's send, which a message reaches once it holds LNet's credits. */
+/* The end of each attempt, before any resend. */
 SEC("kprobe")
-int lnd_send(struct pt_regs *ctx)
+int lnd_finalize(struct pt_regs *ctx)
 {
-	struct message_key key = { 0 };
+	bool failed = (__s32)PT_REGS_PARM2(ctx) != 0;
+	__u64 address = PT_REGS_PARM1(ctx);
+	__u64 copy[MOST_COPIED / 8];
+
+	if (!address)
+		return 0;
+	if (!is_proved(address, copy))
+		return doubt();
+	return WITH_PROVED_LAYOUT(take_end, copy, address, failed);
+}
+
+static __always_inline int take_send(const struct message_layout *layout, __u64 *copy,
+				     __u64 address, __u64 ni)
+{
 	struct op_totals *totals;
 	struct message message;
 	__u64 age;
 
-	if (!read_probed(PT_REGS_PARM3(ctx), &message))
-		return 0;
-	if (!(message.flags & TX_COMMITTED) || message.core.tx_ni != PT_REGS_PARM1(ctx) ||
-	    !read_ends(&message, false, &key.nid, &key.peer))
+	if (!read_message(layout, address, copy, &message) || !(message.flags & TX_COMMITTED) ||
+	    message.core->tx_ni != ni)
 		return misfit();
-	key.type = message.type;
-	totals = totals_of(&key);
+	totals = totals_of(&message, false, message.type);
 	if (!totals)
 		return 0;
-	if (message.core.retries)
+	if (message.core->retries)
 		__sync_fetch_and_add(&totals->resent, 1);
 	if (read_age(&message, &age))
 		add_measure(totals, OP_CREDIT_WAIT, age);
 	return 0;
+}
+
+/* Any LND's send, which a message reaches once it holds LNet's credits. */
+SEC("kprobe")
+int lnd_send(struct pt_regs *ctx)
+{
+	__u64 address = PT_REGS_PARM3(ctx);
+	__u64 ni = PT_REGS_PARM1(ctx);
+	__u64 copy[MOST_COPIED / 8];
+
+	if (!is_proved(address, copy))
+		return doubt();
+	return WITH_PROVED_LAYOUT(take_send, copy, address, ni);
 }

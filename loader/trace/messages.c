@@ -9,24 +9,13 @@
 #include "util/units.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define REPORT_PERIOD LND_SEC
 #define MOST_DOUBTS   256 /* messages that may pass the probes without proving a layout */
 
 #define NOT_CONFIGURED "LNet is not configured"
 #define STATE_ALONE    "; only LNet's state is known"
-
-/* clang-format off */
-static const struct message_layout layouts[MESSAGE_LAYOUTS] = {
-	/* target, from, type, deadline, health, header, nid_bytes, ni_nid */
-	{ 32, 56, 64,  88,  96, 368,  8, 56 }, /* 2.12 */
-	{ 32, 76, 96, 144, 152, 432, 20, 56 }, /* 2.15 to 2.17 */
-	{ 32, 76, 96, 144, 168, 448, 20, 56 }, /* after 2.17 */
-};
-/* clang-format on */
 
 struct messages {
 	struct emitter *out;
@@ -104,7 +93,6 @@ static int load_programs(struct messages *messages, struct lnd_error *why)
 
 	if (err)
 		return err;
-	memcpy(programs->state->layouts, layouts, sizeof(layouts));
 	messages->lists = (struct lists){ .programs = programs };
 	return lists_locate(&messages->lists, why);
 }
@@ -219,36 +207,6 @@ void messages_tend(struct messages *messages)
 uint64_t messages_due(const struct messages *messages)
 {
 	return messages->programs.state ? messages->walk_due : LND_NEVER;
-}
-
-/* Whether a message has stood still through all the @walks that a look has made. */
-static bool is_undecided(const struct messages *messages, uint32_t walks)
-{
-	TABLE_FOR_EACH(struct flight, flight, &messages->flights.all)
-		if (!flight->is_gone && flight->wait != WAIT_NOT_NETWORK &&
-		    flight->still + 1 >= walks)
-			return true;
-	return messages->unproved_walks && !messages->programs.state->proved;
-}
-
-int messages_look(struct messages *messages, struct lnd_error *why)
-{
-	uint32_t walks = 0;
-
-	do {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-
-		for (; now < messages->walk_due; now = clock_ns(CLOCK_MONOTONIC))
-			poll(NULL, 0, (int)((messages->walk_due - now) / LND_MSEC) + 1);
-		messages_tend(messages);
-	} while (++walks <= STALL_WALKS && messages->is_watching && is_undecided(messages, walks));
-	if (!messages->is_watching)
-		return lnd_fail(why, messages->missing ? -ENOTSUP : -ENOENT, "%s",
-				messages->problem.text);
-	if (!messages->stalls.all.count &&
-	    messages->flights.known_at + 2 * WALK_PERIOD < messages->walk_due)
-		return lnd_fail(why, -EAGAIN, "not every message in flight could be read");
-	return (int)messages->stalls.all.count;
 }
 
 void messages_finish(struct messages *messages)

@@ -24,9 +24,6 @@ uint64_t messages_due(const struct messages *messages);
 /* Call it then, and whenever a module may have come or gone. */
 void messages_tend(struct messages *messages);
 
-/* As tracer_look_for_stalls(). */
-int messages_look(struct messages *messages, struct lnd_error *why);
-
 /* Report the last of the histograms. Only closing may follow. */
 void messages_finish(struct messages *messages);
 

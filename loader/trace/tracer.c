@@ -316,15 +316,6 @@ int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context)
 	return tracer->out.err;
 }
 
-int tracer_look_for_stalls(struct tracer *tracer, tracer_sink sink, void *context,
-			   struct lnd_error *why)
-{
-	if (!tracer->messages)
-		return lnd_fail(why, -ENOTSUP, "the kernel is not traced");
-	emitter_start(&tracer->out, sink, context);
-	return messages_look(tracer->messages, why);
-}
-
 int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context)
 {
 	emitter_start(&tracer->out, sink, context);

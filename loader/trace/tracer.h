@@ -65,14 +65,6 @@ typedef int (*tracer_sink)(const struct lnd_event *ev, void *context);
 /* Deliver a bounded batch of what is ready, without blocking. Returns 0, or @sink's error. */
 int tracer_drain(struct tracer *tracer, tracer_sink sink, void *context);
 
-/*
- * Look for stalls in the kernel's LNet, which takes up to 2 s if a message is slow to move, and
- * give @sink a stall event for each. Returns how many there are; -ENOENT if LNet is not running;
- * or another errno, with @why, if it cannot be told. For a tracer that is not drained.
- */
-int tracer_look_for_stalls(struct tracer *tracer, tracer_sink sink, void *context,
-			   struct lnd_error *why);
-
 /* Detach, then deliver all that is left, with the last "lost" events. Only closing may follow. */
 int tracer_finish(struct tracer *tracer, tracer_sink sink, void *context);
 

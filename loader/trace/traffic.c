@@ -133,18 +133,21 @@ void traffic_list_starts(struct traffic *traffic, struct flights *flights, uint6
 }
 
 static void report_series(struct traffic *traffic, const struct message_key *key,
-			  const struct op_totals *totals)
+			  const struct message_totals *row)
 {
+	const struct op_totals *totals = &row->totals;
 	struct series *series = table_get(&traffic->series, key);
 	struct lnd_event ev;
 	lnd_nid_t nid;
 
 	if (!series || !memcmp(&series->totals, totals, sizeof(*totals)))
 		return;
+	/* A new row gets its NIDs just after it is made, the NI's last. */
+	if (!nid_from_kernel(&row->nid, &nid))
+		return;
 	lnd_event_init(&ev, LND_EV_OP_STATS);
-	if (nid_from_kernel(&key->nid, &nid))
-		LND_EVENT_SET(&ev, nid, nid);
-	if (nid_from_kernel(&key->peer, &nid))
+	LND_EVENT_SET(&ev, nid, nid);
+	if (nid_from_kernel(&row->peer, &nid))
 		LND_EVENT_SET(&ev, peer, nid);
 	LND_EVENT_SET(&ev, direction, key->is_received ? LND_DIR_RECEIVED : LND_DIR_SENT);
 	LND_EVENT_SET_TEXT(&ev, op, type_names[key->type]);
@@ -154,13 +157,13 @@ static void report_series(struct traffic *traffic, const struct message_key *key
 void traffic_report(struct traffic *traffic)
 {
 	int fd = traffic->programs->totals_fd;
-	struct op_totals totals;
+	struct message_totals row;
 	struct message_key key;
 
 	for (size_t i = 0; i < MESSAGE_KEYS && !bpf_map_get_next_key(fd, i ? &key : NULL, &key);
 	     i++)
-		if (bpf_map_lookup_elem(fd, &key, &totals) == 0)
-			report_series(traffic, &key, &totals);
+		if (bpf_map_lookup_elem(fd, &key, &row) == 0)
+			report_series(traffic, &key, &row);
 }
 
 void traffic_probe_status(const struct traffic *traffic, size_t index, struct hook_status *out)
