@@ -17,18 +17,19 @@ carried() {
 }
 
 for stall in tests/data/messages/*-stall.jsonl; do
-	release=${stall%-stall.jsonl}
 	sed '/"event":"stall"/q' "$stall" >"$tmp/stalled"
 	expect 0 "$lndtrace" top --json --from "$tmp/stalled"
 	holds "$tmp/out" 'map(select(.type == "peer"))[0] | .peer == "198.51.100.2@o2ib1" and .trouble == "stall"'
 	expect 0 "$lndtrace" top --json --from "$stall"
 	holds "$tmp/out" 'any(.type == "peer") and all(.trouble != "stall")'
+done
 
-	expect 0 "$lndtrace" export --once --from "$release-ops.jsonl"
+for ops in tests/data/messages/*-ops.jsonl; do
+	expect 0 "$lndtrace" export --once --from "$ops"
 	carried sent $((40 * 65536))
 	carried received $((30 * 131072))
 	for nid in 192.0.2.1@o2ib 198.51.100.1@tcp; do
 		sent=$(sum_of "^lndtrace_operation_size_bytes_count.*nid=\"$nid\"")
-		holds "$release-lnetctl.jsonl" "any(.lnetctl.nid == \"$nid\" and .sent == $sent)"
+		holds "${ops%ops.jsonl}lnetctl.jsonl" "any(.lnetctl.nid == \"$nid\" and .sent == $sent)"
 	done
 done
