@@ -348,10 +348,16 @@ bool accounts_for(const struct explainer *explainer, const struct incident *root
 	if (is_rail(root->id))
 		return rank != RANK_ALONE && rail_accounts_for(root, effect) &&
 		       !has_moved_on(explainer, root, effect);
+	if (effect->id == D_NI_REMOVED)
+		return is_refusal(root) ?
+			       root->far == effect->key.node :
+			       same_node(root, effect) && has_flag(root, STOPS_NODE | STARTUP) &&
+				       is_during(effect, root);
 	if (has_flag(effect, STARTUP) || effect->id == D_OUT_OF_MEMORY)
 		return accounts_for_startup(root, effect) ||
 		       (root->id == effect->id && is_same_trouble(explainer, root, effect));
-	if (has_flag(root, STOPS_NODE) && effect->far == root->key.node && rank != RANK_ALONE &&
+	if (has_flag(root, STOPS_NODE) && effect->far == root->key.node &&
+	    (root->id != D_NI_REMOVED || root->nid == effect->peer) && rank != RANK_ALONE &&
 	    (rank <= RANK_PATH || is_refusal(effect)))
 		return is_during(effect, root);
 	if (effect->id == D_ROUTE_DOWN)

@@ -439,6 +439,9 @@ enum diagnosis_id diagnose_event(const struct lnd_event *ev)
 		/* It is the address to dial from that could not be bound. */
 		return error_of(ev) == EADDRNOTAVAIL && is_from_log(ev) ? D_OWN_ADDR_GONE :
 									  D_NO_ADDRESS;
+	case LND_EV_NI_DOWN:
+		return is_from_log(ev) && !strcmp(cause_of(ev), "removed") ? D_NI_REMOVED :
+									     diagnose_by_cause(ev);
 	case LND_EV_STALL:
 		return diagnose_stall(ev);
 	case LND_EV_QUEUE_ERROR:

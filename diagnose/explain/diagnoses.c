@@ -163,6 +163,10 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 		"LNet's shutdown on {place} is stuck, waiting for {holdout} to fall out of use.",
 		"Something still holds a message or a connection there. See that nothing of Lustre is mounted ('lctl dl'), and let LNet's timeouts pass. If the lines go on, only a restart of the node ends it." },
 
+	[D_NI_REMOVED] = { .cause = "lnet-down", WARNING, RANK_CAUSE, SIDE_LOCAL, STATE | STOPS_NODE,
+		"LNet on {place} was stopped, or gave up {own_nid}, and nothing here shows it starting again.",
+		"If that was not meant, start it with 'systemctl start lnet'." },
+
 	[D_OWN_ADDR_GONE] = { .cause = "addr-lost", ERROR, RANK_CAUSE, SIDE_LOCAL, FOLLOWS_RAIL,
 		"{node} cannot dial {peer}: its own IP address on that net is gone.",
 		"Find what manages the interface (NetworkManager, DHCP), and give it a fixed address." },
@@ -410,7 +414,7 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 	[D_RECOVERY] = { .cause = "ni-recovery", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, LOSES_PEER,
 		"After failed sends, LNet on {node} is trying to recover {patient}[ ({error})][, whose health is {health} of 1000].",
 		"See the health values in 'lnetctl net show -v 3' and 'lnetctl peer show --nid {peer_nid} -v 3'. Always name one peer: listing all can crash Lustre 2.16 and 2.17." NETERROR,
-		{ "no-listener", "link-down", "path-loss" } },
+		{ "no-listener", "link-down", "device-fatal", "path-loss" } },
 	[D_FAILOVER] = { .cause = "failover", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, 0,
 		"Traffic from {node} to {peer} moved to another rail[ ({cause})].",
 		"Check the rail that it left.",

@@ -37,7 +37,7 @@ static bool undoes(const struct incident *back, const struct incident *loss)
 	if (back->id == D_ROUTE_BACK)
 		return loss->id == D_ROUTE_DOWN && back->peer == loss->peer &&
 		       MAY_SHARE(back, loss, net);
-	return is_rail(loss->id) && rails_match(loss, back);
+	return (is_rail(loss->id) || loss->id == D_NI_REMOVED) && rails_match(loss, back);
 }
 
 static void end(struct incident *incident, const struct incident *back, struct moment when)
@@ -102,6 +102,9 @@ static bool end_losses(struct replay *replay, const struct incident *back)
 	for (size_t i = 0; i < replay->count; i++) {
 		struct incident *loss = replay->latest[i];
 
+		if (back->id == D_NI_ADDED && loss->id != D_NI_REMOVED &&
+		    loss->first.ns == back->first.ns)
+			continue;
 		if (!loss->ended && undoes(back, loss)) {
 			end(loss, back, back->first);
 			ended = true;
@@ -112,7 +115,7 @@ static bool end_losses(struct replay *replay, const struct incident *back)
 
 /*
  * syslog gives whole seconds, so changes can share an instant. What was down before it came back
- * first; what was up was lost first. An NI is added before anything can happen to it.
+ * first; what was up was lost first. An NI is added before it can fail.
  */
 static void play_instant(struct replay *replay, struct incident **changes, size_t count)
 {
@@ -127,7 +130,7 @@ static void play_instant(struct replay *replay, struct incident **changes, size_
 
 		if (!has_flag(back, RECOVERY))
 			continue;
-		if (!back->ended && back->id != D_NI_ADDED)
+		if (!back->ended)
 			end_losses(replay, back);
 		latest = latest_of(replay, back);
 		if (latest)
@@ -264,7 +267,8 @@ int incidents_end(struct explainer *explainer)
 			    back->first.ns >= incident->last.ns ? back->first : back->last);
 	}
 	FOR_EACH_INCIDENT(incident, explainer)
-		if (has_flag(incident, RECOVERY))
+		if (has_flag(incident, RECOVERY) ||
+		    (incident->id == D_NI_REMOVED && incident->ended))
 			incident->count = 0;
 	return 0;
 }

@@ -40,12 +40,24 @@ void question_choose(struct explainer *explainer)
 			root_of(incident)->wanted = true;
 }
 
-/* A driver's line, or Lustre's routine, says nothing of how LNet fares. */
+static bool is_because(const struct lnd_event *ev, const char *cause)
+{
+	return LND_EVENT_HAS(ev, cause) && !strcmp(ev->cause, cause);
+}
+
+/*
+ * A driver's line, or Lustre's routine, says nothing of how LNet fares. Nor do the lines of its
+ * start: a stock node that reaches no peer logs those, and no more.
+ */
 static bool shows_lnet(const struct lnd_event *ev)
 {
-	return !LND_EVENT_HAS(ev, source) || ev->source != LND_SOURCE_LOG ||
-	       (ev->kind > LND_EV_ADDR_CHANGE && ev->kind != LND_EV_DEVICE_WARNING &&
-		ev->kind != LND_EV_LUSTRE_MESSAGE && ev->kind != LND_EV_HOST_INFO);
+	if (!LND_EVENT_HAS(ev, source) || ev->source != LND_SOURCE_LOG)
+		return true;
+	if (ev->kind == LND_EV_HOST_INFO)
+		return is_because(ev, "mounted");
+	return ev->kind > LND_EV_ADDR_CHANGE && ev->kind != LND_EV_DEVICE_WARNING &&
+	       ev->kind != LND_EV_LUSTRE_MESSAGE && !is_because(ev, "added") &&
+	       !is_because(ev, "notice") && !is_because(ev, "advice");
 }
 
 void question_note(struct explainer *explainer, const struct node *node, const struct lnd_event *ev)
