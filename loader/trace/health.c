@@ -31,13 +31,20 @@ static bool is_ni_health(const struct health_record *record, uint32_t index)
 	       record->words[index + 1] <= 1;
 }
 
+/* A peer NI on a net that this node lacks has NULL there. */
+static bool is_net_pointer(const struct health_record *record, uint32_t index)
+{
+	return is_pointer(record, index) ||
+	       (index % 2 == 0 && !record->words[index] && !record->words[index + 1]);
+}
+
 /* A pointer to its net comes before its NID. Returns 0 if @index is not a peer NI's health. */
 static lnd_nid_t peer_with_health(const struct health_record *record, uint32_t index)
 {
 	struct nid_bytes bytes;
 	lnd_nid_t nid;
 
-	if (index < PEER_NID_BEFORE + 2 || !is_pointer(record, index - PEER_NID_BEFORE - 2))
+	if (index < PEER_NID_BEFORE + 2 || !is_net_pointer(record, index - PEER_NID_BEFORE - 2))
 		return 0;
 	memcpy(&bytes, &record->words[index - PEER_NID_BEFORE], sizeof(bytes));
 	/* Only a NID of a known type can be read back from its text. */

@@ -121,6 +121,35 @@ static void an_nis_nid_is_found_in_any_form_or_left_out(void **state)
 		    "ni-down\nni-down " LARGE "\nni-up " LARGE " timed\nni-down rxe0 " CLIENT "\n");
 }
 
+static void fall(struct bench *b, enum hook_id hook, union any_record record, size_t at)
+{
+	record.health.words[at / 4] = 900;
+	record.health.fell_from[at / 4] = HEALTH_MOST;
+	take(b, hook, &record);
+}
+
+/* The offsets are those in the debug information of 2.15.8 and 2.17.0. */
+static void a_health_is_believed_only_beside_the_right_neighbours(void **state)
+{
+	struct nid_bytes client = nid_to_bytes(nid_of(CLIENT)), far = nid_to_bytes(nid_of(LARGE));
+	union any_record ni = { .health = { .words = { 0 } } }, peer = ni;
+	struct bench *b = *state;
+
+	memcpy(&peer.health.words[200 / 4], &far, sizeof(far));
+	fall(b, HOOK_REMOTE_FAILURE, peer, 224);
+	fall(b, HOOK_REMOTE_FAILURE, peer, 220);
+	assert_told(b, "health " LARGE " remote-failure 900\nhealth remote-failure\n");
+
+	memcpy(&ni.health.words[56 / 4], &client, sizeof(client));
+	ni.health.words[292 / 4] = ni.health.words[300 / 4] = 0xffff8880;
+	ni.health.words[412 / 4] = ni.health.words[420 / 4] = 0xffff8880;
+	fall(b, HOOK_LOCAL_FAILURE, ni, 276);
+	fall(b, HOOK_LOCAL_FAILURE, ni, 396);
+	fall(b, HOOK_LOCAL_FAILURE, ni, 320);
+	assert_told(b, "health rxe0 " CLIENT " local-failure 900\n"
+		       "health rxe0 " CLIENT " local-failure 900\nhealth local-failure\n");
+}
+
 static void see_status(struct bench *b, enum tri status, enum tri on_router)
 {
 	b->nis[0].status = b->nis[1].status = status;
@@ -205,6 +234,7 @@ static void a_completion_error_names_no_rail_where_its_net_has_two(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_health_is_believed_only_beside_the_right_neighbours),
 		TEST(an_nis_nid_is_found_in_any_form_or_left_out),
 		TEST(before_2_16_a_tcp_ni_follows_its_status_except_on_a_router),
 		TEST(the_table_of_routes_has_the_last_word),
