@@ -42,12 +42,13 @@ groups:
           ) unless on (host) host:lndtrace_faults:recent15m > 0
 
       # The same, with the peer's host as the suspect, or its NID if it runs no exporter.
+      # "other" stands for different peers on each node.
       - record: host_peer:lndtrace_trouble:named
         expr: |
           (
             host_peer:lndtrace_trouble:recent5m * on (peer) group_left (suspect)
               group by (peer, suspect) (label_replace(nid:lndtrace_owner:timestamp, "peer", "$1", "nid", "(.*)"))
-            or on (host, peer, why) label_replace(host_peer:lndtrace_trouble:recent5m, "suspect", "$1", "peer", "(.*)")
+            or on (host, peer, why) label_replace(host_peer:lndtrace_trouble:recent5m{peer!="other"}, "suspect", "$1", "peer", "(.*)")
           ) unless on (suspect) label_replace(host:lndtrace_faults:recent15m > 0, "suspect", "$1", "host", "(.*)")
 
       - record: host_suspect:lndtrace_trouble:named

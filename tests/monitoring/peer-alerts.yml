@@ -13,6 +13,7 @@ tests:
       - {series: 'lndtrace_peer_stalls_total{host="c1",peer="9@o2ib"}', values: 7x30}
       - {series: 'lndtrace_peer_stalls_total{host="c2",peer="2@o2ib"}', values: _x5 1x25}
       - {series: 'lndtrace_peer_stalled_messages{host="c2",peer="2@o2ib",cause="lnd"}', values: _x5 8 stale}
+      - {series: 'lndtrace_peer_stalls_total{host="c1",peer="other"}', values: 0x4 1x25}
       - {series: 'lndtrace_peer_credits{host="busy",peer="9@o2ib"}', values: -500x30}
       - {series: 'lndtrace_peer_stalls_total{host="drill",peer="3@o2ib"}', values: 0x4 1x25}
       - {series: 'lndtrace_faults_total{host="drill",fault="blackhole"}', values: 0x4 1x30}

@@ -1,9 +1,25 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-# Healthy traffic that overfills both rails is no stall, for LAB_SATURATION_SECONDS (600).
+# Healthy traffic that overfills both rails is no stall and no alert, for LAB_SATURATION_SECONDS (600).
 . tests/interop/messages.sh
+. tests/interop/watched.sh
 seconds=${LAB_SATURATION_SECONDS:-600}
-in_lab_with_lustre --guests 2 --timeout $((seconds + 300))
+
+# Silence proves something only if Prometheus saw the queues, and that stalls were looked for.
+all_was_quiet() {
+	counts 2 'group by (host) (lndtrace_stalls_total)'
+	counts 1 'group(min_over_time(lndtrace_peer_credits[1h]) < 0)'
+	no_alert_has_fired
+}
+
+if [[ -z ${LAB_GUEST:-} ]]; then
+	watch_lab 2 --timeout $((seconds + 300))
+	at started counts 2 up
+	at saturated all_was_quiet
+	wait "$lab"
+	exit
+fi
+in_lab_with_lustre --guests 2
 
 # Its fewest credits were negative: messages had to queue.
 peer_was_overfilled() {
@@ -31,7 +47,9 @@ saturate() {
 
 start_both 'o2ib(rail0) o2ib1(rail1)'
 watch_messages events
-lab-barrier watching
+export_to_host --ops
+host_checks started
 on_guest 1 saturate
+host_checks saturated
 stop_watcher events
 lacks "$tmp/events" '"stall"|message-walk'
