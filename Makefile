@@ -130,6 +130,10 @@ $(B)/liblnd-preload.so: $(call objects,$(PRELOAD_SRC))
 	$(call say,LINK)
 	$(Q)$(LINK) -shared $^ -ldl -o $@
 
+$(B)/tests/libbpf-shim.so: $(call objects,tests/shims/libbpf.c)
+	$(call say,LINK)
+	$(Q)mkdir -p $(@D) && $(LINK) -shared $^ -ldl -o $@
+
 $(B)/lndtrace: $(call objects,$(CLI_SRC)) $(B)/libtool.a $(B)/liblnd.a
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(TOOL_LIBS) -o $@
@@ -154,7 +158,7 @@ demo: all lab
 unit: $(UNIT)
 	@tests/run $(UNIT)
 
-test-programs: all $(UNIT) $(EXAMPLES) $(TEST_PROGRAMS)
+test-programs: all $(UNIT) $(EXAMPLES) $(TEST_PROGRAMS) $(B)/tests/libbpf-shim.so
 
 asan-programs: need-test $(SKELETONS)
 	@$(MAKE) FLAVOUR=asan build/asan/lndtrace $(call in_flavour,asan,$(UNIT))
@@ -186,7 +190,7 @@ $(call objects,$(wildcard tests/bench/*.c)): | need-bench
 bench: all lab need-bench $(BENCHMARKS) $(TEST_PROGRAMS)
 	@LUSTRE='$(LUSTRE)' tests/bench/run $(BENCH)
 
-interop: all lab need-test $(TEST_PROGRAMS)
+interop: all lab need-test $(TEST_PROGRAMS) $(B)/tests/libbpf-shim.so
 	@LUSTRE='$(LUSTRE)' tests/interop/run
 
 corpus: all lab need-test

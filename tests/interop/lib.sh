@@ -41,6 +41,15 @@ lustre_series() {
 	lustre_kernel | cut -d. -f1,2
 }
 
+lustre_version() {
+	sed -n 's/^#define PACKAGE_VERSION "\(.*\)"/\1/p' "$LUSTRE/config.h"
+}
+
+# lustre_is_before RELEASE
+lustre_is_before() {
+	! printf '%s\n' "$1" "$(lustre_version)" | sort -VC
+}
+
 # in_lab_with_lustre [OPTION]...: as in_lab, with lnetctl and lst on the path.
 in_lab_with_lustre() {
 	local series
@@ -70,11 +79,12 @@ lustre_load() {
 	[[ -e /sys/module/$1 ]] || insmod "$module" "${@:2}"
 }
 
-# LNet itself, with no net, and its network errors in dmesg.
+# lnet_load [PARAMETER=VALUE]...: LNet itself, with no net, and its network errors in dmesg.
+# shellcheck disable=SC2120 # few cases give any
 lnet_load() {
 	modprobe sunrpc
 	lustre_load libcfs
-	lustre_load lnet
+	lustre_load lnet "$@"
 	echo +neterror >/sys/kernel/debug/lnet/printk
 }
 
@@ -89,6 +99,12 @@ lnet_start() {
 		interface=${net#*(}
 		lnetctl net add --net "${net%(*}" --if "${interface%)}" --skip-mr-route-setup
 	done
+}
+
+# lnet_connect NID: before 2.16, a message that waits for its connection has no deadline yet, so
+# ko2iblnd's next look for timeouts, every few seconds, fails it (LU-16184). Try until one is up.
+lnet_connect() {
+	eventually 60 lnetctl ping "$1" >/dev/null
 }
 
 # Unload ko2iblnd too, so that the next lnet_start can give it other parameters.

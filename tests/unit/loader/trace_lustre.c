@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Lustre's records to events, in orders and forms that are hard to cause. */
+/* Lustre's records to events: some kept from real releases, and some that are hard to cause. */
 #include "loader/trace/lustre.h"
 #include "model/event.h"
 #include "tests/support/test.h"
@@ -94,6 +94,55 @@ static void take(struct bench *b, enum hook_id hook, union any_record *record)
 		nis_take_port(&b->lustre.nis, &record->port);
 	else
 		lustre_take(&b->lustre, &record->head);
+}
+
+/* The records of one sort, as tests/shims/libbpf.c wrote them. */
+static void replay(struct bench *b, const char *release, const char *sort, enum hook_id hook)
+{
+	union any_record record = { 0 };
+	char line[4096];
+	FILE *file;
+
+	snprintf(line, sizeof(line), "tests/data/records/lustre-%s.txt", release);
+	file = fopen(line, "re");
+	assert_non_null(file);
+	while (fgets(line, sizeof(line), file)) {
+		uint8_t *byte = (uint8_t *)&record + sizeof(record.head);
+
+		if (strncmp(line, sort, strlen(sort)) != 0)
+			continue;
+		for (const char *hex = line + strlen(sort) + 1; *hex != '\n'; hex += 2)
+			*byte++ = strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+		take(b, hook, &record);
+	}
+	fclose(file);
+}
+
+static void check_release(struct bench *b, const char *release, const char *remote_fall)
+{
+	replay(b, release, "local", HOOK_LOCAL_FAILURE);
+	assert_told(b, "health rxe0 " CLIENT " local-failure 900\n");
+	replay(b, release, "remote", HOOK_REMOTE_FAILURE);
+	assert_told(b, remote_fall);
+	replay(b, release, "message", HOOK_LUSTRE_MESSAGE);
+	assert_non_null(strstr(b->told, "completion-error rxe0 " CLIENT " " GATEWAY
+					" send retry-exceeded\n"));
+	assert_non_null(strstr(b->told, "route-down o2ib9 " GATEWAY "\n"));
+	assert_non_null(strstr(b->told, "route-up o2ib9 " GATEWAY " timed\n"));
+	b->told[0] = '\0';
+	replay(b, release, "port", HOOK_LUSTRE_PORT);
+	replay(b, release, "link", HOOK_LUSTRE_LINK);
+	assert_told(b, "ni-down rxe0 " CLIENT "\nni-up rxe0 " CLIENT " timed\n");
+}
+
+static void lustre_2_15s_records_tell_its_failures(void **state)
+{
+	check_release(*state, "2.15.8", "health " GATEWAY " remote-failure 999\n");
+}
+
+static void lustre_2_17s_records_tell_its_failures(void **state)
+{
+	check_release(*state, "2.17.0", "health " GATEWAY " remote-failure 900\n");
 }
 
 static void set_link(struct bench *b, bool fatal, size_t at, const void *nid, size_t size)
@@ -234,6 +283,8 @@ static void a_completion_error_names_no_rail_where_its_net_has_two(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(lustre_2_15s_records_tell_its_failures),
+		TEST(lustre_2_17s_records_tell_its_failures),
 		TEST(a_health_is_believed_only_beside_the_right_neighbours),
 		TEST(an_nis_nid_is_found_in_any_form_or_left_out),
 		TEST(before_2_16_a_tcp_ni_follows_its_status_except_on_a_router),
