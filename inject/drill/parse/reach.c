@@ -88,8 +88,8 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 		return -EINVAL;
 	if (host && nid && !nid_parse(nid->text, &value, NULL) &&
 	    !drill_host_is_of(host->text, drill_node_with(drill, value, &member, &rail)->name))
-		return yaml_fail(map, why, "%s is not a NID of %s; name it as the 'peer'", nid->text,
-				 host->text);
+		return yaml_fail(map, why, "%s is not a NID of %s; name it as the 'peer'",
+				 nid->text, host->text);
 	if (owner && !owner->ops->is_in_reach && !drill_pattern_term(pattern, LND_FIELD_source))
 		return yaml_fail(map, why,
 				 "%s is external, and its events are out of this machine's sight; "

@@ -55,8 +55,9 @@ static void judge_step(struct run *run, const struct drill_step *step)
 	enum step_outcome outcome = steps_outcome(run, step);
 	struct drill_check *check;
 
-	if (step->optional || (outcome == STEP_HAPPENED && (!is_judged_by_traffic_alone(run->drill) ||
-							    meets_traffic(run, step))))
+	if (step->optional ||
+	    (outcome == STEP_HAPPENED &&
+	     (!is_judged_by_traffic_alone(run->drill) || meets_traffic(run, step))))
 		return;
 	check = add_miss(run, "no-fault", step->line, "every step's fault happens");
 	if (outcome == STEP_HAPPENED)

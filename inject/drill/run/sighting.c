@@ -65,8 +65,8 @@ static void note_terms(struct sighting *s, const struct drill_pattern *pattern,
 		if (is_fixed_name(term->field) && strcmp(text, term->text) != 0)
 			guess_offer(&guess, text);
 		if (guess.best)
-			snprintf(s->misspelt, sizeof(s->misspelt), "%.40s, where the drill has %.32s",
-				 text, term->text);
+			snprintf(s->misspelt, sizeof(s->misspelt),
+				 "%.40s, where the drill has %.32s", text, term->text);
 	}
 }
 
@@ -150,8 +150,8 @@ static void judge_absence(const struct sighting *s, const struct drill_pattern *
 		if (s->keys_seen >> i & 1 || is_usual_key(pattern->kind, field))
 			continue;
 		check->verdict = DRILL_MISSED;
-		check_say(check, ", but %s came, and has no '%s'; docs/events.md gives its keys", kind,
-			  field->key);
+		check_say(check, ", but %s came, and has no '%s'; docs/events.md gives its keys",
+			  kind, field->key);
 	}
 	if (*s->misspelt) {
 		check->verdict = DRILL_MISSED;
