@@ -4,11 +4,20 @@
 . tests/interop/lib.sh
 . tests/lab/watch.sh
 
-# start_both 'NET(INTERFACE)...'
-start_both() {
-	lnet_start "$1"
+# A first connection may truly stall, or fail, so they are made before anything is watched.
+connect_both_rails() {
+	eventually 60 lnetctl discover 192.0.2.2@o2ib >/dev/null
+	eventually 60 lnetctl ping --source 198.51.100.1@o2ib1 198.51.100.2@o2ib1 >/dev/null
+	lst_begin 192.0.2.1@o2ib 192.0.2.2@o2ib
+	lst_add warm 8 4 brw write size=64k
+	lst_run warm
+}
+
+start_on_two_rails() {
+	lnet_start 'o2ib(rail0) o2ib1(rail1)'
 	lustre_load lnet_selftest
 	lab-barrier started
+	on_guest 1 connect_both_rails
 }
 
 # watch_messages NAME [OPTION]...: as on RHEL 8, where no module has BTF.

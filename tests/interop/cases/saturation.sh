@@ -30,8 +30,6 @@ peer_was_overfilled() {
 saturate() {
 	local before
 
-	lnetctl discover 192.0.2.2@o2ib >/dev/null
-	lst_begin 192.0.2.1@o2ib 192.0.2.2@o2ib
 	lst_add bulk -1 32 brw read size=256k
 	lst_add small -1 64 ping
 	lst run bulk >/dev/null
@@ -45,7 +43,7 @@ saturate() {
 	peer_was_overfilled 198.51.100.2@o2ib1
 }
 
-start_both 'o2ib(rail0) o2ib1(rail1)'
+start_on_two_rails
 watch_messages events
 export_to_host --ops
 host_checks started
