@@ -161,7 +161,8 @@ static bool rail_accounts_for_far_end(const struct incident *root, const struct 
 	const struct node *node = root->key.node;
 
 	if (effect->far != node)
-		return false;
+		return relays(root, effect) && times_compare(root, effect) &&
+		       effect->first.ns <= root->first.ns + LUSTRE_LAG;
 	if (!root->nid)
 		return times_compare(root, effect) && root->was_up && began_with(effect, root);
 	return has_flag(effect, END_TO_END) ||
@@ -200,14 +201,14 @@ static bool lies_on_route(const struct incident *root, const struct incident *ef
 		return false;
 	if (!goal && !same_node(root, effect) && effect->key.node->nid_count)
 		goal = effect->key.node->nids[0];
-	if (!goal || !root->peer || node_is_on_net(node, nid_net(goal)))
+	if (!goal || goal == LND_NID_LO || !root->peer || node_is_on_net(node, nid_net(goal)))
 		return false;
 	if (root->id == D_ROUTE_DOWN)
 		return is_net(root, goal);
 	if (root->id == D_GATEWAY_NOT_ROUTING || root->id == D_NO_ROUTE)
 		return root->id != D_NO_ROUTE || nid_net(root->peer) == nid_net(goal);
 	return diagnosis_of(root)->rank >= RANK_PATH && nid_net(root->peer) != nid_net(goal) &&
-	       (root->far ? root->far->routes : node->nid_count && !node->serves);
+	       (root->far ? root->far->routes : !node->serves);
 }
 
 /* An eviction is the client's story, whichever server tells it. */
@@ -225,6 +226,13 @@ static bool is_same_eviction(const struct incident *root, const struct incident 
 static bool is_within_reach(const struct explainer *explainer, const struct incident *root,
 			    const struct incident *effect)
 {
+	if (!same_node(root, effect) && (root->peer == LND_NID_LO || effect->peer == LND_NID_LO))
+		return false;
+	/* Whoever lost the client, as its router may have, saw why it was evicted. */
+	if (effect->id == D_EVICTED && effect->key.role == ROLE_LISTENER && effect->peer &&
+	    diagnosis_of(root)->rank == RANK_PATH && root->peer == effect->peer &&
+	    times_compare(root, effect))
+		return true;
 	if (root->id == D_EVICTED && effect->id == D_EVICTED)
 		return is_same_eviction(root, effect);
 	if (effect->key.kind == LND_EV_COUNTER && !effect->peer)

@@ -56,6 +56,7 @@ static int compare_parents(const struct incident *a, const struct incident *b,
 	const struct diagnosis *x = diagnosis_of(a), *y = diagnosis_of(b);
 
 	ORDER_BY(is_sibling(b, effect), is_sibling(a, effect));
+	ORDER_BY(relays(a, effect), relays(b, effect));
 	ORDER_BY(is_rail(b->id), is_rail(a->id));
 	if (effect->id != D_REJECTED)
 		ORDER_BY(x->severity == SEVERITY_INFO, y->severity == SEVERITY_INFO);
@@ -64,6 +65,8 @@ static int compare_parents(const struct incident *a, const struct incident *b,
 		ORDER_BY(same_cause(b, effect), same_cause(a, effect));
 	else
 		ORDER_BY(a->id, b->id);
+	if (x->rank == RANK_PATH && y->rank == RANK_PATH && effect->peer)
+		ORDER_BY(a->peer != effect->peer, b->peer != effect->peer);
 	ORDER_BY(distance(a, effect), distance(b, effect));
 	return compare_standing(a, b);
 }
@@ -219,6 +222,19 @@ static void continue_series(struct explainer *explainer, struct incident *late)
 	late->parent = early;
 }
 
+/* Only some of the lines of a failed start name the net, whose later start ends them all. */
+static void share_start(struct incident *step)
+{
+	struct incident *root = root_of(step);
+
+	if (!step->ended || !has_flag(step, STARTUP) || root->ended || !has_flag(root, STARTUP) ||
+	    LND_EVENT_HAS(root->facts, net) || step->last.ns < root->last.ns)
+		return;
+	root->ended = true;
+	root->ended_by = step->ended_by;
+	root->last = step->last;
+}
+
 static void find_parents(struct explainer *explainer, bool rails)
 {
 	FOR_EACH_INCIDENT(effect, explainer)
@@ -252,6 +268,7 @@ void causes_find(struct explainer *explainer)
 		continue_series(explainer, effect);
 	}
 	FOR_EACH_INCIDENT(incident, explainer) {
+		share_start(incident);
 		if (incident->id == D_FAULT && incident->blamed)
 			incident->count = 0;
 		if (incident->count && !has_flag(incident, QUIET))

@@ -223,6 +223,25 @@ static void gather(struct site *site)
 	}
 }
 
+static bool is_eviction(enum diagnosis_id id, const struct incident *loss)
+{
+	(void)loss;
+	return id == D_EVICTED;
+}
+
+/* A client that lost many servers at once is evicted for that, by whichever of them. */
+static void offer_eviction(const struct explainer *explainer, struct incident *eviction,
+			   struct incident *loss)
+{
+	struct incident *root = root_of(eviction);
+
+	(void)explainer;
+	if (root->id == D_EVICTED && root->key.role == ROLE_LISTENER &&
+	    root->far == loss->key.node && times_compare(root, loss) &&
+	    root->first.ns >= loss->first.ns && root->first.ns <= loss->last.ns + EPISODE_GAP)
+		root->parent = loss;
+}
+
 int crowds_find(struct explainer *explainer)
 {
 	size_t count = explainer->incident_count + 1;
@@ -241,6 +260,10 @@ int crowds_find(struct explainer *explainer)
 		find_hubs(&site);
 		mark_fabrics(&site);
 		gather(&site);
+		FOR_EACH_INCIDENT(loss, explainer)
+			if (loss->crowd == CROWD_AT_NODE)
+				nearby_visit(explainer, loss, loss->first.ns, is_eviction,
+					     offer_eviction);
 	}
 	free(site.ends);
 	free(site.hubs);

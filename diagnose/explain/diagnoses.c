@@ -273,7 +273,7 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 		"Have that program unregister its handler on device-removed." },
 
 	[D_NOT_ACKED] = { .cause = "path-loss", ERROR, RANK_PATH, SIDE_PATH, 0,
-		"What {node} sent to {peer} was never acknowledged.", CHECK_PATH, LOST_PEER },
+		"What {node} sent to {peer} was never acknowledged. An adapter retries for seconds before it says so, so the silence began earlier.", CHECK_PATH, LOST_PEER },
 	[D_COMPLETIONS_LATE] = { .cause = "path-loss", ERROR, RANK_PATH, SIDE_PATH, 0,
 		"Sends from {node} to {peer} timed out[ after {duration_ns}]: their completions were late or lost, and credits were not the cause" CREDITS ".",
 		CHECK_PATH " If the path is sound, look for congestion, or a stalled CPU on either node.", LOST_PEER },
@@ -352,7 +352,7 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 
 	[D_EVICTED] = { .cause = "evicted", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET | BY_NAME,
 		"{dialler} was evicted[ by {name}][ {eviction_reason}], {network_sign}.",
-		"Its unwritten data was lost, and its programs got errors. See whether the client crashed, hung or ran out of memory then, and give the logs of the client, the server and the routers between them." NETERROR },
+		"Any data that it had not yet written was lost. See whether the client crashed, hung or ran out of memory then, and give the logs of the client, the server and the routers between them." NETERROR },
 	[D_CONN_RESET] = { .cause = "connection-lost", WARNING, RANK_SYMPTOM, SIDE_PEER, LOSES_PEER,
 		"{peer} reset its TCP connection with {node}; it may have rebooted.",
 		"If it was not being restarted, look in its log for why.",

@@ -376,6 +376,8 @@ static void offer_candidates(struct telling *t)
 	out->candidates = diagnosis_of(root)->candidates;
 	if (out->peer_count > 1 || root->key.node == &t->explainer->others)
 		return;
+	if (root->peer == LND_NID_LO)
+		return;
 	if (!own_log && root->far && root->far->end)
 		say(t, " The evidence from {peer} gives no reason.");
 	else if (!own_log || root->key.source != LND_SOURCE_LOG || !root->first.clock)

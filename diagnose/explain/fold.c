@@ -57,7 +57,7 @@ static bool is_harmless(const struct incident *root)
 
 static uint64_t same_peer(const struct incident *root)
 {
-	if (!root->peer || root->crowd || is_harmless(root) ||
+	if (!root->peer || root->peer == LND_NID_LO || root->crowd || is_harmless(root) ||
 	    diagnosis_of(root)->rank == RANK_PATH)
 		return 0;
 	return same_limits(

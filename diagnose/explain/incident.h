@@ -35,6 +35,7 @@ struct node {
 	bool routes, serves;
 	size_t nid_count;
 	lnd_nid_t nids[NODE_NIDS];
+	struct moment started; /* when LNet last added an NI */
 	struct node *same_as;
 	size_t begin, end; /* its incidents, once they are sorted */
 };
@@ -134,6 +135,13 @@ struct node *node_learn(struct explainer *explainer, const struct lnd_event *ev,
 struct node *node_owning(const struct explainer *explainer, lnd_nid_t nid);
 bool node_has_nid(const struct node *node, lnd_nid_t nid);
 bool node_is_on_net(const struct node *node, uint32_t net);
+/* Two NIDs are one node's. Returns 0 or -ENOMEM. */
+int nodes_join(struct explainer *explainer, lnd_nid_t primary, lnd_nid_t nid);
+
+/* routers.c */
+int routers_pair_sides(struct explainer *explainer);
+bool may_relay(const struct node *node);
+bool relays(const struct incident *rail, const struct incident *effect);
 
 /* nearby.c: offer @visit whatever shares an end with @incident and lies next to it in time. */
 typedef void nearby_visitor(const struct explainer *explainer, struct incident *other,
@@ -237,6 +245,25 @@ static inline bool times_compare(const struct incident *a, const struct incident
 {
 	return a->first.clock && a->first.clock == b->first.clock &&
 	       (a->first.clock == CLOCK_SINCE_EPOCH || same_node(a, b));
+}
+
+/* Whether LNet started on its node after @incident began, or less than @slack before. */
+static inline bool lnet_started_since(const struct incident *incident, uint64_t slack)
+{
+	struct moment started = incident->key.node->started;
+
+	return started.clock == incident->first.clock && started.ns + slack > incident->first.ns;
+}
+
+/* A timeout is logged when the wait is over, and some lines tell how long that was. */
+static inline uint64_t onset(const struct incident *loss)
+{
+	const struct lnd_event *facts = loss->facts;
+	bool waited = diagnosis_of(loss)->rank == RANK_PATH && loss->first.clock &&
+		      loss->key.source == LND_SOURCE_LOG && LND_EVENT_HAS(facts, duration_ns) &&
+		      facts->duration_ns <= loss->first.ns;
+
+	return loss->first.ns - (waited ? facts->duration_ns : 0);
 }
 
 static inline uint64_t moments_apart(struct moment a, struct moment b)

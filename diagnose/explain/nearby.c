@@ -18,7 +18,7 @@
 #define BEFORE	    2
 #define AFTER	    2
 
-enum topic { ON_NODE, ON_NODE_WITH, FROM, TO, BETWEEN, OF_TARGET };
+enum topic { ON_NODE, ON_NODE_WITH, FROM, TO, BETWEEN, OF_TARGET, GATE_OF_NET };
 
 struct entry {
 	uint64_t topic, group, ns;
@@ -107,6 +107,8 @@ static void file_under_topics(struct nearby *nearby, struct incident *incident)
 		file(nearby, topic_of(TO, peer, 0), sort, incident);
 	if (own && peer)
 		file(nearby, topic_of(BETWEEN, own, peer), series, incident);
+	if (is_rail(key->id) && key->nid && !peer && may_relay(key->node))
+		file(nearby, topic_of(GATE_OF_NET, nid_net(key->nid), 0), sort, incident);
 	if (target_of(incident))
 		file(nearby, topic_of(OF_TARGET, target_of(incident), 0), sort, incident);
 }
@@ -211,6 +213,20 @@ static void ask(const struct search *search, enum topic kind, uint64_t a, uint64
 	}
 }
 
+/* The rails of the routers that may lie between two ends. */
+static void ask_gates(const struct search *search)
+{
+	const struct incident *incident = search->incident;
+	const struct node *node = incident->key.node;
+
+	if (!incident->peer || !has_flag(incident, END_TO_END) ||
+	    node_is_on_net(node, nid_net(incident->peer)))
+		return;
+	ask(search, GATE_OF_NET, nid_net(incident->peer), 0);
+	for (size_t i = 0; i < node->nid_count; i++)
+		ask(search, GATE_OF_NET, nid_net(node->nids[i]), 0);
+}
+
 void nearby_visit(const struct explainer *explainer, struct incident *incident, uint64_t when,
 		  nearby_filter *wants, nearby_visitor *visit)
 {
@@ -238,6 +254,7 @@ void nearby_visit(const struct explainer *explainer, struct incident *incident, 
 	ask(&search, TO, peer, 0);
 	for (size_t i = 0; far && incident->id == D_ROUTE_DOWN && i < incident->far->nid_count; i++)
 		ask(&search, TO, address_of(incident->far->nids[i]), 0);
+	ask_gates(&search);
 	ask(&search, OF_TARGET, target_of(incident), 0);
 	ask(&search, ON_NODE, (uintptr_t)pair[pair[0] == incident->key.node], 0);
 }

@@ -226,27 +226,35 @@ static int unite_copies(struct explainer *explainer)
 	return err;
 }
 
-/* What a peer's record says: these NIDs are one node's, whether or not its files are here. */
-static int follow_alias(struct explainer *explainer, const struct alias *alias)
+/* The node's own files need not be here. */
+int nodes_join(struct explainer *explainer, lnd_nid_t primary, lnd_nid_t nid)
 {
-	struct node *node =
-		node_owning(explainer, alias->primary) ?: node_owning(explainer, alias->nid);
+	struct node *node = node_owning(explainer, primary) ?: node_owning(explainer, nid);
 	char name[sizeof(node->name)] = "";
 
 	if (!node) {
-		snprintf(name, sizeof(name), "%s", nid_str(alias->primary).text);
+		snprintf(name, sizeof(name), "%s", nid_str(primary).text);
 		node = table_get(&explainer->nodes, name);
 	}
 	if (!node)
 		return 0;
-	add_nid(node, alias->primary);
-	add_nid(node, alias->nid);
+	add_nid(node, primary);
+	add_nid(node, nid);
 	return claim_nids(explainer, node);
 }
 
 static bool names_gateway(const struct incident *incident)
 {
 	return incident->key.id == D_ROUTE_DOWN || incident->key.id == D_ROUTE_BACK;
+}
+
+/* A date says more than a time since boot. */
+static void note_start(struct node *node, struct moment when)
+{
+	if (when.clock == node->started.clock ?
+		    when.ns > node->started.ns :
+		    !node->started.clock || when.clock == CLOCK_SINCE_EPOCH)
+		node->started = when;
 }
 
 int nodes_identify(struct explainer *explainer)
@@ -256,14 +264,18 @@ int nodes_identify(struct explainer *explainer)
 	TABLE_FOR_EACH(struct node, node, &explainer->nodes)
 		explainer->node_count += !node->same_as;
 	TABLE_FOR_EACH(const struct alias, alias, &explainer->aliases)
-		if (follow_alias(explainer, alias))
+		if (nodes_join(explainer, alias->primary, alias->nid))
 			return -ENOMEM;
+	if (routers_pair_sides(explainer))
+		return -ENOMEM;
 	FOR_EACH_INCIDENT(incident, explainer) {
 		struct node *far = node_owning(explainer, incident->key.peer);
 
 		incident->seen_on = incident->key.node;
 		incident->key.node = itself(incident->key.node);
-		incident->far = far;
+		incident->far = incident->key.peer == LND_NID_LO ? incident->key.node : far;
+		if (incident->key.id == D_NI_ADDED)
+			note_start(incident->key.node, incident->last);
 		if (far && names_gateway(incident))
 			far->routes = true;
 	}

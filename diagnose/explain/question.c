@@ -25,7 +25,15 @@ static bool is_of_time(const struct question *question, const struct incident *i
 
 	return incident->first.clock != CLOCK_SINCE_EPOCH ||
 	       ((lasts || incident->last.ns >= question->since) &&
-		(!question->until || incident->first.ns < question->until));
+		(!question->until || onset(incident) < question->until));
+}
+
+/* Such trouble has an end to show, and logs nothing more while it holds. */
+static bool may_still_hold(const struct question *question, const struct incident *incident)
+{
+	return (incident->id == D_TARGET_LOST || has_flag(incident, STARTUP | STOPS_NODE)) &&
+	       incident->count && !incident->ended && !lnet_started_since(incident, 0) &&
+	       incident->first.ns < question->since && is_of_nids(question->nids, incident);
 }
 
 /* A cause is wanted with its effect, however long before that it began. */
@@ -38,6 +46,9 @@ void question_choose(struct explainer *explainer)
 		    (is_of_nids(question->nids, incident) || incident->id == D_INCOMPLETE ||
 		     incident->key.node == &explainer->others))
 			root_of(incident)->wanted = true;
+	FOR_EACH_INCIDENT(incident, explainer)
+		if (may_still_hold(question, incident) && !root_of(incident)->wanted)
+			explainer->shortfall.covered = false;
 }
 
 static bool is_because(const struct lnd_event *ev, const char *cause)

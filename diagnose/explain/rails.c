@@ -98,7 +98,9 @@ struct outage rail_outage(const struct explainer *explainer, const struct incide
 		outage.failed_over |= member->key.id == D_FAILOVER;
 		outage.hurt |= !rail && member->key.id != D_FAILOVER;
 		outage.used_by_lnet |= !rail || member->key.nid || member->key.id == D_NI_DOWN;
-		cut_off |= member->key.id == D_EVICTED || member->key.id == D_NO_ROUTE;
+		cut_off |= member->key.id == D_EVICTED || member->key.id == D_NO_ROUTE ||
+			   (member->peer && !same_node(member, root) && !member->folded &&
+			    member->far != root->key.node && has_flag(member, END_TO_END));
 		if (!rail)
 			continue;
 		add_loss(&outage, root, member);

@@ -111,8 +111,8 @@ static void count(const struct incident *root, struct finding *out)
 		if (member->first.clock != root->first.clock ||
 		    (member->first.clock == CLOCK_SINCE_BOOT && member->key.node != root->key.node))
 			continue;
-		if (member->first.ns < out->first.ns)
-			out->first = member->first;
+		if (onset(member) < out->first.ns)
+			out->first.ns = onset(member);
 		if (member->last.ns > out->last.ns)
 			out->last = member->last;
 	}

@@ -78,6 +78,14 @@ bool all_ended(const struct incident *root)
 	return root->ended || root->recurred;
 }
 
+/* Drivers say "down" of unused ports as a node boots, but not of one that has long been running. */
+static bool fell_in_service(const struct incident *rail)
+{
+	return !lnet_started_since(rail, SYMPTOM_LAG) &&
+	       (rail->first.clock == CLOCK_SINCE_EPOCH ||
+		(rail->first.clock == CLOCK_SINCE_BOOT && rail->first.ns > LONGEST_START));
+}
+
 static enum severity weigh_rail(const struct explainer *explainer, struct incident *root)
 {
 	struct outage outage = rail_outage(explainer, root);
@@ -88,7 +96,7 @@ static enum severity weigh_rail(const struct explainer *explainer, struct incide
 	}
 	if (root->id == D_LINK_DOWN && !outage.used_by_lnet && !outage.bad_cable &&
 	    root->key.source == LND_SOURCE_LOG)
-		return outage.was_up ? SEVERITY_WARNING : SEVERITY_INFO;
+		return outage.was_up || (!outage.ended && fell_in_service(root)) ? SEVERITY_WARNING : SEVERITY_INFO;
 	if (root->id != D_DEVICE_FATAL && (outage.ended || outage.back_in_use) &&
 	    !lost_operations(root) && (outage.spare || !outage.hurt))
 		return SEVERITY_WARNING;

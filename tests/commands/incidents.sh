@@ -134,6 +134,70 @@ at 01:00:00 cn1 'mlx5_core 0000:3b:00.0 ib0: Link up' | finds '' true
 { added cn1 10.0.0.9@o2ib && at 01:00:00 cn1 'LustreError: 1:0:(new.c:1:f()) <script>worse'; } >"$tmp/new"
 finds 'warning not-understood' '.[0].evidence[0].text | test("worse")' "$tmp/new"
 
+# Trouble from before the question may still hold, and a port that falls long after boot was in use.
+lost() {
+	at "$1" "$2" "Lustre: fs-OST0001-osc-ffff9a: Connection to fs-OST0001 (at $3) was lost; in progress operations using this service will wait for recovery to complete"
+}
+
+well() {
+	"$lndtrace" explain --json "$@" >"$tmp/out"
+	holds "$tmp/out" '.[-1].healthy'
+}
+
+{ added cn1 10.0.0.9@o2ib && at 00:00:09 cn1 'Lustre: Mounted fs-client'; } >"$tmp/mounted"
+{ lost 03:00:00 cn1 10.0.0.1@o2ib && at 05:00:00 cn1 'mlx5_core 0000:3b:00.1 eno1: Link up'; } >"$tmp/lost"
+finds '' '.[0].covered == false' --since '2026-03-01 04:00' "$tmp/mounted" "$tmp/lost"
+at 03:01:00 cn1 'Lustre: fs-OST0001-osc-ffff9a: Connection restored to 10.0.0.1@o2ib (at 10.0.0.1@o2ib)' |
+	well --since '2026-03-01 04:00' "$tmp/mounted" "$tmp/lost" -
+at 03:00:00 cn1 'mlx5_core 0000:3b:00.0 ib0: Link down' | finds 'warning link-down' true "$tmp/mounted" -
+at 00:00:01 cn1 'mlx5_core 0000:3b:00.1 ib1: Link down' | well "$tmp/mounted" -
+printf 'net %18s hops %u gw %32s %s pri 0\n' o2ib2 4294967295 10.0.0.201@o2ib down o2ib2 1 10.0.0.202@o2ib up |
+	finds 'error route-down' '.[0] | .peer == "10.0.0.201@o2ib" and .net == "o2ib2"' "$tmp/mounted" -
+
+# A router is known by what the others say of it, and the server behind it is not blamed.
+unrouted() {
+	at "$1" "$2" "LNetError: route to $3 through $4 has gone from up to down"
+}
+
+{ unrouted 03:00:00 cn1 o2ib 10.2.0.201@o2ib2 && unrouted 03:00:09 oss1 o2ib2 10.0.0.201@o2ib; } >"$tmp/sides"
+finds 'error route-down' '.[0].peer_count == 2' "$tmp/sides"
+{ silent 03:00:00 cn1 10.2.0.201@o2ib2 && silent 03:00:00 oss1 10.0.0.201@o2ib; } | finds 'error path-loss' true "$tmp/sides" -
+sed 's/03:00:09/04:00:09/' "$tmp/sides" | finds 'error route-down, error route-down' true
+unrouted 03:00:05 cn2 o2ib 10.2.0.202@o2ib2 | finds 'error route-down, error route-down, error route-down' true "$tmp/sides" -
+for c in 1 2; do lost 03:00:30 cn$c 10.0.0.1@o2ib; done >"$tmp/behind"
+for c in 1 2; do silent 03:00:00 cn$c 10.2.0.201@o2ib2; done |
+	finds 'error path-loss' '.[0].at_fault == "10.2.0.201@o2ib2"' "$tmp/behind" -
+{
+	added rtr 10.0.0.201@o2ib
+	added rtr 10.2.0.201@o2ib2
+	at 03:00:00 rtr 'LNet: 17:0:(o2iblnd.c:1:f()) Fatal device error for NI 10.0.0.201@o2ib'
+} >"$tmp/router"
+for c in 1 2; do added cn$c 10.2.0.$c@o2ib2; done |
+	finds 'error ni-down' '.[0].summary | test("could go on") | not' "$tmp/router" "$tmp/behind" -
+for c in 1 2; do added cn$c 10.0.1.$c@o2ib; done | finds 'error ni-down, warning target-lost' true "$tmp/router" "$tmp/behind" -
+{ silent 03:00:00 rtr 10.2.0.1@o2ib2 && added rtr 10.2.0.201@o2ib2 && added oss1 10.0.0.1@o2ib && evicts 03:01:00 oss1 10.2.0.1@o2ib2; } |
+	finds 'error path-loss' "$(says 'eviction of 10.2.0.1@o2ib2')"
+
+# 0@lo is another node on each host. A client that loses every server is one finding.
+{ lost 03:00:00 mds1 0@lo && lost 03:00:00 mds2 0@lo; } | finds 'warning target-lost, warning target-lost' 'all(.at_fault == null)'
+{
+	added cn1 10.0.1.1@o2ib
+	added oss1 10.0.0.1@o2ib
+	for s in 1 2 3 4; do lost 03:00:00 cn1 10.0.0.$s@o2ib; done
+	evicts 03:02:00 oss1 10.0.1.1@o2ib
+} | finds 'error target-lost' "$(says 'eviction of 10.0.1.1@o2ib')"
+
+# A wait is dated from its start, and a start that worked later ends every line of the failed one.
+{
+	at 03:00:19 cn1 'LNetError: 9:0:(o2iblnd_cb.c:1:kiblnd_check_txs_locked()) Timed out tx: active_txs(WSQ:010), 19 seconds'
+	silent 03:00:19 cn1 10.0.0.1@o2ib
+} | finds 'error path-loss' '.[0].first | startswith("2026-03-01T03:00:00")' --until '2026-03-01 03:00:10'
+{
+	at 03:00:00 cn1 'LNetError: 9:0:(o2iblnd.c:1:kiblnd_startup()) ko2iblnd: No matching interfaces'
+	at 03:00:00 cn1 'LNetError: 105-4: Error -100 starting up LNI o2ib'
+	at 03:01:00 cn1 'LNet: Added LNI 10.0.0.9@o2ib [8/256/0/180]'
+} | finds 'warning startup-failed' "$(says 'It started later')"
+
 # The tracer's events.
 traced() {
 	echo '{"format":"lndtrace","version":1}'

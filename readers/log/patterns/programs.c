@@ -50,6 +50,7 @@ const struct log_pattern log_program_patterns[] = {
 	{ "IOC_LIBCFS_GET_NI error 100:", IS(COMMAND_FAILED, "lnet-down") },
 	{ "LNET configure error {error}:", IS(STARTUP_FAILED, "net-failed") },
 	{ "failed to ping {peer}:", IS(COMMAND_FAILED, "ping-failed") },
+	{ "net {net} hops {} gw {peer} down pri ", IS(ROUTE_DOWN, "snapshot") },
 	{ "mount.lustre: mount {} failed: ", IS(MOUNT_FAILED, NULL) },
 	{ 0 },
 };
