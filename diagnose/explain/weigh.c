@@ -96,7 +96,9 @@ static enum severity weigh_rail(const struct explainer *explainer, struct incide
 	}
 	if (root->id == D_LINK_DOWN && !outage.used_by_lnet && !outage.bad_cable &&
 	    root->key.source == LND_SOURCE_LOG)
-		return outage.was_up || (!outage.ended && fell_in_service(root)) ? SEVERITY_WARNING : SEVERITY_INFO;
+		return outage.was_up || (!outage.ended && fell_in_service(root)) ?
+			       SEVERITY_WARNING :
+			       SEVERITY_INFO;
 	if (root->id != D_DEVICE_FATAL && (outage.ended || outage.back_in_use) &&
 	    !lost_operations(root) && (outage.spare || !outage.hurt))
 		return SEVERITY_WARNING;
