@@ -160,7 +160,7 @@ static void leave_unfilled(const struct settling *s, struct config_net *net,
 	net->is_unsound = true;
 	config_note(
 		s->config, SEVERITY_ERROR, "bad-mtu", PLACE(s, ib_mtu),
-		"ib_mtu=%d leaves %s without its defaults and limits, if it comes up: " MTU_RULE,
+		"ib_mtu=%d leaves %s without its defaults and limits, and a send can then crash the node: " MTU_RULE,
 		VALUE(s, ib_mtu), config_net_name(net->id).text);
 }
 

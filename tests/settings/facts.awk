@@ -28,6 +28,7 @@ function end_seed(    i) {
 }
 
 FNR == 1 { end_seed(); seed = FILENAME + 0 }
+$0 == "unanswered" { print seed, $0 }
 { sub(/^[ -]*/, "") }
 $1 == "nid:" { end_ni(); split("", value); nid = $2; next }
 $1 ~ /:$/ && NF == 2 { value[substr($1, 1, length($1) - 1)] = tolower($2) == "true" ? 1 : $2 }

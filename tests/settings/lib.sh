@@ -29,9 +29,11 @@ predictions() {
 	done | jq -nr -f tests/settings/facts.jq | sort -n
 }
 
-# agrees FOLDER RELEASE ANSWERS
+# agrees FOLDER RELEASE ANSWERS: a seed whose line is "SEED unanswered" is not compared.
 agrees() {
-	predictions "$1" "$2" >"$1/predicted"
+	predictions "$1" "$2" |
+		awk 'NR == FNR { if ($2 == "unanswered") { out[$1]; print }; next } !($1 in out)' "$3" - |
+		sort -n >"$1/predicted"
 	diff "$3" "$1/predicted" || fail "Lustre $2 (<) and check (>) differ"
 }
 

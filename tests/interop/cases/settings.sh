@@ -60,6 +60,8 @@ release=$(lustre_release)
 work=$PWD/build/settings-$release-$(cksum <tests/settings/generate.awk | cut -d' ' -f1)
 generate "$work"
 strip_modules "$work"
+# With a bad ib_mtu and a route, this release panics on its first ping of the gateway.
+[[ $release != 2.15.* ]] || { echo unanswered >"$work/100/answer" && : >"$work/100/done"; }
 export LND_UNTIL=$(($(date +%s) + ${LND_SECONDS:-1500}))
 # Most of a guest's time is LNet's waiting as it stops, so several share the seeds.
 (($(count_answers) == seeds)) ||
