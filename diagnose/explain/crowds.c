@@ -184,7 +184,8 @@ static bool lost_every_peer(const struct explainer *explainer, const struct inci
 {
 	const struct node *node = root->key.node;
 
-	if (node->serves || node->routes || diagnosis_of(root)->rank != RANK_PATH)
+	if (node->serves || node->has_targets || node->routes || may_relay(node) ||
+	    diagnosis_of(root)->rank != RANK_PATH)
 		return false;
 	for (size_t i = node->begin; i < node->end; i++) {
 		const struct incident *other = explainer->incidents[i];
@@ -242,6 +243,59 @@ static void offer_eviction(const struct explainer *explainer, struct incident *e
 		root->parent = loss;
 }
 
+static bool may_lose_peer(enum diagnosis_id id, const struct incident *loss)
+{
+	(void)loss;
+	return diagnoses[id].rank == RANK_PATH || (diagnoses[id].flags & LOSES_PEER);
+}
+
+static bool is_under_untied_link(struct incident *loss)
+{
+	const struct incident *root = root_of(loss);
+
+	return loss->peer && may_lose_peer(loss->id, loss) && root->id == D_LINK_DOWN &&
+	       !root->nid && same_node(root, loss);
+}
+
+/* A link that nothing ties to LNet does not explain the loss of a peer that others lost too. */
+static void offer_crowd(const struct explainer *explainer, struct incident *other,
+			struct incident *loss)
+{
+	struct incident *root = root_of(other);
+
+	(void)explainer;
+	if (root->crowd != CROWD_AT_PEER || root->peer != loss->peer ||
+	    !times_compare(other, loss) || moments_apart(other->first, loss->first) > SYMPTOM_LAG)
+		return;
+	loss->parent = root;
+	loss->folded = diagnosis_of(loss)->rank == diagnosis_of(root)->rank;
+}
+
+static void offer_prelude(const struct explainer *explainer, struct incident *prelude,
+			  struct incident *loss)
+{
+	(void)explainer;
+	if (prelude->key.leads_up && leads_up_to(prelude, loss) && root_of(loss) != prelude)
+		prelude->parent = loss;
+}
+
+static void rejoin_crowd(struct explainer *explainer, struct incident *loss)
+{
+	nearby_visit(explainer, loss, loss->first.ns, may_lose_peer, offer_crowd);
+	if (root_of(loss)->crowd)
+		nearby_visit(explainer, loss, loss->first.ns, may_lose_peer, offer_prelude);
+}
+
+static void join_stragglers(struct explainer *explainer)
+{
+	FOR_EACH_INCIDENT(loss, explainer) {
+		if (loss->crowd == CROWD_AT_NODE)
+			nearby_visit(explainer, loss, loss->first.ns, is_eviction, offer_eviction);
+		else if (loss->count && is_under_untied_link(loss))
+			rejoin_crowd(explainer, loss);
+	}
+}
+
 int crowds_find(struct explainer *explainer)
 {
 	size_t count = explainer->incident_count + 1;
@@ -260,10 +314,7 @@ int crowds_find(struct explainer *explainer)
 		find_hubs(&site);
 		mark_fabrics(&site);
 		gather(&site);
-		FOR_EACH_INCIDENT(loss, explainer)
-			if (loss->crowd == CROWD_AT_NODE)
-				nearby_visit(explainer, loss, loss->first.ns, is_eviction,
-					     offer_eviction);
+		join_stragglers(explainer);
 	}
 	free(site.ends);
 	free(site.hubs);

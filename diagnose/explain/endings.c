@@ -190,6 +190,14 @@ static bool is_same_fault(const struct incident *start, const struct incident *o
 	return fault_is_ended_by(&fault, over->facts, &ended);
 }
 
+/* After a failover, a client finds its target at another NID. */
+static bool is_found_elsewhere(const struct incident *back, const struct incident *loss)
+{
+	return loss->id == D_TARGET_LOST && has_cause(loss, "lost") &&
+	       LND_EVENT_HAS(back->facts, name) && LND_EVENT_HAS(loss->facts, name) &&
+	       MAY_SHARE(back, loss, name) && strcmp(loss->facts->name, "MGS") != 0;
+}
+
 static bool is_about_same(const struct incident *back, const struct incident *incident)
 {
 	bool same_pair = back->peer == incident->peer && may_be(back->nid, incident->nid);
@@ -204,6 +212,8 @@ static bool is_about_same(const struct incident *back, const struct incident *in
 	case D_STALL_OVER:
 		return same_pair && incident->key.kind == LND_EV_STALL;
 	case D_TARGET_BACK:
+		if (is_found_elsewhere(back, incident))
+			return true;
 		return same_pair && incident->peer &&
 		       (is_refusal(incident) ||
 			(incident->id == D_TARGET_LOST && MAY_SHARE(back, incident, name)));

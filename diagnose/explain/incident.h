@@ -33,6 +33,7 @@ struct node {
 	bool is_named;	 /* by a host's name, and not by its file's */
 	bool is_capture; /* which sees both ends */
 	bool routes, serves;
+	bool has_targets; /* by any line, where @serves takes an eviction */
 	size_t nid_count;
 	lnd_nid_t nids[NODE_NIDS];
 	struct moment started; /* when LNet last added an NI */

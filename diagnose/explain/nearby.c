@@ -98,6 +98,9 @@ static void file_under_topics(struct nearby *nearby, struct incident *incident)
 		return;
 	file(nearby, topic_of(ON_NODE_WITH, node, party_of(incident)),
 	     group_on_node(incident, sort), incident);
+	if (key->id == D_TARGET_BACK && LND_EVENT_HAS(incident->facts, name))
+		file(nearby, topic_of(OF_TARGET, hash_text(0, incident->facts->name), node), sort,
+		     incident);
 	if (has_flag(incident, RECOVERY))
 		return;
 	file(nearby, topic_of(ON_NODE, node, 0), sort, incident);
@@ -255,6 +258,8 @@ void nearby_visit(const struct explainer *explainer, struct incident *incident, 
 	for (size_t i = 0; far && incident->id == D_ROUTE_DOWN && i < incident->far->nid_count; i++)
 		ask(&search, TO, address_of(incident->far->nids[i]), 0);
 	ask_gates(&search);
+	if (incident->id == D_TARGET_LOST && LND_EVENT_HAS(incident->facts, name))
+		ask(&search, OF_TARGET, hash_text(0, incident->facts->name), node);
 	ask(&search, OF_TARGET, target_of(incident), 0);
 	ask(&search, ON_NODE, (uintptr_t)pair[pair[0] == incident->key.node], 0);
 }

@@ -2,6 +2,7 @@
 /* Who is who: which files are one node's, and which node has a NID. */
 #include "diagnose/explain/incident.h"
 #include "model/nid.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -101,6 +102,21 @@ static void learn_host_info(struct explainer *explainer, struct node *node,
 		alias->primary = ev->to_peer;
 }
 
+static bool is_said_by_target(const struct lnd_event *ev)
+{
+	static const char *const causes[] = { "recovery", "slow-server", "not-available",
+					      "reconnecting", "will-retry" };
+
+	if (!LND_EVENT_HAS(ev, cause) ||
+	    (ev->kind != LND_EV_LUSTRE_MESSAGE && ev->kind != LND_EV_TARGET_LOST &&
+	     ev->kind != LND_EV_BULK_ERROR))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		if (!strcmp(ev->cause, causes[i]))
+			return true;
+	return false;
+}
+
 struct node *node_learn(struct explainer *explainer, const struct lnd_event *ev, const char *file)
 {
 	struct node *node = node_named(explainer, LND_EVENT_HAS(ev, host) ? ev->host : file, file);
@@ -110,6 +126,7 @@ struct node *node_learn(struct explainer *explainer, const struct lnd_event *ev,
 		return node;
 	node->is_capture |= LND_EVENT_HAS(ev, source) && ev->source == LND_SOURCE_CAPTURE;
 	node->serves |= ev->kind == LND_EV_EVICTION && sent;
+	node->has_targets |= is_said_by_target(ev);
 	if (ev->kind == LND_EV_HOST_INFO)
 		learn_host_info(explainer, node, ev);
 	/* A listener's log also names the NIDs that it was asked for and does not have. */
@@ -149,6 +166,7 @@ static void unite(struct node *a, struct node *b)
 	other->same_as = kept;
 	kept->routes |= other->routes;
 	kept->serves |= other->serves;
+	kept->has_targets |= other->has_targets;
 	for (size_t i = 0; i < other->nid_count; i++)
 		add_nid(kept, other->nids[i]);
 }

@@ -95,7 +95,7 @@ bool may_relay(const struct node *node)
 {
 	for (size_t i = 1; i < node->nid_count; i++)
 		if (nid_net(node->nids[i]) != nid_net(node->nids[0]))
-			return node->routes || !node->serves;
+			return node->routes || !(node->serves || node->has_targets);
 	return false;
 }
 

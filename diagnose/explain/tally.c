@@ -106,7 +106,8 @@ static void count(const struct incident *root, struct finding *out)
 	FOR_EACH_MEMBER(member, root) {
 		if (!member->folded && member->series != root->series)
 			continue;
-		out->count += member->count;
+		/* One LBUG is told in up to three lines. */
+		out->count += member->id == D_ASSERTION ? 1 : member->count;
 		out->skipped += member->skipped;
 		if (member->first.clock != root->first.clock ||
 		    (member->first.clock == CLOCK_SINCE_BOOT && member->key.node != root->key.node))

@@ -44,7 +44,7 @@ tail -n 1 kfi-not-ready.dmesg | finds 'error startup-failed' "$(says 'ENODATA.*r
 finds 'error startup-failed' "$(says 'port 988 is taken')" port-988-in-use.dmesg
 finds 'error startup-failed' "$(says 'ko2iblnd.*another RDMA stack')" symbol-mismatch-only.syslog
 finds 'error size-mismatch' '.[0].advice | test("LU-17525")' match-too-big.dmesg
-finds 'error assertion' "$(says 'in LNet')" lbug.dmesg
+finds 'error assertion' "$(says 'in LNet') and .[0].count == 1" lbug.dmesg
 finds 'error wrong-nid' true tcp-no-matching-ni.dmesg
 finds 'error wrong-nid, error path-loss, error path-loss, warning connection-lost' true tcp-lines.syslog
 
@@ -197,6 +197,32 @@ for c in 1 2; do added cn$c 10.0.1.$c@o2ib; done | finds 'error ni-down, warning
 	at 03:00:00 cn1 'LNetError: 105-4: Error -100 starting up LNI o2ib'
 	at 03:01:00 cn1 'LNet: Added LNI 10.0.0.9@o2ib [8/256/0/180]'
 } | finds 'warning startup-failed' "$(says 'It started later')"
+
+# A server or a router may lose its clients because they were switched off.
+for c in 1 2 3; do silent 03:00:00 big 10.0.1.$c@o2ib; done >"$tmp/rack"
+at 01:00:00 big 'Lustre: fs-OST0001: Recovery over after 0:05, of 3 clients 3 recovered and 0 were evicted.' |
+	finds 'error path-loss' '.[0].at_fault == null' "$tmp/rack" -
+{ added big 10.0.0.201@o2ib && added big 10.2.0.201@o2ib2; } | finds 'error path-loss' '.[0].at_fault == null' "$tmp/rack" -
+
+# A stray port does not answer for a server that all lost. A target may come back at another NID.
+{
+	at 03:00:00 cn1 'mlx5_core 0000:3b:00.1 eno2: Link down'
+	at 03:00:50 cn1 'LNetError: 9:0:(o2iblnd_cb.c:1:kiblnd_check_txs_locked()) Timed out tx: active_txs(WSQ:010), 19 seconds'
+	for c in 1 2 3; do silent 03:00:50 cn$c 10.0.0.1@o2ib; done
+} | finds 'error path-loss, warning link-down' '.[0].host_count == 3'
+at 03:02:00 cn1 'Lustre: fs-OST0001-osc-ffff9a: Connection restored to 10.0.0.2@o2ib (at 10.0.0.2@o2ib)' >"$tmp/moved"
+finds 'warning target-lost' "$(says 'It came back')" "$tmp/lost" "$tmp/moved"
+sed s/OST0001/OST0002/ "$tmp/moved" | finds 'warning target-lost' "$(says 'It came back') | not" "$tmp/lost" -
+
+# The kernel's own lines about LNet forbid "healthy", and those about other code do not.
+at 03:00:00 cn1 'Kernel panic - not syncing: LBUG' | finds 'error assertion' true "$tmp/mounted" -
+at 03:00:00 cn1 'mlx5_0:dump_cqe:286:(pid 0): dump error cqe' | finds 'warning device-warning' true "$tmp/mounted" -
+for line in 'watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [kiblnd_sd_00_01:1234]' \
+	'INFO: task lnet_discovery:1234 blocked for more than 120 seconds.' \
+	'RIP: 0010:kiblnd_cm_callback+0x12/0x100 [ko2iblnd]' 'kiblnd_sd_00_01: page allocation failure: order:4'; do
+	at 03:00:00 cn1 "$line" | finds 'warning not-understood' true "$tmp/mounted" -
+done
+at 03:00:00 cn1 'INFO: task java:1234 blocked for more than 120 seconds.' | cat "$tmp/mounted" - | well
 
 # The tracer's events.
 traced() {

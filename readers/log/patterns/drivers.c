@@ -73,6 +73,7 @@ const struct log_pattern log_driver_patterns[] = {
 	{ "ice {} {netdev}: ", .then = of_an_interface },
 	{ "IPv6: ADDRCONF(NETDEV_CHANGE): {netdev}: link becomes ready", IS(LINK_UP, NULL) },
 	{ "NETDEV WATCHDOG: {netdev} ({}): transmit queue", WARNS("tx-timeout") },
+	{ "mlx5_{}:dump_cqe:{}dump error cqe", WARNS("error-completion") },
 	{ "kfi_cxi {}Retry handler not running", IS(STARTUP_FAILED, "device-not-ready") },
 
 	/*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* What the module loader, systemd and Lustre's tools say of LNet. */
+/* What the kernel, the module loader, systemd and Lustre's tools say of LNet. */
 #include "readers/log/patterns/rows.h"
 
 #include "readers/lnet/failure.h"
@@ -29,6 +29,15 @@ static const struct log_pattern not_inserted[] = {
 	{ 0 },
 };
 
+/* A thread of LNet's is stuck, or the kernel stopped in its code. The line is shown as it is. */
+static const struct log_pattern of_lnet_code[] = {
+	{ "{}kiblnd_", NOTE("unknown-error") },
+	{ "{}socknal_", NOTE("unknown-error") },
+	{ "{}lnet_", NOTE("unknown-error") },
+	{ "{}[lnet]", NOTE("unknown-error") },
+	{ 0 },
+};
+
 const struct log_pattern log_program_patterns[] = {
 	MODULE("ko2iblnd"), MODULE("ksocklnd"), MODULE("kkfilnd"), MODULE("kefalnd"), MODULE("lnet"),
 	MODULE("libcfs"),
@@ -36,6 +45,14 @@ const struct log_pattern log_program_patterns[] = {
 	{ "modprobe: ERROR: could not insert 'lustre': ", .name = "lustre", .then = not_inserted },
 	{ "modprobe: ERROR: could not insert 'ko2iblnd': ", .name = "ko2iblnd", .then = not_inserted },
 	{ "modprobe: FATAL: Module lnet not found", NO_START("no-module"), .name = "lnet" },
+
+	{ "Kernel panic - not syncing: LBUG", IS(ASSERTION, "lustre") },
+	{ "watchdog: BUG: soft lockup", .then = of_lnet_code },
+	{ "NMI watchdog: BUG: soft lockup", .then = of_lnet_code },
+	{ "INFO: task", .then = of_lnet_code },
+	{ "RIP: 0010", .then = of_lnet_code },
+	{ "kiblnd_connd: page allocation failure", NOTE("unknown-error") },
+	{ "kiblnd_sd_{}: page allocation failure", NOTE("unknown-error") },
 
 	{ "lnet.service: Failed with result", IS(STARTUP_FAILED, "service-failed") },
 	{ "lnet.service: Main process exited, code=exited, status={code}/FAILURE", IS(STARTUP_FAILED, "service-failed") },
