@@ -22,6 +22,16 @@ groups:
               or nid:lndtrace_owner:timestamp > time() - 7 * 86400
           )
 
+      # LNet never forgets a client that has left, nor raises its health. One that runs an exporter
+      # has not left.
+      - record: host_peer:lndtrace_peer_health:low
+        expr: |
+          lndtrace_peer_health < 900 unless on (host, peer) (
+            sum by (host, peer) (lndtrace_peer_messages_total != bool lndtrace_peer_messages_total offset 1h) == 0
+              and on (host, peer) lndtrace_peer_health offset 1h < 900
+              unless on (peer) label_replace(lndtrace_ni_up, "peer", "$1", "nid", "(.*)")
+          )
+
       # One series for each kind of trouble that a node has with a peer, outside drills.
       - record: host_peer:lndtrace_trouble:recent5m
         expr: |
@@ -29,7 +39,7 @@ groups:
             label_replace(
               increase(lndtrace_peer_stalls_total[5m]) > 0 or max_over_time(lndtrace_peer_stalled_messages[5m]) > 0,
               "why", "stall", "", "")
-            or label_replace(lndtrace_peer_health < 900, "why", "health", "", "")
+            or label_replace(host_peer:lndtrace_peer_health:low, "why", "health", "", "")
             or label_replace(label_replace(lndtrace_route_up == 0, "peer", "$1", "gateway", "(.*)"), "why", "route", "", "")
             or label_replace(
               increase(lndtrace_peer_timeouts_total[5m]) > 0

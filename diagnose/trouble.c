@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "diagnose/trouble.h"
 
+#include "model/survey.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -13,13 +14,17 @@
 #define ASK_THE_LOG "find out why with 'dmesg | lndtrace explain -'"
 #define CHECK_THE_RAIL \
 	"see that the peer is up, and that the links and switches of this rail pass traffic"
-#define ADD_MORE_BUFFERS \
-	"look for a stalled peer; if there is none, add buffers, as with 'lnetctl set large_buffers N'"
+#define FIND_THE_HOLDER "look for a stalled next hop, which holds the router's buffers"
+#define ADD_BUFFERS(size) \
+	FIND_THE_HOLDER "; if there is none, and memory is free, 'lnetctl set " size "_buffers N'"
+
+/* Above any weight that health gives. */
+#define IN_USE_WEIGHT (FULL_HEALTH + 1)
 
 __attribute__((format(printf, 4, 5))) static struct trouble
 trouble_of(enum trouble_rank rank, uint64_t weight, const char *fix, const char *format, ...)
 {
-	struct trouble trouble = { rank, rank >= TROUBLE_HEALTH, weight, .fix = fix };
+	struct trouble trouble = { rank, rank >= TROUBLE_HEALTH, .weight = weight, .fix = fix };
 	va_list args;
 
 	va_start(args, format);
@@ -30,6 +35,8 @@ trouble_of(enum trouble_rank rank, uint64_t weight, const char *fix, const char 
 
 int trouble_compare(const struct trouble *a, const struct trouble *b)
 {
+	if (a->rank && b->rank && a->is_unused != b->is_unused)
+		return a->is_unused ? 1 : -1;
 	if (a->rank != b->rank)
 		return a->rank > b->rank ? -1 : 1;
 	return (a->weight < b->weight) - (a->weight > b->weight);
@@ -137,7 +144,7 @@ struct trouble ni_trouble(const struct model *model, const struct host *host, co
 static struct trouble stalled(const struct model *model, const struct stall *stall)
 {
 	uint64_t age = model->now > stall->since ? model->now - stall->since : 0;
-	const char *fix = strcmp(stall->cause, "router-buffer") ? CHECK_THE_RAIL : ADD_MORE_BUFFERS;
+	const char *fix = strcmp(stall->cause, "router-buffer") ? CHECK_THE_RAIL : FIND_THE_HOLDER;
 	struct unit_text waited = duration_str(age - age % (LND_SEC / 10));
 
 	if (!stall->ni || !stall->ni->nid)
@@ -145,6 +152,57 @@ static struct trouble stalled(const struct model *model, const struct stall *sta
 				  stall->count, waited.text);
 	return trouble_of(TROUBLE_STALL, age, fix, "%" PRIu64 " stalled for %s on %s (%s)",
 			  stall->count, waited.text, nid_str(stall->ni->nid).text, stall->cause);
+}
+
+static bool is_lately(const struct model *model, uint64_t moment)
+{
+	return moment && model->now < moment + UNUSED_NS;
+}
+
+bool peer_has_recent_errors(const struct model *model, const struct peer *peer)
+{
+	return is_lately(model, peer->last_error);
+}
+
+/* LNet avoids a bad rail, so traffic on the peer's other NIs counts too. */
+static bool is_in_use(const struct model *model, const struct peer *peer)
+{
+	const struct peer *primary = model_find_peer(model, peer->host, peer->primary);
+
+	return peer->in_liblnd || peer->gateway_up.known || peer->kernel.busy_since ||
+	       peer_has_recent_errors(model, peer) || is_lately(model, peer->last_told_down) ||
+	       is_lately(model, peer->kernel.last_message) ||
+	       (primary && is_lately(model, primary->last_rail_message));
+}
+
+/* LNet never forgets a client that has left, and keeps it down or short of health for ever. */
+static struct trouble weigh_by_use(const struct model *model, const struct peer *peer,
+				   struct trouble trouble)
+{
+	const struct kernel_counts *counts = &peer->kernel;
+
+	if (!trouble.is_sick)
+		return trouble;
+	if (is_in_use(model, peer)) {
+		trouble.weight += IN_USE_WEIGHT;
+	} else if (counts->watched_since && counts->moment >= counts->watched_since + UNUSED_NS) {
+		trouble = trouble_of(trouble.rank, trouble.weight, "none, if it was switched off",
+				     "%s, but unused for 2 min or more",
+				     trouble.rank == TROUBLE_DOWN ? "unreachable" : "low health");
+		trouble.is_sick = false;
+		trouble.is_unused = true;
+	}
+	return trouble;
+}
+
+static struct trouble unstalled_trouble(const struct model *model, const struct peer *peer)
+{
+	if (is_down(peer->up))
+		return trouble_of(TROUBLE_DOWN, 0, CHECK_THE_RAIL, "unreachable");
+	if (is_down(peer->gateway_up))
+		return trouble_of(TROUBLE_DOWN, 0, "see that it is up, and that it forwards",
+				  "out of use as a gateway");
+	return lesser_trouble(model, peer->health, peer->credits, peer->last_error);
 }
 
 struct trouble peer_trouble(const struct model *model, const struct peer *peer)
@@ -159,12 +217,7 @@ struct trouble peer_trouble(const struct model *model, const struct peer *peer)
 			oldest = stall;
 	if (oldest || stall_in_counts(&peer->kernel, peer->credits, &surveyed))
 		return stalled(model, oldest ?: &surveyed);
-	if (is_down(peer->up))
-		return trouble_of(TROUBLE_DOWN, 0, CHECK_THE_RAIL, "unreachable");
-	if (is_down(peer->gateway_up))
-		return trouble_of(TROUBLE_DOWN, 0, "see that it is up, and that it forwards",
-				  "out of use as a gateway");
-	return lesser_trouble(model, peer->health, peer->credits, peer->last_error);
+	return weigh_by_use(model, peer, unstalled_trouble(model, peer));
 }
 
 struct trouble route_trouble(const struct model *model, const struct route *route)
@@ -183,15 +236,17 @@ struct trouble route_trouble(const struct model *model, const struct route *rout
 
 struct trouble buffers_trouble(const struct buffer_state *buffers)
 {
+	static const char *const fixes[BUFFER_SIZES] = { ADD_BUFFERS("tiny"), ADD_BUFFERS("small"),
+							 ADD_BUFFERS("large") };
 	struct trouble trouble = { 0 };
 
 	if (buffers->free.known && buffers->free.value < 0) {
-		trouble = trouble_of(TROUBLE_QUEUE, -buffers->free.value, ADD_MORE_BUFFERS,
+		trouble = trouble_of(TROUBLE_QUEUE, -buffers->free.value, fixes[buffers->size],
 				     "%" PRId64 " waiting in partition %u", -buffers->free.value,
 				     buffers->partition);
 		trouble.is_sick = true;
 	} else if (buffers->min_free.known && buffers->min_free.value < 0) {
-		trouble = trouble_of(TROUBLE_ERRORS, -buffers->min_free.value, ADD_MORE_BUFFERS,
+		trouble = trouble_of(TROUBLE_ERRORS, -buffers->min_free.value, fixes[buffers->size],
 				     "has run out in partition %u", buffers->partition);
 	}
 	return trouble;

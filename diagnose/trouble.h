@@ -22,6 +22,7 @@ enum trouble_rank {
 struct trouble {
 	enum trouble_rank rank;
 	bool is_sick;	       /* a full queue, or a few errors, can be part of healthy work */
+	bool is_unused;	       /* of a peer that seems to have left, which goes after all others */
 	uint64_t weight;       /* orders those of one rank */
 	char why[128];	       /* a few words; "" for none */
 	const char *statement; /* the same at length, to follow its name; may be NULL */
@@ -30,6 +31,7 @@ struct trouble {
 
 struct trouble ni_trouble(const struct model *model, const struct host *host, const struct ni *ni);
 struct trouble peer_trouble(const struct model *model, const struct peer *peer);
+bool peer_has_recent_errors(const struct model *model, const struct peer *peer);
 struct trouble port_trouble(const struct model *model, const struct port *port);
 struct trouble route_trouble(const struct model *model, const struct route *route);
 struct trouble buffers_trouble(const struct buffer_state *buffers);

@@ -2,6 +2,7 @@
 /* What each event does to the model. */
 #include "model/event.h"
 #include "model/filter.h"
+#include "model/hook.h"
 #include "model/model.h"
 
 #include <stdio.h>
@@ -358,16 +359,7 @@ static void apply_op_stats(const struct subject *at)
 
 static void end_stall(const struct subject *at)
 {
-	for (struct stall **link = &at->peer->stalls; *link; link = &(*link)->next) {
-		struct stall *stall = *link;
-
-		if (stall->ni != at->ni)
-			continue;
-		*link = stall->next;
-		at->ni->stalled_messages -= stall->count;
-		table_remove(&at->model->stalls, stall);
-		return;
-	}
+	peer_end_stalls(at->model, at->peer, at->ni, UINT64_MAX);
 }
 
 static void begin_stall(const struct subject *at)
@@ -461,6 +453,19 @@ static void apply_fault(const struct subject *at)
 		host_count_fault(at->host, fault_name_of(at->ev), 1);
 }
 
+static void apply_hook(const struct subject *at)
+{
+	const char *name = TEXT_OF(at->ev, name);
+	bool attached = at->ev->kind == LND_EV_HOOK_ATTACHED;
+
+	host_set_hook(at->host, name, NULL, attached);
+	if (attached || strcmp(name, STALL_HOOK) != 0)
+		return;
+	/* Nothing is left to tell of their ends. */
+	for (struct peer *peer = at->host->peers; peer; peer = peer->next)
+		peer_end_stalls(at->model, peer, NULL, UINT64_MAX);
+}
+
 static void apply_to_host(const struct subject *at)
 {
 	const struct lnd_event *ev = at->ev;
@@ -478,7 +483,7 @@ static void apply_to_host(const struct subject *at)
 		break;
 	case LND_EV_HOOK_ATTACHED:
 	case LND_EV_HOOK_DETACHED:
-		host_set_hook(at->host, TEXT_OF(ev, name), NULL, ev->kind == LND_EV_HOOK_ATTACHED);
+		apply_hook(at);
 		break;
 	case LND_EV_PROCESS_EXIT:
 		if (VALUE_OF(ev, pid))
@@ -514,6 +519,8 @@ static void apply_to_ni(const struct subject *at)
 	case LND_EV_PEER_NI_DOWN:
 	case LND_EV_PEER_NI_UP:
 		at->peer->up = reading_of(ev->kind == LND_EV_PEER_NI_UP);
+		if (!at->peer->up.value)
+			at->peer->last_told_down = at->model->now;
 		break;
 	case LND_EV_HEALTH:
 		READ(*(LND_EVENT_HAS(ev, nid) ? &at->ni->health : &at->peer->health), ev, health);

@@ -232,9 +232,25 @@ void route_set_up(struct route *route, bool up, uint64_t moment)
 {
 	if (route->up.known && route->up.value == up)
 		return;
-	route->downs += !up;
+	/* One that was down when it was last known has not gone down again. */
+	route->downs += !up && (route->up.value || !route->changed);
 	route->up = reading_of(up);
 	route->changed = moment;
+}
+
+void peer_end_stalls(struct model *model, struct peer *peer, const struct ni *ni, uint64_t moment)
+{
+	for (struct stall **link = &peer->stalls; *link;) {
+		struct stall *stall = *link;
+
+		if ((ni && stall->ni != ni) || stall->since >= moment) {
+			link = &stall->next;
+			continue;
+		}
+		*link = stall->next;
+		stall->ni->stalled_messages -= stall->count;
+		table_remove(&model->stalls, stall);
+	}
 }
 
 void host_set_hook(struct host *host, const char *name, const char *module, bool attached)

@@ -63,7 +63,9 @@ struct kernel_counts {
 	uint64_t moment; /* of the last; 0 if that did not find it */
 	struct tally messages[FLOWS], drops, timeouts, failures;
 	struct reading min_credits, max_credits, messages_per_second;
-	uint64_t busy_since; /* it has had sends in flight, and none has completed; or 0 */
+	uint64_t watched_since; /* every survey since has counted its messages; or 0 */
+	uint64_t last_message;	/* when its counts last rose */
+	uint64_t busy_since;	/* it has had sends in flight, and none has completed; or 0 */
 };
 
 /* What --ops has summed for an NI or a peer. */
@@ -185,6 +187,9 @@ struct peer {
 	uint64_t connections[WITNESSES];
 	uint64_t counts[PEER_COUNTS];
 	uint64_t last_error;
+	lnd_nid_t primary;	    /* 0 if not known */
+	uint64_t last_rail_message; /* of a primary: the last message on any of the peer's NIs */
+	uint64_t last_told_down;
 	enum lnd_reason last_reject;
 	struct stall *stalls;
 	struct kernel_counts kernel;
@@ -225,6 +230,7 @@ struct host {
 	bool is_traced;			    /* events would tell what happens to it */
 	bool sees_stalls, sees_completions; /* their hooks are attached */
 	bool has_peers;			    /* the last survey listed them */
+	bool lacks_peers, lacks_routes;	    /* it could not read them all */
 	uint64_t events, lost, blind_ns, peer_overflow;
 	struct hook hooks[MODEL_MAX_HOOKS];
 	struct fault_count faults[MODEL_MAX_FAULT_KINDS];
@@ -256,6 +262,9 @@ struct peer *model_peer(struct model *model, struct host *host, lnd_nid_t nid);
 /* NULL past the bound. */
 struct route *model_route(struct model *model, struct host *host, uint32_t net, lnd_nid_t gateway);
 void route_set_up(struct route *route, bool up, uint64_t moment);
+
+/* End @peer's stalls that began before @moment: the one on @ni or, if that is NULL, all. */
+void peer_end_stalls(struct model *model, struct peer *peer, const struct ni *ni, uint64_t moment);
 
 /* NULL if @host has none such. */
 struct ni *host_find_ni(const struct host *host, lnd_nid_t nid);

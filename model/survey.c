@@ -22,7 +22,7 @@ struct counts_found {
 };
 
 /* Returns by how much it grew, which the first reading cannot tell. */
-static uint64_t tally_add(struct tally *tally, struct reading reading)
+static uint64_t tally_grow(struct tally *tally, struct reading reading, bool wraps)
 {
 	uint64_t now = reading.value, growth = now - tally->last;
 	bool was_known = tally->known;
@@ -31,11 +31,23 @@ static uint64_t tally_add(struct tally *tally, struct reading reading)
 	if (!reading.known)
 		return 0;
 	if (now < tally->last)
-		growth = tally->last > NEAR_WRAP && tally->last <= UINT32_MAX ? (uint32_t)growth :
-										now;
+		growth = wraps && tally->last > NEAR_WRAP && tally->last <= UINT32_MAX ?
+				 (uint32_t)growth :
+				 now;
 	tally->last = now;
 	tally->total += growth;
 	return was_known ? growth : 0;
+}
+
+static uint64_t tally_add(struct tally *tally, struct reading reading)
+{
+	return tally_grow(tally, reading, true);
+}
+
+/* Bytes are counted in 64 bits. */
+static uint64_t tally_add_bytes(struct tally *tally, struct reading reading)
+{
+	return tally_grow(tally, reading, false);
 }
 
 static struct reading rate_of(uint64_t growth, uint64_t from, uint64_t to)
@@ -54,6 +66,10 @@ static bool add_counts(struct kernel_counts *counts, const struct counts_found *
 
 	counts->messages_per_second =
 		rate_of(sent + received, can_compare ? counts->moment : 0, now);
+	if (!can_compare)
+		counts->watched_since = found->sent.known ? now : 0;
+	if (sent || received)
+		counts->last_message = now;
 	if (!found->is_busy || !found->sent.known)
 		counts->busy_since = 0;
 	else if (sent || !counts->busy_since)
@@ -128,6 +144,8 @@ static void apply_port(const struct survey *survey, const struct rdma_port *foun
 	was_cleared = (uint64_t)errors.value < port->errors.last;
 	if (tally_add(&port->errors, errors) && !was_cleared)
 		port->last_error = survey->found->time;
+	/* When one counter is cleared, the others must not count again. */
+	port->errors.total = port->errors.last;
 }
 
 static void apply_ni(const struct survey *survey, const struct ni_state *found)
@@ -151,6 +169,8 @@ static void apply_ni(const struct survey *survey, const struct ni_state *found)
 
 	if (!ni->nid)
 		return;
+	/* After a survey that could not tell, an outage goes on, and is not a new one. */
+	ni->up.known |= ni->in_kernel && ni->changed;
 	ni->in_kernel = true;
 	if (port && nid_is_o2ib(found->nid)) {
 		snprintf(ni->device, sizeof(ni->device), "%s", port->device);
@@ -167,14 +187,24 @@ static void apply_ni(const struct survey *survey, const struct ni_state *found)
 		ni->last_error = now;
 }
 
+/* Whether a table is missing because it could not be read, and not because there is none. */
+static bool lacks(const struct survey *survey, bool has_table)
+{
+	return !has_table && survey->found->gap.text[0];
+}
+
 static void apply_nis(const struct survey *survey)
 {
+	bool is_unread = lacks(survey, survey->found->has_nis);
+
 	for (size_t i = 0; i < survey->found->ni_count; i++)
 		apply_ni(survey, &survey->found->nis[i]);
 	for (struct ni *ni = survey->host->nis; ni; ni = ni->next) {
 		if (!ni->in_kernel || snapshot_ni(survey->found, ni->nid))
 			continue;
-		ni->in_kernel = ni->up.known = ni->health.known = ni->credits.known = false;
+		ni->in_kernel = is_unread;
+		ni->up.known &= is_unread && survey->host->is_traced; /* events keep it true */
+		ni->health.known = ni->credits.known = false;
 		forget_counts(&ni->kernel);
 	}
 }
@@ -186,6 +216,17 @@ static struct peer *peer_of(const struct survey *survey, lnd_nid_t nid)
 		model_peer(survey->model, survey->host, is_wanted(survey, NULL, nid) ? nid : 0);
 
 	return peer->nid ? peer : NULL;
+}
+
+/* Where LNet does not say whether a peer is up, an event's word lasts only so long. */
+static void review_peer_up(struct peer *peer, uint64_t now)
+{
+	if (peer->kernel.last_message == now && peer->last_error < now)
+		peer->up.value = true;
+	else if (peer->up.value)
+		peer->up.known &= peer->in_liblnd || connections_of(peer->connections);
+	else if (now > peer->last_error + UNUSED_NS && now > peer->last_told_down + UNUSED_NS)
+		peer->up.known &= peer->in_liblnd;
 }
 
 static void apply_peer(const struct survey *survey, const struct peer_ni_state *found)
@@ -212,8 +253,32 @@ static void apply_peer(const struct survey *survey, const struct peer_ni_state *
 	peer->queued_bytes = found->queued_bytes;
 	if (found->up != TRI_UNKNOWN)
 		peer->up = reading_of(found->up == TRI_TRUE);
-	else if (peer->kernel.messages_per_second.value && peer->last_error < survey->found->time)
-		peer->up.value = true; /* whatever an older event said */
+	else
+		review_peer_up(peer, survey->found->time);
+	peer->primary = found->primary;
+}
+
+static void tell_primary(const struct survey *survey, const struct peer *peer)
+{
+	struct peer *primary = model_find_peer(survey->model, survey->host, peer->primary);
+
+	if (primary)
+		primary->last_rail_message = survey->found->time;
+}
+
+/* @peer is not in the survey. If all of LNet's are, no message waits for it any more. */
+static void forget_peer(const struct survey *survey, struct peer *peer)
+{
+	const struct snapshot *found = survey->found;
+
+	if (peer->stalls && found->has_peers && !found->unread &&
+	    is_wanted(survey, NULL, peer->nid))
+		peer_end_stalls(survey->model, peer, NULL, found->time);
+	if (!peer->kernel.moment)
+		return;
+	peer->up.known = peer->health.known = false;
+	peer->credits.known = peer->queued_bytes.known = false;
+	forget_counts(&peer->kernel);
 }
 
 static void apply_peers(const struct survey *survey)
@@ -221,15 +286,16 @@ static void apply_peers(const struct survey *survey)
 	const struct snapshot *found = survey->found;
 
 	survey->host->has_peers = found->has_peers;
+	survey->host->lacks_peers =
+		found->ni_count && (lacks(survey, found->has_peers) || found->unread);
 	for (size_t i = 0; i < found->peer_ni_count; i++)
 		apply_peer(survey, &found->peer_nis[i]);
 	for (struct peer *peer = survey->host->peers; peer; peer = peer->next) {
 		peer->gateway_up.known = false;
-		if (!peer->kernel.moment || peer->kernel.moment == found->time)
-			continue;
-		peer->up.known = peer->health.known = false;
-		peer->credits.known = peer->queued_bytes.known = false;
-		forget_counts(&peer->kernel);
+		if (peer->kernel.moment != found->time)
+			forget_peer(survey, peer);
+		else if (peer->kernel.last_message == found->time)
+			tell_primary(survey, peer);
 	}
 	for (size_t i = 0; i < found->gateway_count; i++) {
 		struct peer *peer = peer_of(survey, found->gateways[i].nid);
@@ -241,6 +307,7 @@ static void apply_peers(const struct survey *survey)
 
 static void apply_routes(const struct survey *survey)
 {
+	bool is_unread = lacks(survey, survey->found->has_routes);
 	uint64_t now = survey->found->time;
 
 	for (size_t i = 0; i < survey->found->route_count; i++) {
@@ -255,6 +322,9 @@ static void apply_routes(const struct survey *survey)
 		if (route)
 			route->surveyed = now;
 	}
+	survey->host->lacks_routes = survey->found->ni_count && is_unread;
+	if (is_unread && survey->host->is_traced)
+		return; /* what events have told of them stands */
 	for (struct route *route = survey->host->routes; route; route = route->next)
 		route->up.known &= route->surveyed == now || route->changed >= now;
 }
@@ -264,9 +334,9 @@ static void apply_totals(const struct survey *survey)
 	const struct lnet_totals *found = &survey->found->totals;
 	struct lnet *lnet = &survey->host->lnet;
 	struct ni *nameless = survey->host->nis;
-	uint64_t bytes = tally_add(&lnet->bytes[FLOW_SENT], found->sent_bytes) +
-			 tally_add(&lnet->bytes[FLOW_RECEIVED], found->received_bytes) +
-			 tally_add(&lnet->forwarded_bytes, found->forwarded_bytes);
+	uint64_t bytes = tally_add_bytes(&lnet->bytes[FLOW_SENT], found->sent_bytes) +
+			 tally_add_bytes(&lnet->bytes[FLOW_RECEIVED], found->received_bytes) +
+			 tally_add_bytes(&lnet->forwarded_bytes, found->forwarded_bytes);
 	uint64_t resent_before = lnet->resends.total;
 	bool is_injected =
 		tally_add(&lnet->resends, found->resends) &&
@@ -304,11 +374,8 @@ void survey_apply(const struct snapshot *found, const struct event_filter *filte
 		model->now = found->time;
 	for (size_t i = 0; i < found->ports.count; i++)
 		apply_port(&survey, &found->ports.ports[i]);
-	/* If they could not be read, what events have told of them stands. */
-	if (found->has_nis || !found->gap.text[0])
-		apply_nis(&survey);
-	if (found->has_routes || !found->gap.text[0])
-		apply_routes(&survey);
+	apply_nis(&survey);
+	apply_routes(&survey);
 	apply_peers(&survey);
 	apply_totals(&survey);
 	apply_router(found, &host->lnet);

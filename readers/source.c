@@ -224,11 +224,12 @@ int source_next(struct source *source, const struct source_event **out, struct l
 			return capture_next(source->capture, out, why);
 		if (source->state && state_next(source->state, out))
 			return 1;
-		state_close(source->state);
-		source->state = NULL;
 		got = input_line(source->in, &line, why);
 		if (got <= 0)
 			return got ? got : finish_text(source, why);
+		/* Only now, so that source_snapshot() also has one that gave no event. */
+		state_close(source->state);
+		source->state = NULL;
 		source->totals.lines = line.number;
 		got = read_line(source, &line, out, why);
 	}

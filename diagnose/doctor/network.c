@@ -89,9 +89,16 @@ static void report_worst(const struct network *network, const char *check,
 		       worst->in_trouble - MOST_NAMED, worst->count);
 }
 
+static void report_unread(const struct network *network, const char *check)
+{
+	report(network, check, CHECKUP_PROBLEM,
+	       "mend what kept them from being read, and try again",
+	       "cannot tell whether every %s is well, as not all could be read", check);
+}
+
 static void check_peers(const struct network *network)
 {
-	size_t unknown = 0, unwatched = 0;
+	size_t unknown = 0, unwatched = 0, unused = 0;
 	struct worst worst = { 0 };
 
 	for (const struct peer *peer = network->host->peers->next; peer; peer = peer->next) {
@@ -99,6 +106,7 @@ static void check_peers(const struct network *network)
 
 		worst.count += peer->kernel.moment || offered.trouble.rank;
 		unknown += peer->kernel.moment && !peer->health.known;
+		unused += offered.trouble.is_unused;
 		unwatched += peer->kernel.busy_since && !peer->kernel.messages_per_second.known;
 		if (!offered.trouble.rank)
 			continue;
@@ -106,10 +114,12 @@ static void check_peers(const struct network *network)
 		offer(&worst, &offered);
 	}
 	report_worst(network, "peer", &worst);
-	if (unknown)
+	if (network->host->lacks_peers)
+		report_unread(network, "peer");
+	else if (unknown)
 		report(network, "peer", CHECKUP_NOTE, NULL,
 		       "the health of %zu of %zu peer NIs is not known", unknown, worst.count);
-	else if (worst.count && !worst.sick)
+	else if (worst.count && !worst.sick && !unused)
 		report(network, "peer", CHECKUP_OK, NULL, "every peer NI has full health (%zu)",
 		       worst.count);
 	if (unwatched && !network->host->sees_stalls)
@@ -132,7 +142,9 @@ static void check_routes(const struct network *network)
 		offer(&worst, &offered);
 	}
 	report_worst(network, "route", &worst);
-	if (worst.count && !worst.in_trouble)
+	if (network->host->lacks_routes)
+		report_unread(network, "route");
+	else if (worst.count && !worst.in_trouble)
 		report(network, "route", CHECKUP_OK, NULL, "every route is up (%zu)", worst.count);
 }
 
@@ -140,17 +152,22 @@ static void check_buffers(const struct network *network)
 {
 	const struct lnet *lnet = &network->host->lnet;
 	struct worst worst = { .count = lnet->buffer_count };
+	bool is_known = lnet->buffer_count;
 
 	for (size_t i = 0; i < lnet->buffer_count; i++) {
 		struct named_trouble offered = { .trouble = buffers_trouble(&lnet->buffers[i]) };
 
 		snprintf(offered.name, sizeof(offered.name), "the pool of %s buffers",
 			 buffer_size_name(lnet->buffers[i].size));
+		is_known &= lnet->buffers[i].free.known && lnet->buffers[i].min_free.known;
 		if (offered.trouble.rank)
 			offer(&worst, &offered);
 	}
 	report_worst(network, "router", &worst);
-	if (worst.count && !worst.in_trouble)
+	if (lnet->forwards.value && !is_known)
+		report(network, "router", CHECKUP_NOTE, NULL,
+		       "it forwards, but whether it has run out of buffers is not known");
+	else if (worst.count && !worst.in_trouble)
 		report(network, "router", CHECKUP_OK, NULL,
 		       "it forwards, and has never run out of buffers");
 }

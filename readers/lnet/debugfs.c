@@ -10,7 +10,7 @@
 
 enum { NI_STATUS = 1, NI_ALIVE, NI_MAX = 6, NI_CREDITS, NI_MIN };
 enum { PEER_STATE = 2, PEER_MAX = 4, PEER_CREDITS = 7, PEER_MIN, PEER_QUEUE };
-enum { ROUTE_NET, ROUTE_STATE = 3, ROUTE_GATEWAY };
+enum { ROUTE_NET, ROUTE_HOPS, ROUTE_STATE = 3, ROUTE_GATEWAY };
 enum { BUFFERS_PAGES, BUFFERS_COUNT, BUFFERS_FREE, BUFFERS_MIN };
 enum {
 	STATS_FORWARDED = 5,
@@ -99,12 +99,19 @@ int debugfs_routes_row(char *line, uint32_t number, struct snapshot *out)
 	struct route_state found = { 0 }, *route;
 
 	row_split(line, cells);
+	lnd_net_parse(cells[ROUTE_NET], &found.net, NULL);
 	found.up = lnet_state(cells[ROUTE_STATE]);
-	if (found.up != TRI_UNKNOWN)
+	if (found.up != TRI_UNKNOWN) {
 		found.gateway = snapshot_read_nid(out, cells[ROUTE_GATEWAY], number);
+	} else if (found.net && lnet_number(cells[ROUTE_HOPS]).known) {
+		out->has_routes = false;
+		lnd_fail(
+			&out->gap, 0,
+			"the route on line %u is neither up nor down; see it in 'lnetctl route show -v'",
+			number);
+	}
 	if (!found.gateway)
 		return 0;
-	lnd_net_parse(cells[ROUTE_NET], &found.net, NULL);
 	found.line = number;
 	route = snapshot_add_route(out);
 	if (route)

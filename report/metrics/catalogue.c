@@ -391,7 +391,7 @@ static bool by_every_health(const struct cursor *at)
 	for (const struct peer *peer = at->host->peers; peer; peer = peer->next)
 		if (peer->kernel.moment && !peer->health.known)
 			return false;
-	return by_peer_list(at);
+	return by_peer_list(at) && !at->host->lacks_peers;
 }
 
 #define HOST(member)	PER_HOST, offsetof(struct host, member)

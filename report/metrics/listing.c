@@ -20,6 +20,24 @@ static int compare_candidates(const void *left, const void *right)
 	return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
+/*
+ * Errors are all that a failing peer with one NI shows, as LNet leaves its health alone. So they
+ * count for more than the queues of a busy node, and than the clients that have left it.
+ */
+static unsigned int claim_of(const struct model *model, const struct peer *peer)
+{
+	enum { NONE, QUEUE, UNUSED, ERRORS, SICK };
+	struct trouble trouble = peer_trouble(model, peer);
+
+	if (trouble.is_sick)
+		return SICK + trouble.rank;
+	if (peer_has_recent_errors(model, peer))
+		return ERRORS;
+	if (trouble.is_unused)
+		return UNUSED;
+	return trouble.rank ? QUEUE : NONE;
+}
+
 void peers_list_worst(struct model *model)
 {
 	struct candidate *all;
@@ -32,8 +50,7 @@ void peers_list_worst(struct model *model)
 		return;
 	TABLE_FOR_EACH(struct peer, peer, &model->peers) {
 		all[count] =
-			(struct candidate){ peer, 2 * peer_trouble(model, peer).rank + peer->listed,
-					    count };
+			(struct candidate){ peer, 2 * claim_of(model, peer) + peer->listed, count };
 		count++;
 	}
 	qsort(all, count, sizeof(*all), compare_candidates);

@@ -240,6 +240,7 @@ static bool has_counted(const struct peer *peer)
 static void add_host(struct overview *overview, const struct model *model, const struct host *host)
 {
 	overview->is_traced |= host->is_traced || !host->lnet.moment;
+	overview->lacks_peers |= host->lacks_peers;
 	overview->events += host->events;
 	overview->lost += host->lost;
 	overview->faults += faults_active(&model->faults, host, NULL, model->now);

@@ -56,7 +56,8 @@ struct overview_row {
 /* A copy, so that the model can move on while this is sorted and printed. */
 struct overview {
 	uint64_t now, events, lost, faults;
-	bool is_traced; /* else there are only snapshots, and the three counts are not known */
+	bool lacks_peers; /* of some host, not all could be read */
+	bool is_traced;	  /* else there are only snapshots, and the three counts are not known */
 	size_t host_count;
 	const char *first_host;
 	size_t count, counts[ROW_TYPES];

@@ -182,7 +182,10 @@ static void print_summary(const struct overview *overview, FILE *out)
 			when, overview->events, overview->lost, overview->faults);
 	else
 		fprintf(out, "  %s  state only", when);
-	fprintf(out, ", peers %zu\n", overview->counts[ROW_PEER]);
+	if (overview->lacks_peers)
+		fputs(", not all peers could be read\n", out);
+	else
+		fprintf(out, ", peers %zu\n", overview->counts[ROW_PEER]);
 }
 
 static size_t rows_on_screen(const struct overview *overview, enum row_type type)

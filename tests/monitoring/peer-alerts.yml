@@ -83,6 +83,30 @@ tests:
         exp_samples:
           - {labels: 'ALERTS{alertname="LndtracePeerFailing",alertstate="firing",severity="critical",suspect="oss1"}', value: 1}
 
+  - name: a client that has left stops alerting after an hour, unlike one that talks or is scraped
+    interval: 1m
+    input_series:
+      - {series: 'lndtrace_peer_health{host="oss1",peer="gone@o2ib"}', values: 1000x4 0x70}
+      - {series: 'lndtrace_peer_messages_total{host="oss1",peer="gone@o2ib",direction="received"}', values: 9x75}
+      - {series: 'lndtrace_peer_health{host="oss2",peer="talks@o2ib"}', values: 1000x4 0x70}
+      - {series: 'lndtrace_peer_messages_total{host="oss2",peer="talks@o2ib",direction="sent"}', values: 9x75}
+      - {series: 'lndtrace_peer_messages_total{host="oss2",peer="talks@o2ib",direction="received"}', values: 9+1x75}
+      - {series: 'lndtrace_peer_health{host="oss3",peer="1@o2ib1"}', values: 1000x4 0x70}
+      - {series: 'lndtrace_peer_messages_total{host="oss3",peer="1@o2ib1",direction="received"}', values: 9x75}
+      - {series: 'lndtrace_ni_up{host="c1",nid="1@o2ib1"}', values: 1x75}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{alertname="LndtracePeerHealthLow",suspect="gone@o2ib"}', value: 1}
+          - {labels: '{alertname="LndtracePeerHealthLow",suspect="talks@o2ib"}', value: 1}
+          - {labels: '{alertname="LndtracePeerHealthLow",suspect="c1"}', value: 1}
+      - expr: *firing
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="LndtracePeerHealthLow",suspect="talks@o2ib"}', value: 1}
+          - {labels: '{alertname="LndtracePeerHealthLow",suspect="c1"}', value: 1}
+
   - name: a server that reports its own NI down pages once too
     interval: 1m
     input_series:
