@@ -382,8 +382,9 @@ int input_line(struct input *in, struct input_line *line, struct lnd_error *why)
 	*line = (struct input_line){ .text = in->data + in->start,
 				     .len = len,
 				     .number = in->last.number + 1,
+				     .was_recoded = stream_is_recoded(in->stream),
 				     .unfinished = in->start + len == in->end };
-	in->after_cr = line->text[len] == '\r';
+	in->after_cr = line->had_cr = line->text[len] == '\r';
 	line->text[len] = 0;
 	in->start += len + !line->unfinished;
 	if (dirty)
@@ -392,6 +393,7 @@ int input_line(struct input *in, struct input_line *line, struct lnd_error *why)
 	if (line->text[0] == '\xef' && !strncmp(line->text, "\xef\xbb\xbf", 3)) {
 		line->text += 3;
 		line->len -= 3;
+		line->had_bom = true;
 	}
 	in->last = *line;
 	return 1;

@@ -19,9 +19,10 @@ struct input;
 struct input_line {
 	char *text; /* ends in NUL; yours to change, until the next call */
 	size_t len;
-	uint64_t number; /* from 1 */
-	bool had_nul;
-	bool unfinished; /* the file ended before the line did */
+	uint64_t number;	       /* from 1 */
+	bool had_nul, had_bom, had_cr; /* which are not in the text */
+	bool was_recoded;	       /* from UTF-16 or UTF-32 */
+	bool unfinished;	       /* the file ended before the line did */
 };
 
 /* @path "-" is standard input. Returns 0 or a negative errno. Reading an archive fails. */

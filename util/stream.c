@@ -266,6 +266,11 @@ static int open_charset(struct stream *s)
 	return 0;
 }
 
+bool stream_is_recoded(const struct stream *stream)
+{
+	return stream->read == read_charset;
+}
+
 static la_ssize_t feed_libarchive(struct archive *archive, void *context, const void **data)
 {
 	struct stream *s = context;

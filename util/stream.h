@@ -23,6 +23,9 @@ int stream_unwrap(struct stream **top, struct lnd_error *why);
 /* Returns as soon as there are any bytes: how many, 0 at the end, or a negative errno. */
 ssize_t stream_read(struct stream *stream, void *to, size_t size, struct lnd_error *why);
 
+/* Whether its bytes are converted from another charset. */
+bool stream_is_recoded(const struct stream *stream);
+
 /* How much of the file at the bottom has been read. */
 uint64_t stream_taken(const struct stream *stream);
 

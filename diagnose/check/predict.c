@@ -123,6 +123,22 @@ static bool predict_start(const struct config *const configs[2], const char *con
 	return false;
 }
 
+/* A failure stands whether or not the modules load; a connection does not. */
+static void doubt_loading(const struct config *const configs[2], const char *const names[2],
+			  struct prediction *out)
+{
+	for (size_t i = 0; i < 2 && out->connects == TRI_TRUE; i++) {
+		if (!configs[i]->may_not_load[MODULE_LNET] &&
+		    !configs[i]->may_not_load[module_of_net(out->net_id)])
+			continue;
+		*out = (struct prediction){ .connects = TRI_UNKNOWN,
+					    .net_id = out->net_id,
+					    .cause = "install-command" };
+		say(out, "whether an install command loads the modules on %s is not known",
+		    names[i]);
+	}
+}
+
 void predict_net(const struct config *const configs[2], const struct config_net *const nets[2],
 		 const char *const names[2], struct prediction *out)
 {
@@ -155,6 +171,7 @@ void predict_net(const struct config *const configs[2], const struct config_net 
 	} else {
 		negotiate(configs, nets, names, out);
 	}
+	doubt_loading(configs, names, out);
 }
 
 bool nets_meet(const struct config_net *a, const struct config_net *b)

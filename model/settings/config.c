@@ -62,15 +62,55 @@ struct config_net *config_add_net(struct config *config, uint32_t id, struct pla
 	return net;
 }
 
-void config_add_address(struct config *config, const char *netdev, uint32_t ipv4)
+void config_add_address(struct config *config, const char *netdev, uint32_t ipv4, bool is_down)
 {
-	struct config_address *address = ARRAY_ADD(config->addresses, config->address_count);
+	struct config_address *address;
 
+	/* A sosreport lists them several times, and not always with the flags. */
+	for (size_t i = 0; i < config->address_count; i++) {
+		address = &config->addresses[i];
+		if (address->ipv4 == ipv4 && !strcmp(address->netdev, netdev)) {
+			address->is_down |= is_down;
+			return;
+		}
+	}
+	address = ARRAY_ADD(config->addresses, config->address_count);
 	config->out_of_memory |= !address;
 	if (address) {
 		snprintf(address->netdev, sizeof(address->netdev), "%s", netdev);
 		address->ipv4 = ipv4;
+		address->is_down = is_down;
 	}
+}
+
+const char *config_first_netdev(const struct config *config)
+{
+	for (size_t i = 0; i < config->address_count; i++)
+		if (!config->addresses[i].is_down)
+			return config->addresses[i].netdev;
+	return config->address_count ? config->addresses[0].netdev : "";
+}
+
+enum tri config_starts(const struct config *config)
+{
+	if (config->will_not_start)
+		return TRI_FALSE;
+	for (size_t i = 0; i < config->net_count; i++) {
+		enum module module = module_of_net(config->nets[i].id);
+
+		if (module == MODULE_OTHER || config->may_not_load[module])
+			return TRI_UNKNOWN;
+	}
+	return config->may_not_load[MODULE_LNET] ? TRI_UNKNOWN : TRI_TRUE;
+}
+
+bool config_knows_net(const struct config *config, uint32_t net)
+{
+	enum { TYPE_EFA = 18, TYPE_BXI3F = 19 };
+
+	if (net >> 16 == TYPE_EFA || net >> 16 == TYPE_BXI3F)
+		return config->release >= 17;
+	return module_of_net(net) != MODULE_KFILND || config->release >= 15;
 }
 
 /* Other drivers name a device, and make their address from it. */
@@ -83,7 +123,7 @@ static bool uses_netdevs(uint32_t net)
 lnd_nid_t config_nid_of(const struct config *config, const char *netdev, uint32_t net)
 {
 	for (size_t i = 0; uses_netdevs(net) && i < config->address_count; i++)
-		if (!strcmp(config->addresses[i].netdev, netdev))
+		if (!strcmp(config->addresses[i].netdev, netdev) && !config->addresses[i].is_down)
 			return config->addresses[i].ipv4 ?
 				       lnd_nid_make(net, config->addresses[i].ipv4) :
 				       0;
@@ -93,7 +133,7 @@ lnd_nid_t config_nid_of(const struct config *config, const char *netdev, uint32_
 bool config_lacks_netdev(const struct config *config, const char *netdev, uint32_t net)
 {
 	for (size_t i = 0; i < config->address_count; i++)
-		if (!strcmp(config->addresses[i].netdev, netdev) &&
+		if (!strcmp(config->addresses[i].netdev, netdev) && !config->addresses[i].is_down &&
 		    (config->addresses[i].ipv4 || module_of_net(net) == MODULE_SOCKLND))
 			return false;
 	return config->address_count && uses_netdevs(net);

@@ -57,6 +57,13 @@ struct config_route {
 struct config_address {
 	char netdev[16];
 	uint32_t ipv4; /* 0 for an IPv6 address */
+	bool is_down;  /* its interface lacks the flag UP, so LNet passes over it */
+};
+
+/* What the options say of the number of CPU partitions; 0 where they do not. */
+struct config_partitions {
+	int asked, in_pattern;
+	bool has_no_pattern; /* only then does the number that is asked for count */
 };
 
 /* Something that the administrator should hear about a line. */
@@ -88,6 +95,9 @@ struct config {
 	bool nets_assumed;  /* ip2nets offers several, and the addresses are not known */
 	bool routes_unseen; /* its nets come from a listing that would not show routes */
 	bool refused[MODULE_OTHER];
+	bool has_install[MODULE_OTHER + 1]; /* the last is libcfs */
+	bool may_not_load[MODULE_OTHER];    /* its install command is not understood */
+	struct config_partitions partitions;
 };
 
 /*
@@ -125,7 +135,19 @@ void config_settle(struct config *config);
 struct config_net *config_add_net(struct config *config, uint32_t id, struct place place);
 struct config_ni *config_add_ni(struct config *config, struct config_net *net, const char *netdev,
 				lnd_nid_t nid);
-void config_add_address(struct config *config, const char *netdev, uint32_t ipv4);
+void config_add_address(struct config *config, const char *netdev, uint32_t ipv4, bool is_down);
+
+/* The interface that a tcp net takes if it names none; "" if the addresses are not known. */
+const char *config_first_netdev(const struct config *config);
+
+/* Of a settled config. */
+enum tri config_starts(const struct config *config);
+
+/* NULL, or in static memory why @list, as "[0,5]", names a CPU partition that cannot exist. */
+const char *config_refuses_partitions(const struct config *config, const char *list);
+
+/* Whether its release can parse the name of @net. */
+bool config_knows_net(const struct config *config, uint32_t net);
 
 const struct config_net *config_find_net(const struct config *config, uint32_t id);
 

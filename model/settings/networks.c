@@ -30,9 +30,25 @@ static void skip(struct parser *p, size_t len)
 	p->at += strspn(p->at, BLANKS);
 }
 
-/* How many partitions the node has is not known, so any number will do. */
+const char *config_refuses_partitions(const struct config *config, const char *list)
+{
+	const struct config_partitions *given = &config->partitions;
+	int count = given->has_no_pattern ? given->asked : given->in_pattern;
+	static char problem[80];
+
+	for (; count > 0 && *list && *list != ']'; list++) {
+		if (strtol(list, NULL, 10) < count)
+			continue;
+		snprintf(problem, sizeof(problem), "%s allows only the CPU partitions 0 to %d",
+			 given->has_no_pattern ? "cpu_npartitions" : "cpu_pattern", count - 1);
+		return problem;
+	}
+	return NULL;
+}
+
 static bool skip_partitions(struct parser *p)
 {
+	const char *problem;
 	size_t len;
 
 	if (*p->at != '[')
@@ -40,6 +56,9 @@ static bool skip_partitions(struct parser *p)
 	len = 1 + strspn(p->at + 1, "0123456789,-/* ");
 	if (len == 1 || p->at[len] != ']')
 		return refuse(p, "this is no list of CPU partitions, such as [0,1]");
+	problem = config_refuses_partitions(p->config, p->at);
+	if (problem)
+		return refuse(p, problem);
 	skip(p, len + 1);
 	return true;
 }
@@ -52,7 +71,7 @@ static bool start_ni(const struct parser *p, struct config_net *net, const char 
 	if (config_lacks_netdev(p->config, netdev, net->id))
 		config_refuse(
 			p->config, MODULE_LNET, p->place,
-			"the node has no interface %s with an address, so %s cannot come up and LNet will not start",
+			"the node has no interface %s that is up and has an address, so %s cannot come up and LNet will not start",
 			netdev, config_net_name(net->id).text);
 	config_add_ni(p->config, net, netdev, config_nid_of(p->config, netdev, net->id));
 	return true;
@@ -67,7 +86,7 @@ static bool start_default_ni(const struct parser *p, struct config_net *net)
 	if (config_net_is_o2ib(net))
 		return start_ni(p, net, config->texts[TEXT_ipif_name] ?: "ib0");
 	return module_of_net(net->id) != MODULE_SOCKLND ||
-	       start_ni(p, net, config->addresses[0].netdev);
+	       start_ni(p, net, config_first_netdev(config));
 }
 
 /* "(ib0[0],ib1)". @net may be NULL. */
@@ -124,6 +143,8 @@ static bool read_net(struct parser *p)
 		return refuse(p, *name == '\'' ?
 					 "single quotes are kept in the value; use double ones" :
 					 "this is not an LNet net, such as o2ib1 or tcp");
+	if (!config_knows_net(p->config, id))
+		return refuse(p, "this type of net came with a later release of Lustre");
 	if (id >> 16 != nid_net(LND_NID_LO) >> 16)
 		net = config_add_net(p->config, id, p->place);
 	skip(p, len);
@@ -170,7 +191,7 @@ static bool read_rule(struct parser *p, char *rule)
 			return refuse(p, "this is no pattern of addresses, such as 10.0.[1-4].*");
 		applies |= p->is_guess;
 		for (size_t i = 0; i < config->address_count; i++)
-			applies |= config->addresses[i].ipv4 &&
+			applies |= config->addresses[i].ipv4 && !config->addresses[i].is_down &&
 				   ip_pattern_matches(p->at, config->addresses[i].ipv4) > 0;
 	}
 	if (applies)

@@ -12,6 +12,7 @@
 #define WORD_CHARS 256
 
 struct entry {
+	const struct config *config;
 	size_t net_count, gateway_count;
 	uint32_t nets[MOST_WORDS];
 	lnd_nid_t gateways[MOST_WORDS];
@@ -129,7 +130,8 @@ static int add_net(void *context, char *word)
 
 	if (entry->net_count == MOST_WORDS)
 		return -E2BIG;
-	if (lnd_net_parse(word, &entry->nets[entry->net_count], NULL))
+	if (lnd_net_parse(word, &entry->nets[entry->net_count], NULL) ||
+	    !config_knows_net(entry->config, entry->nets[entry->net_count]))
 		return -EINVAL;
 	return is_lo(entry->nets[entry->net_count++]) ? -EINVAL : 0;
 }
@@ -214,7 +216,7 @@ static bool parse_hops(const char *word, int32_t *hops)
 static void read_entry(struct config *config, char *text, struct place place)
 {
 	char *rest, *nets = strtok_r(text, BLANKS, &rest), *word = nets;
-	struct entry entry = { 0 };
+	struct entry entry = { .config = config };
 	int32_t hops = -1;
 	int err;
 

@@ -8,36 +8,36 @@
 #include <string.h>
 
 /* LNet passes over the loopback interface and link-local addresses. */
-static void add(struct config *config, const char *netdev, const char *text)
+static void add(struct config *config, const char *netdev, const char *text, bool is_down)
 {
 	char address[INET6_ADDRSTRLEN];
 	struct in6_addr ipv6;
 	struct in_addr ipv4;
 
 	snprintf(address, sizeof(address), "%.*s", (int)strcspn(text, "/ "), text);
-	if (!strcmp(netdev, "lo") || config->address_count == CONFIG_MAX_ADDRESSES)
+	if (!config || !strcmp(netdev, "lo") || config->address_count == CONFIG_MAX_ADDRESSES)
 		return;
 	if (inet_pton(AF_INET, address, &ipv4) == 1)
-		config_add_address(config, netdev, ntohl(ipv4.s_addr));
+		config_add_address(config, netdev, ntohl(ipv4.s_addr), is_down);
 	else if (inet_pton(AF_INET6, address, &ipv6) == 1 && !IN6_IS_ADDR_LINKLOCAL(&ipv6))
-		config_add_address(config, netdev, 0);
+		config_add_address(config, netdev, 0, is_down);
 }
 
 /* "inet 10.0.0.1/16 brd 10.0.255.255 scope global ib0:1", where an alias is known by its label. */
-static void read_inet(struct config *config, const char *netdev, const char *text)
+static void read_inet(struct config *config, const struct address_reader *reader, const char *text)
 {
+	const char *netdev = reader->netdev, *alias;
 	char address[64], label[16];
-	const char *alias;
 
 	snprintf(label, sizeof(label), " %.13s:", netdev);
 	alias = strstr(text, label);
 	if (alias)
 		snprintf(label, sizeof(label), "%.*s", (int)strcspn(alias + 1, " \\"), alias + 1);
 	if (sscanf(text, " inet6 %63s", address) == 1 || sscanf(text, " inet %63s", address) == 1)
-		add(config, alias ? label : netdev, address);
+		add(config, alias ? label : netdev, address, reader->is_down);
 }
 
-/* "ib0  UP  10.0.0.1/16 fe80::1/64" */
+/* "ib0  UP  10.0.0.1/16 fe80::1/64", where DOWN may only mean no link, with which LNet starts. */
 static bool read_brief(struct config *config, const char *line)
 {
 	char netdev[40], state[16], address[64];
@@ -50,8 +50,19 @@ static bool read_brief(struct config *config, const char *line)
 		return false;
 	netdev[strcspn(netdev, "@")] = 0;
 	for (line += len; sscanf(line, "%63s%n", address, &len) == 1; line += len)
-		add(config, netdev, address);
+		add(config, netdev, address, false);
 	return true;
+}
+
+/* "<BROADCAST,MULTICAST,UP,LOWER_UP>" */
+static bool lacks_up_flag(const char *flags)
+{
+	const char *end = *flags == '<' ? strchr(flags, '>') : NULL;
+
+	for (; end && flags < end; flags += 1 + strcspn(flags + 1, ",>"))
+		if (!strncmp(flags + 1, "UP", 2) && strchr(",>", flags[3]))
+			return false;
+	return end;
 }
 
 bool addresses_read_line(struct address_reader *reader, struct config *config, const char *line)
@@ -65,15 +76,30 @@ bool addresses_read_line(struct address_reader *reader, struct config *config, c
 	    (line[len] == '<' || !strncmp(line + len, "inet", 4))) {
 		snprintf(reader->netdev, sizeof(reader->netdev), "%.*s", (int)strcspn(netdev, ":@"),
 			 netdev);
-		read_inet(config, reader->netdev, line + len);
+		reader->is_down = lacks_up_flag(line + len);
+		read_inet(config, reader, line + len);
 		return true;
 	}
 	if (reader->netdev[0] && strchr(" \t", *line)) {
-		read_inet(config, reader->netdev, line);
+		read_inet(config, reader, line);
 		return true;
 	}
 	reader->netdev[0] = 0;
 	return read_brief(config, line);
+}
+
+bool addresses_are_in(const char *text, size_t len)
+{
+	enum { FIRST_LINES = 8 };
+	struct address_reader reader = { 0 };
+	char start[1024], *rest = start;
+
+	snprintf(start, sizeof(start), "%.*s", (int)(len < sizeof(start) ? len : sizeof(start)),
+		 text);
+	for (int i = 0; rest && i < FIRST_LINES; i++)
+		if (addresses_read_line(&reader, NULL, strsep(&rest, "\n")))
+			return true;
+	return false;
 }
 
 int addresses_read_facts(struct config *config, const char *name, const char *json,
@@ -90,7 +116,7 @@ int addresses_read_facts(struct config *config, const char *name, const char *js
 		struct json_object *entry = json_object_array_get_idx(all, i);
 
 		add(config, json_object_get_string(json_object_object_get(entry, "netdev")) ?: "",
-		    json_object_get_string(json_object_object_get(entry, "address")) ?: "");
+		    json_object_get_string(json_object_object_get(entry, "address")) ?: "", false);
 	}
 	json_object_put(facts);
 	return err;

@@ -9,10 +9,14 @@
 /* Start with zeros. */
 struct address_reader {
 	char netdev[16]; /* whose indented lines follow */
+	bool is_down;
 };
 
-/* Returns whether @line is such output. */
+/* Returns whether @line is such output. @config may be NULL. */
 bool addresses_read_line(struct address_reader *reader, struct config *config, const char *line);
+
+/* Whether a file that starts with @text is such output, maybe under a title or a prompt. */
+bool addresses_are_in(const char *text, size_t len);
 
 /* Returns 0, or -EIO if the host did not answer in full. */
 int addresses_read_facts(struct config *config, const char *name, const char *json,

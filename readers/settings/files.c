@@ -22,6 +22,7 @@ struct sorting {
 
 	char command[MAX_COMMAND];
 	struct place command_place; /* set while a command is being continued */
+	bool is_lnets;		    /* that command is meant for one of LNet's modules */
 
 	/* Lines that are neither, which matter if the file turns out not to be YAML. */
 	size_t stray_count;
@@ -83,14 +84,19 @@ static void add_stray(struct sorting *s, const char *text, uint32_t line)
 	snprintf(stray->start, sizeof(stray->start), "%s", text);
 }
 
+static int refuse_charset(const struct sorting *s, uint32_t number, struct lnd_error *why)
+{
+	return lnd_fail(why, -EILSEQ, "%s:%u: this line is not UTF-8; " TEXT_UTF8_REMEDY, s->file,
+			number);
+}
+
 static int sort_line(struct sorting *s, char *line, uint32_t number, struct lnd_error *why)
 {
 	size_t len = paste_tidy(line);
 	const char *text = line + strspn(line, " \t");
 
 	if (*text != '#' && !text_is_utf8(text))
-		return lnd_fail(why, -EILSEQ, "%s:%u: this line is not UTF-8; " TEXT_UTF8_REMEDY,
-				s->file, number);
+		return refuse_charset(s, number, why);
 	/* A paste that doubles line ends puts a blank line after each backslash. */
 	if (s->command_place.file && s->command[0] != '#' && modprobe_is_command(text))
 		end_command(s);
@@ -117,6 +123,29 @@ static int sort_line(struct sorting *s, char *line, uint32_t number, struct lnd_
 	return 0;
 }
 
+/* A line that modprobe itself will read, with whatever an editor has put into it. */
+static int sort_exact_line(struct sorting *s, char *line, uint32_t number, struct lnd_error *why)
+{
+	bool is_first = !s->command_place.file;
+	char meant[128];
+
+	snprintf(meant, sizeof(meant), "%s", line);
+	meant[strcspn(meant, "\r")] = 0;
+	paste_tidy(meant);
+	if (is_first)
+		s->is_lnets = modprobe_is_for_lnet(meant);
+	if (s->is_lnets)
+		modprobe_note_characters(s->config, line, (struct place){ s->file, number });
+	modprobe_trim(line);
+	if (is_first && !modprobe_is_command(meant))
+		return sort_line(s, line, number, why);
+	if (s->is_lnets && !text_is_utf8(line))
+		return refuse_charset(s, number, why);
+	s->has_commands |= is_first;
+	fputc('\n', s->rest);
+	return add_to_command(s, line, number, why);
+}
+
 static int sort_lines(struct sorting *s, const struct host_file *file, struct lnd_error *why)
 {
 	char *copy = strdup(file->text), *rest = copy;
@@ -126,7 +155,8 @@ static int sort_lines(struct sorting *s, const struct host_file *file, struct ln
 		err = lnd_fail(why, -ENODATA, "%s is empty; did the command that wrote it fail?",
 			       s->file);
 	for (uint32_t i = 0; !err && rest && *rest; i++)
-		err = sort_line(s, strsep(&rest, "\n"), file->lines ? file->lines[i] : i + 1, why);
+		err = (file->is_exact ? sort_exact_line : sort_line)(
+			s, strsep(&rest, "\n"), file->lines ? file->lines[i] : i + 1, why);
 	end_command(s);
 	free(copy);
 	return err;

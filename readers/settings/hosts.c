@@ -6,7 +6,9 @@
 #include "util/units.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 struct shared_text {
@@ -101,12 +103,18 @@ static int copy_lines(struct input *in, FILE *out, const struct host_file *file,
 			return lnd_fail(why, -E2BIG,
 					"%s is larger than the limit of %s for settings",
 					input_name(in), size_str(most).text);
+		if (file->is_exact && line.was_recoded)
+			return lnd_fail(
+				why, -EILSEQ,
+				"%s is UTF-16 or UTF-32, which modprobe cannot read; save it as UTF-8",
+				input_name(in));
 		if (line.had_nul)
 			return lnd_fail(
 				why, -EILSEQ,
 				"%s is not a text file; for a capture, use 'lndtrace explain'",
 				input_name(in));
-		fprintf(out, "%s\n", line.text);
+		fprintf(out, "%s%s%s\n", file->is_exact && line.had_bom ? "\ufeff" : "", line.text,
+			file->is_exact && line.had_cr ? "\r" : "");
 	}
 	return got;
 }
@@ -130,12 +138,24 @@ static int share_text(struct hosts *hosts, struct host_file *file, struct lnd_er
 				 file->name, size_str(HOSTS_MAX_SIZE).text);
 }
 
+static bool is_modprobes(const struct host_file *file, const char *name)
+{
+	static const char pattern[] = "*/etc/modprobe.d/*";
+	char path[PATH_MAX];
+
+	if (file->role != FILE_SETTINGS)
+		return file->role == FILE_MODPROBE;
+	return !fnmatch(pattern, name, 0) || (realpath(name, path) && !fnmatch(pattern, path, 0));
+}
+
 int hosts_load(struct hosts *hosts, struct input *in, struct host_file *out, struct lnd_error *why)
 {
 	FILE *text = open_memstream(&out->text, &out->len);
-	int err = text ? copy_lines(in, text, out, why) : 0;
+	int err;
 
 	out->name = (char *)input_name(in);
+	out->is_exact = is_modprobes(out, out->name);
+	err = text ? copy_lines(in, text, out, why) : 0;
 	if ((!text || fclose(text)) && !err)
 		err = lnd_fail(why, -ENOMEM, "out of memory reading %s", out->name);
 	if (!err)

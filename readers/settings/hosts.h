@@ -33,6 +33,8 @@ struct host_file {
 	uint32_t *lines; /* their numbers, if they were picked from among other hosts' */
 	size_t len, line_count;
 	bool in_folder; /* where an empty file masks another, and is no mistake */
+	bool is_exact;	/* it lies where modprobe reads it, so it is no paste, and nothing is mended
+			 */
 };
 
 struct host {

@@ -62,23 +62,70 @@ int import_fail(struct import *im, const struct yaml *at, const char *format, ..
 	return 0;
 }
 
-int import_number(const struct import *im, const struct yaml *value, int32_t *out)
+static bool parse_whole(const char *text, int base, int32_t *out)
 {
-	static const char *const flags[] = { "map_on_demand", "fmr_cache", "discovery",
-					     "drop_asym_route", NULL };
-	bool is_flag = import_key_is_in(value->key, flags), flag;
 	char *end;
-	long number = strtol(value->text, &end, strncasecmp(value->text, "0x", 2) ? 10 : 16);
+	long number = strtol(text, &end, base);
 
 	/* lnetctl prints some negative numbers unsigned. */
-	if (end != value->text && !*end && number >= INT32_MIN && number <= UINT32_MAX)
-		*out = (int32_t)number;
-	else if (is_flag && !yaml_bool(value, &flag, NULL))
+	if (end == text || *end || number < INT32_MIN || number > UINT32_MAX)
+		return false;
+	*out = (int32_t)number;
+	return true;
+}
+
+/* Its old parser knows "true", and decimals with at most one leading 0. All else is 0 to it. */
+static bool old_parser_reads(const char *text)
+{
+	const char *digits = text + (*text == '-');
+
+	return !strcmp(text, "true") ||
+	       (!digits[strspn(digits, "0123456789")] && strncmp(digits, "00", 2) != 0);
+}
+
+bool import_parse_number(const struct import *im, const struct yaml *value, int32_t *out)
+{
+	const char *text = value->text;
+	bool is_new = !im->file->is_listing && !import_is_old(im), flag;
+	bool is_hex = !strncasecmp(text, "0x", 2);
+
+	if (!parse_whole(text, is_new || is_hex ? 0 : 10, out)) {
+		if (yaml_bool(value, &flag, NULL))
+			return false;
 		*out = flag;
-	else
-		return yaml_fail(value, im->why, "%s must be a whole number%s, not '%.40s'",
-				 value->key, is_flag ? ", true or false" : "", value->text);
-	return 0;
+	}
+	if (import_is_old(im) && *out && !old_parser_reads(text)) {
+		config_note(im->config, SEVERITY_WARNING, "no-effect", import_place(im, value),
+			    "%s is read as 0: before 2.16 lnetctl does not know '%.40s'; write %d",
+			    value->key, text, *out);
+		*out = 0;
+	} else if (is_new && *text == '0' && !is_hex && *out > 7) {
+		config_note(im->config, SEVERITY_WARNING, "octal", import_place(im, value),
+			    "%s: %.40s means %d: a leading 0 makes it octal", value->key, text,
+			    *out);
+	}
+	return true;
+}
+
+int import_number(const struct import *im, const struct yaml *value, int32_t *out)
+{
+	if (import_parse_number(im, value, out))
+		return 0;
+	return yaml_fail(value, im->why, "%s must be a whole number, not '%.40s'", value->key,
+			 value->text);
+}
+
+bool import_refuses_number(struct import *im, const struct yaml *value, bool by_kernel)
+{
+	const char *text = value->text;
+	int32_t number;
+	bool is_whole = parse_whole(text, 0, &number);
+
+	if (im->file->is_listing || import_is_old(im) ||
+	    (by_kernel ? !is_whole || !text[strspn(text, "-0123456789")] : is_whole))
+		return false;
+	import_fail(im, value, "%s must be a decimal number, not '%.40s'", value->key, text);
+	return true;
 }
 
 void import_note_unknown(const struct import *im, const struct yaml *value, const char *const *keys,

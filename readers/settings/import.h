@@ -27,8 +27,17 @@ const struct yaml *import_find(const struct import *im, const struct yaml *entry
 int import_fail(struct import *im, const struct yaml *at, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* Returns 0 or -EINVAL. */
+/* A number, true or false, as the release reads it. Returns whether it is one. */
+bool import_parse_number(const struct import *im, const struct yaml *value, int32_t *out);
+
+/* The same, but returns 0 or -EINVAL. */
 int import_number(const struct import *im, const struct yaml *value, int32_t *out);
+
+/*
+ * Whether import stops at such a value, which is then noted. From 2.16 lnetctl takes no true or
+ * false in what it reads itself, and no hexadecimal in what it hands to the kernel.
+ */
+bool import_refuses_number(struct import *im, const struct yaml *value, bool by_kernel);
 
 /* @keys ends in NULL. */
 bool import_key_is_in(const char *key, const char *const *keys);

@@ -109,6 +109,19 @@ static int want_interfaces(struct import *im, const struct yaml *ni, const struc
 	return 0;
 }
 
+/* Before 2.16 lnetctl reads an NI's CPT only if the net has "tunables". */
+static int check_partitions(struct import *im, const struct yaml *entry, const struct yaml *ni)
+{
+	const struct yaml *list = yaml_get(ni, "CPT");
+	const char *problem = list ? config_refuses_partitions(im->config, list->text) : NULL;
+
+	for (const struct yaml *one = yaml_first(list); !problem && one; one = one->next)
+		problem = config_refuses_partitions(im->config, one->text);
+	if (!problem || (import_is_old(im) && !import_find(im, entry, "tunables")))
+		return 0;
+	return import_fail(im, list, "%s", problem) ?: 1;
+}
+
 /* Returns 0, 1 if import refuses the entry, or -EINVAL. */
 static int want_nis(struct import *im, const struct yaml *entry, struct config_net *net)
 {
@@ -120,7 +133,8 @@ static int want_nis(struct import *im, const struct yaml *entry, struct config_n
 	else if (!list)
 		return import_fail(im, entry, "the net has no '" NIS "'") ?: 1;
 	for (const struct yaml *ni = yaml_first(list); !got && ni; ni = ni->next)
-		got = want_interfaces(im, ni, import_find(im, ni, "interfaces"), net);
+		got = check_partitions(im, entry, ni) ?:
+			      want_interfaces(im, ni, import_find(im, ni, "interfaces"), net);
 	if (got || net->ni_count || module_of_net(net->id) == MODULE_OTHER)
 		return got;
 	if (im->config->release < 17)
@@ -128,7 +142,7 @@ static int want_nis(struct import *im, const struct yaml *entry, struct config_n
 	config_note(
 		im->config, SEVERITY_WARNING, "assumed", net->place,
 		"the net has no 'interfaces', so import gives it the node's first, whatever its NID says");
-	want(net, im->config->address_count ? im->config->addresses[0].netdev : "", 0);
+	want(net, config_first_netdev(im->config), 0);
 	return 0;
 }
 
@@ -155,7 +169,8 @@ static int want_matches(struct import *im, const struct yaml *entry, struct conf
 	if (got || !config->address_count)
 		return got;
 	for (size_t i = 0; !named && i < config->address_count; i++)
-		if (in_ranges(ranges, config->addresses[i].ipv4) && (ranges || !i))
+		if (!config->addresses[i].is_down && in_ranges(ranges, config->addresses[i].ipv4) &&
+		    (ranges || !net->ni_count))
 			want(net, config->addresses[i].netdev, 0);
 	for (size_t i = 0; i < net->ni_count; i++) {
 		lnd_nid_t nid = config_nid_of(config, net->nis[i].netdev, net->id);
@@ -175,7 +190,7 @@ static const char *obstacle_to(struct config *config, const struct config_net *w
 	for (size_t i = 0; i < wanted->ni_count; i++)
 		if (*wanted->nis[i].netdev &&
 		    config_lacks_netdev(config, wanted->nis[i].netdev, wanted->id))
-			return "the node lacks one of its interfaces, or an address on it";
+			return "the node lacks one of its interfaces, has it down, or has no address on it";
 	for (size_t i = 0; i < config->route_count; i++)
 		if (config->routes[i].net == wanted->id && !config->routes[i].stranded)
 			return "there is a route to it already";
@@ -249,6 +264,10 @@ int import_net(struct import *im, const struct yaml *entry, bool is_rule)
 		return yaml_fail(name, im->why, "%s", why.text);
 	if (wanted.id == nid_net(LND_NID_LO))
 		return 0;
+	if (wanted.imported && !config_knows_net(im->config, wanted.id))
+		return import_fail(im, name,
+				   "the net type of %s came with a later release of Lustre",
+				   config_net_name(wanted.id).text);
 	wanted.place = import_place(im, name);
 	got = import_tunables(im, entry, &wanted);
 	if (got || im->stopped)

@@ -29,12 +29,13 @@ static int add_gateway(void *context, char *word)
 	return err == -EINVAL || (!import_is_old(a->im) && !a->im->file->is_listing) ? err : 0;
 }
 
-static int read_number(const struct import *im, const struct yaml *entry, const char *key,
-		       int32_t *out)
+static int read_number(struct import *im, const struct yaml *entry, const char *key, int32_t *out)
 {
 	const struct yaml *value = import_find(im, entry, key);
 
-	return value && value->kind != YAML_EMPTY ? import_number(im, value, out) : 0;
+	if (!value || value->kind == YAML_EMPTY || import_refuses_number(im, value, true))
+		return 0;
+	return import_number(im, value, out);
 }
 
 /* Leaves @problem NULL if the route is added. */
@@ -52,8 +53,11 @@ static int read_route(struct import *im, const struct yaml *entry, const char **
 	if (read_number(im, entry, "hop", &a.route.hops) ||
 	    read_number(im, entry, "priority", &priority))
 		return -EINVAL;
+	if (im->stopped)
+		return 0;
 	a.route.priority = priority < 0 ? 0 : priority;
-	if (!net || !gateway || lnd_net_parse(net->text, &a.route.net, NULL)) {
+	if (!net || !gateway || lnd_net_parse(net->text, &a.route.net, NULL) ||
+	    (!im->file->is_listing && !config_knows_net(im->config, a.route.net))) {
 		*problem = "a route needs a 'net', such as o2ib1, and a 'gateway'";
 		return 0;
 	}
@@ -77,7 +81,8 @@ int import_routes(struct import *im, const struct yaml *section)
 	if (!err && section->count > CONFIG_MAX_ROUTES)
 		return yaml_fail(section, im->why, "more than the limit of %d routes",
 				 CONFIG_MAX_ROUTES);
-	for (const struct yaml *entry = section->first; !err && entry; entry = entry->next) {
+	for (const struct yaml *entry = section->first; !err && entry && !im->stopped;
+	     entry = entry->next) {
 		const char *problem = NULL;
 
 		if (entry->kind != YAML_EMPTY)
@@ -99,11 +104,27 @@ int import_routes(struct import *im, const struct yaml *section)
 	return err;
 }
 
+/* Before 2.16 any number but 0 turns it on, and later only 1. */
+static enum tri read_enable(struct import *im, const struct yaml *section)
+{
+	const struct yaml *value = yaml_get(section, "enable");
+	int32_t number;
+
+	if (im->file->is_listing)
+		return lnetctl_forwards(im->file->yaml.root);
+	for (const struct yaml *entry = section->first; entry; entry = entry->next)
+		value = yaml_get(entry, "enable") ?: value;
+	if (!value || import_refuses_number(im, value, true) ||
+	    !import_parse_number(im, value, &number))
+		return TRI_UNKNOWN;
+	return number == 1 || (number && import_is_old(im)) ? TRI_TRUE : TRI_FALSE;
+}
+
 void import_routing(struct import *im, const struct yaml *section)
 {
 	struct config *config = im->config;
 	const char *option = config_text(config, TEXT_forwarding);
-	enum tri forwards = lnetctl_forwards(im->file->yaml.root);
+	enum tri forwards = read_enable(im, section);
 
 	if (forwards == TRI_TRUE && section->kind == YAML_LIST && !im->file->is_listing &&
 	    config->release >= 17) {

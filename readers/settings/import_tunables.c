@@ -126,6 +126,8 @@ static int take_values(const struct choice *c)
 			continue;
 		if (import_number(c->im, c->values[id], &number))
 			return -EINVAL;
+		if (import_refuses_number(c->im, c->values[id], c->im->config->release == 16))
+			return 0;
 		if (!number && id == PARAM_peer_timeout && import_is_old(c->im))
 			continue;
 		if (!means_default(id, number) || (zero_counts && !number))

@@ -29,6 +29,8 @@ static int set_global(struct import *im, const struct yaml *value)
 	}
 	if (import_number(im, value, &number))
 		return -EINVAL;
+	if (import_refuses_number(im, value, false))
+		return 0;
 	if (param == &config_params[PARAM_lnet_peer_discovery_disabled])
 		number = !number;
 	if (im->file->is_listing && number >= param->least)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "readers/settings/modprobe.h"
 
+#include "util/paste.h"
 #include "util/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,6 +53,148 @@ static void underscore(char *name)
 {
 	while ((name = strchr(name, '-')))
 		*name = '_';
+}
+
+/* MODULE_OTHER stands for libcfs, which lnet needs; -1 for a module that is not LNet's. */
+static int module_named(const char *name)
+{
+	for (enum module module = 0; module < MODULE_OTHER; module++)
+		if (!strcmp(name, module_names[module]))
+			return module;
+	return strcmp(name, "libcfs") ? -1 : MODULE_OTHER;
+}
+
+bool modprobe_is_for_lnet(const char *line)
+{
+	char command[16], module[16];
+
+	if (sscanf(line, "%15s %15[^ \t\\]", command, module) != 2)
+		return false;
+	underscore(module);
+	return (!strcmp(command, "options") || !strcmp(command, "install")) &&
+	       (module_named(module) >= 0 || !strcmp(module, "ko2iblnd_opa"));
+}
+
+static size_t trimmed_len(const char *line)
+{
+	size_t len = strlen(line);
+
+	while (len && strchr(BLANKS "\r", line[len - 1]))
+		len--;
+	return len;
+}
+
+static bool fails_to_continue(const char *line, size_t len)
+{
+	return len && line[len - 1] == '\\' && line[len];
+}
+
+void modprobe_trim(char *line)
+{
+	size_t len = trimmed_len(line);
+
+	line[len - fails_to_continue(line, len)] = 0;
+}
+
+/* The code point of the first that paste_tidy() would replace before any remark, or 0. */
+static unsigned find_lookalike(const char *line)
+{
+	for (const unsigned char *c = (const unsigned char *)line; *c && *c != '#'; c++) {
+		char one[4];
+
+		if (*c < 0xc2 || *c >= 0xf0)
+			continue;
+		snprintf(one, sizeof(one), "%.*s", *c < 0xe0 ? 2 : 3, (const char *)c);
+		paste_tidy(one);
+		if (!(*one & 0x80))
+			return *c < 0xe0 ? (*c & 0x1f) << 6 | (c[1] & 0x3f) :
+					   (*c & 0xf) << 12 | (c[1] & 0x3f) << 6 | (c[2] & 0x3f);
+	}
+	return 0;
+}
+
+void modprobe_note_characters(struct config *config, const char *line, struct place place)
+{
+	unsigned code = find_lookalike(line);
+	size_t len = trimmed_len(line);
+
+	if (code)
+		config_note(
+			config, SEVERITY_ERROR, "bad-character", place,
+			"the line holds U+%04X, %s, which modprobe takes as part of a word; type the line again in plain ASCII",
+			code,
+			code == 0xfeff			 ? "a byte-order mark" :
+			code == 0xa0			 ? "a no-break space" :
+			code >= 0x2018 && code <= 0x201d ? "a typographic quote" :
+							   "a typographic space or dash");
+	if (fails_to_continue(line, len))
+		config_note(
+			config, SEVERITY_ERROR, "bad-character", place,
+			"%s follows the '\\', so modprobe does not join the next line to this one; remove it",
+			line[len] == '\r' ? "a carriage return (U+000D)" : "a blank");
+	else if (len && line[len] == '\r' && !strncmp(line, "install", 7))
+		config_note(
+			config, SEVERITY_ERROR, "bad-character", place,
+			"the shell takes the carriage return (U+000D) as part of the command; save the file with Unix line ends");
+}
+
+/* The command runs in place of loading the module. Only a module's first counts. */
+static void read_install(struct config *config, const char *name, char *rest, struct place place)
+{
+	int found = module_named(name);
+	enum module module = found == MODULE_OTHER ? MODULE_LNET : found;
+	bool is_simple = strcspn(rest, ";|&`$") >= strcspn(rest, "#"), open;
+	const char *program = next_word(&rest, &open), *base;
+
+	if (found < 0 || !program || config->has_install[found])
+		return;
+	config->has_install[found] = true;
+	base = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
+	if (is_simple && module == MODULE_O2IBLND && !strcmp(base, "ko2iblnd-probe"))
+		return;
+	config->has_settings = true;
+	if (is_simple && (!strcmp(base, "false") || !strcmp(base, "true"))) {
+		config_refuse(
+			config, module, place,
+			"modprobe runs %.64s in place of loading %s; remove the line if the node needs that module",
+			program, name);
+		return;
+	}
+	config->may_not_load[module] = true;
+	config_note(
+		config, SEVERITY_WARNING, "not-checked", place,
+		"modprobe runs a command in place of loading %s, so whether it loads is not checked",
+		name);
+}
+
+/* These are libcfs's, and from 2.15 also lnet's. */
+static void read_partitions(struct config *config, const char *name, const char *value)
+{
+	struct config_partitions *partitions = &config->partitions;
+
+	if (value && !strcmp(name, "cpu_npartitions"))
+		partitions->asked = (int)strtol(value, NULL, 0);
+	if (!value || strcmp(name, "cpu_pattern") != 0)
+		return;
+	partitions->has_no_pattern = !*value;
+	partitions->in_pattern = 0;
+	/* Other patterns, such as "N", follow the node's NUMA layout. */
+	if (isdigit((unsigned char)value[strspn(value, "Nn" BLANKS)]))
+		for (; *value; value++)
+			partitions->in_pattern += *value == '[';
+}
+
+static void read_libcfs_options(struct config *config, char *rest)
+{
+	char *value;
+	bool open;
+
+	while ((value = next_word(&rest, &open))) {
+		char *name = strsep(&value, "=");
+
+		underscore(name);
+		read_partitions(config, name, value);
+	}
 }
 
 static void set_number(struct config *config, const struct param *param, const char *text,
@@ -153,6 +297,8 @@ static void read_options(struct config *config, enum module module, char *rest, 
 		underscore(word);
 		remark |= *word == '#';
 		param = param_find(module, word);
+		if (module == MODULE_LNET && config->release >= 15)
+			read_partitions(config, word, value);
 		if (param && remark)
 			config_note(
 				config, SEVERITY_WARNING, "not-a-comment", place,
@@ -215,8 +361,14 @@ void modprobe_read(struct config *config, char *line, struct place place)
 		config_note(
 			config, SEVERITY_INFO, "blacklisted", place,
 			"ko2iblnd is blacklisted, which can keep LNet from loading it on demand");
+	if (!strcmp(command, "install"))
+		read_install(config, module, line, place);
 	if (strcmp(command, "options") != 0)
 		return;
+	if (!strcmp(module, "libcfs")) {
+		read_libcfs_options(config, line);
+		return;
+	}
 	if (!strcmp(module, "lnet")) {
 		read_options(config, MODULE_LNET, line, place);
 	} else if (!strcmp(module, "ksocklnd")) {

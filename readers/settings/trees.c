@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Folders and archives: which of their files tell of settings, and of which node. */
 #include "model/bundle.h"
+#include "readers/settings/addresses.h"
 #include "readers/settings/hosts.h"
 #include "util/hash.h"
 #include "util/text.h"
@@ -27,6 +28,7 @@ static const struct known_path {
 	{ "etc/lnet.conf", FILE_SETTINGS },
 	{ "etc/lnet_routes.conf", FILE_ROUTES },
 	{ BUNDLE_HOST, FILE_FACTS },
+	{ BUNDLE_RELEASE, FILE_VERSION }, /* the modules' own sort after it, and so win */
 	{ "sys/fs/lustre/version", FILE_VERSION },
 	{ "sys/module/lustre/version", FILE_VERSION },
 	{ "sys/module/lnet/parameters/accept_port_bulk", FILE_OPTION },
@@ -121,6 +123,19 @@ static bool find(const char *path, size_t top, struct finding *out)
 	return !system && find_loose(path, top, out);
 }
 
+/* Once a node has a root, the addresses are all that counts of what lies beside it. */
+static void keep_only_addresses(struct host *host)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < host->file_count; i++)
+		if (host->files[i].role == FILE_ADDRESSES)
+			host->files[kept++] = host->files[i];
+		else
+			free(host->files[i].name);
+	host->file_count = kept;
+}
+
 static struct host *host_of(struct hosts *hosts, const char *path, size_t top,
 			    const struct finding *found, struct lnd_error *why)
 {
@@ -135,7 +150,7 @@ static struct host *host_of(struct hosts *hosts, const char *path, size_t top,
 		return NULL;
 	host->is_named = found->host_len > top;
 	if (found->is_rooted && !host->is_root) {
-		host_free_files(host);
+		keep_only_addresses(host);
 		free(host->error);
 		host->error = NULL;
 	}
@@ -155,7 +170,7 @@ static int add_file(struct hosts *hosts, const char *path, size_t top, const str
 
 	if (!host)
 		return -E2BIG;
-	if (host->is_root && !found->is_rooted)
+	if (host->is_root && !found->is_rooted && found->role != FILE_ADDRESSES)
 		return 0;
 	err = in ? 0 : input_open(path, &opened, &problem);
 	err = err ?: hosts_load(hosts, in ?: opened, &file, &problem);
@@ -168,12 +183,44 @@ static int add_file(struct hosts *hosts, const char *path, size_t top, const str
 	return host->error ? 0 : lnd_fail(why, err, "%s", problem.text);
 }
 
+/* Whether only its content can tell that it is the output of "ip address". */
+static bool may_be_addresses(const char *path, const struct finding *found)
+{
+	return found->role == FILE_PASSED_OVER && !strstr(path + found->host_len, "modprobe.d/");
+}
+
+static bool holds_addresses(struct input *in)
+{
+	struct lnd_error ignored;
+	const char *start;
+	ssize_t len = input_peek(in, 1024, &start, &ignored);
+
+	return len > 0 && addresses_are_in(start, len);
+}
+
+static bool file_holds_addresses(const char *path)
+{
+	struct lnd_error ignored;
+	struct input *in = NULL;
+	bool holds = !input_open(path, &in, &ignored) && holds_addresses(in);
+
+	input_close(in);
+	return holds;
+}
+
+/* A member that cannot be unwrapped fails its archive, so only names of text are tried. */
+static bool names_text(const char *base)
+{
+	return !strchr(base, '.') || has_suffix(base, ".txt") || has_suffix(base, ".out") ||
+	       has_suffix(base, ".log");
+}
+
 bool hosts_want_member(const char *top, const char *name)
 {
 	struct finding found;
 
 	return find(name, strlen(top) + 1, &found) &&
-	       (found.role != FILE_PASSED_OVER || strstr(name, "modprobe.d/"));
+	       (!may_be_addresses(name, &found) || names_text(base_of(name)));
 }
 
 int hosts_add_member(struct hosts *hosts, const char *top, struct input *in, struct lnd_error *why)
@@ -182,6 +229,11 @@ int hosts_add_member(struct hosts *hosts, const char *top, struct input *in, str
 
 	if (!find(input_name(in), strlen(top) + 1, &found))
 		return 0;
+	if (may_be_addresses(input_name(in), &found)) {
+		if (!holds_addresses(in))
+			return 0;
+		found.role = FILE_ADDRESSES;
+	}
 	return add_file(hosts, input_name(in), strlen(top) + 1, &found, in, why);
 }
 
@@ -217,8 +269,11 @@ static int walk_entry(struct walk *w, int depth)
 		return depth < MAX_DEPTH && may_hold_settings(w->path + w->top) ?
 			       walk_folder(w, depth + 1) :
 			       0;
-	if (!S_ISREG(status.st_mode) || !find(w->path, w->top, &found) ||
-	    (found.role == FILE_PASSED_OVER && status.st_size >= MAX_PASSED_OVER))
+	if (!S_ISREG(status.st_mode) || !find(w->path, w->top, &found))
+		return 0;
+	if (may_be_addresses(w->path, &found) && file_holds_addresses(w->path))
+		found.role = FILE_ADDRESSES;
+	if (found.role == FILE_PASSED_OVER && status.st_size >= MAX_PASSED_OVER)
 		return 0;
 	return add_file(w->hosts, w->path, w->top, &found, NULL, w->why);
 }

@@ -111,7 +111,8 @@ static void print_start_json(FILE *out, const struct site_group *node)
 	struct json_object *line = json_object_new_object(), *buffers;
 
 	json_put_text(line, "node", node->name);
-	json_put_flag(line, "starts", !config->will_not_start);
+	if (config_starts(config) != TRI_UNKNOWN)
+		json_put_flag(line, "starts", config_starts(config) == TRI_TRUE);
 	if (config->forwards != TRI_UNKNOWN)
 		json_put_flag(line, "forwards", config->forwards == TRI_TRUE);
 	if (!config->routes_unseen)
