@@ -4,6 +4,7 @@
 # 2.17.0 leaves an NI's status down once its fatal flag has cleared (LU-20093).
 . tests/interop/lib.sh
 . tests/lab/inject.sh
+. tests/lab/watch.sh
 in_lab_with_lustre --guests 1
 
 first=192.0.2.1@o2ib second=198.51.100.1@o2ib1
@@ -29,23 +30,41 @@ inject 1 blackhole rxe0 --for 200ms --yes --json
 holds "$tmp/out" '.[-1] | .passed == false and .nis[0].verdict == "not-known"'
 inject 0 lid-change rxe0 --yes --no-verify
 
-echo "The defect"
-inject 1 port-err rxe0/1 --for 5s --verify --recover-within 3s --yes
-cat "$tmp/out"
-has "$tmp/out" "^FAILED $first: went down after .* is still down"
-has "$tmp/out" 'fatal flag has cleared, but its status stays down.*LU-20093'
-remedy=$(sed -n 's/^ *To bring it up: //p' "$tmp/out")
-lnetctl net show --net o2ib -v 4 >"$tmp/net"
-has "$tmp/net" 'status: down'
-has "$tmp/net" 'fatal_error: 0'
+finds_the_defect() {
+	echo "The defect"
+	inject 1 port-err rxe0/1 --for 5s --verify --recover-within 3s --yes
+	cat "$tmp/out"
+	has "$tmp/out" "^FAILED $first: went down after .* is still down"
+	has "$tmp/out" 'fatal flag has cleared, but its status stays down.*LU-20093'
+	remedy=$(sed -n 's/^ *To bring it up: //p' "$tmp/out")
+	lnetctl net show --net o2ib -v 4 >"$tmp/net"
+	has "$tmp/net" 'status: down'
+	has "$tmp/net" 'fatal_error: 0'
 
-echo "With that NI down, the other is the last, though the host has more ports"
-inject 2 port-err $second --for 1s --yes
-has "$tmp/err" 'last healthy rail'
+	echo "With that NI down, the other is the last, though the host has more ports"
+	inject 2 port-err $second --for 1s --yes
+	has "$tmp/err" 'last healthy rail'
 
-echo "The remedy that was printed works"
-$remedy
-status_is $first up || fail "'$remedy' left it down"
+	echo "The remedy that was printed works"
+	$remedy
+	status_is $first up || fail "'$remedy' left it down"
+}
+
+finds_no_defect() {
+	echo "The NI comes back by itself"
+	inject 0 port-err rxe0/1 --for 2s --verify --yes --json
+	holds "$tmp/out" '.[-1] | .passed and .nis[0].verdict == "recovered"'
+
+	echo "With that NI down, the other is the last, though the host has more ports"
+	fire rxe0 1 10 1
+	eventually 60 status_is $first down
+	inject 2 port-err $second --for 1s --yes
+	has "$tmp/err" 'last healthy rail'
+	fire rxe0 1 9 1
+	eventually 60 status_is $first up
+}
+
+if lustre_is_before 2.17; then finds_no_defect; else finds_the_defect; fi
 
 echo "An NI that comes back passes, with both times"
 begin device-fatal $second --for 5s --recover-within 2m --json
@@ -87,10 +106,16 @@ expect 1 wait $injector
 cat "$said"
 has "$said" "^FAILED $second: went down after .* came back .* before the undo"
 
-echo "each-rail stops at the first NI that stays down"
-LNDTRACE=$lndtrace expect 1 inject/scripts/each-rail --yes --recover-within 1s
-has "$tmp/err" "stopped at $first"
-status_is $second up || fail "it went on to the second rail"
+if lustre_is_before 2.17; then
+	echo "each-rail goes through every rail"
+	LNDTRACE=$lndtrace expect 0 inject/scripts/each-rail --yes
+	has "$tmp/out" "$second"
+else
+	echo "each-rail stops at the first NI that stays down"
+	LNDTRACE=$lndtrace expect 1 inject/scripts/each-rail --yes --recover-within 1s
+	has "$tmp/err" "stopped at $first"
+	status_is $second up || fail "it went on to the second rail"
+fi
 
 echo "A node whose NIs cannot be read takes --force"
 umount -l /sys/kernel/debug

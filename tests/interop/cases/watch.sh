@@ -60,6 +60,15 @@ listen_without_answering() {
 	eventually 60 grep -q ready "$tmp/deaf"
 }
 
+# Before 2.16 the message fails at once (LU-16184), and the attempt to connect goes on.
+gives_up_dialling() {
+	if lustre_is_before 2.16; then
+		eventually 30 sh -c 'dmesg | grep "Timed out tx for 192.0.2.12@o2ib"'
+	else
+		saw watch '"conn-failed".*"peer":"192.0.2.12@o2ib".*"ENETDOWN"'
+	fi
+}
+
 loads=0
 if ((LAB_GUEST == 1)); then
 	start_watcher watch "$lndtrace" watch --json --pin
@@ -70,12 +79,12 @@ fi
 on_guest 2 true
 on_guest 1 ping_fails "$theirs" 10
 on_guest 2 start_lustre
-on_guest 1 pings
+on_guest 1 lnet_connect "$theirs"
 on_guest 1 fault_the_port
 on_guest 2 notes_neterror_off
 on_guest 2 listen_without_answering
 on_guest 1 ping_fails 192.0.2.12@o2ib 1
-on_guest 1 saw watch '"conn-failed"'
+on_guest 1 gives_up_dialling
 on_guest 2 touch "$tmp/enough"
 
 # Only a tracer that starts now finds a connection older than itself.
@@ -103,8 +112,6 @@ count($pair + {event: "conn-up", direction: "sent", queue_depth: 8, max_frags: 2
 
 where({nid: "198.51.100.1@o2ib1", device: "rxe1", port: 1, netdev: "rail1"})
 	| count({event: "port-err"}) == 2 and once({event: "ni-down"}) and once({event: "ni-up"})
-
-count({event: "conn-failed", peer: "192.0.2.12@o2ib", error: "ENETDOWN"}) > 0
 
 where($pair + {event: "conn-down", cause: "local-close"}) | (first.error | IN("EIO", "ETIMEDOUT")) and last.error == null
 
