@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 # Healthy traffic that overfills both rails is no stall and no alert, for LAB_SATURATION_SECONDS (600).
+# With LAB_SERVER_LUSTRE=DIR the server runs that release, so that one run covers two.
 . tests/interop/messages.sh
 . tests/interop/watched.sh
 seconds=${LAB_SATURATION_SECONDS:-600}
@@ -19,6 +20,7 @@ if [[ -z ${LAB_GUEST:-} ]]; then
 	wait "$lab"
 	exit
 fi
+[[ $LAB_GUEST == 1 ]] || LUSTRE=${LAB_SERVER_LUSTRE:-$LUSTRE}
 in_lab_with_lustre --guests 2
 
 # Its fewest credits were negative: messages had to queue.
