@@ -31,11 +31,16 @@ has "$tmp/metrics" "^lndtrace_ni_downs_total\{$ni,injected=\"true\"\} 1$"
 has "$tmp/metrics" "^lndtrace_ni_downs_total\{$ni,injected=\"false\"\} 0$"
 
 echo "Lustre unloads under the exporter, and its NIs go"
-# Lustre 2.15 can hit an assertion if it stops while a connection is being destroyed, and recovery
-# pings keep making them.
-lnetctl peer del --prim_nid 198.51.100.2@o2ib1 || true
-lnetctl net set --all --health 1000
-sleep 3
+# Lustre 2.15 can hit an assertion if it has connections as it stops, and recovery pings make more.
+if lustre_is_before 2.16; then
+	lnetctl peer del --prim_nid 198.51.100.2@o2ib1
+	lnetctl net set --all --health 1000
+	sleep 2
+	for net in o2ib o2ib1; do
+		"$LUSTRE/lustre/utils/lctl" --net $net disconnect
+	done
+	sleep 2
+fi
 lnet_stop
 has_no_ni() {
 	! scraped '^lndtrace_ni_up'

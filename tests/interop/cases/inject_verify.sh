@@ -119,6 +119,7 @@ fi
 
 echo "A node whose NIs cannot be read takes --force"
 umount -l /sys/kernel/debug
+rm /dev/lnet
 PATH=/usr/bin inject 2 port-err rxe1 --for 10ms --yes
 has "$tmp/err" 'state cannot be read.*--force'
 PATH=/usr/bin inject 0 port-err rxe1 --for 10ms --yes --force

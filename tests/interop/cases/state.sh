@@ -128,12 +128,14 @@ stop_load() {
 
 modprobe sunrpc
 lustre_load libcfs
-# Told by lnetctl instead, 2.17 would wait 110 s before it offers to route.
+# Only "configure --all" heeds "forwarding". Told by lnetctl, 2.17 would wait 110 s before it routes.
 forwarding=$( ((LAB_GUEST == 2)) && echo enabled || echo disabled)
-lustre_load lnet "forwarding=$forwarding" large_router_buffers=256 small_router_buffers=4096 \
-	alive_router_check_interval=2
+lustre_load lnet "forwarding=$forwarding" 'networks=o2ib(rail0)' large_router_buffers=256 \
+	small_router_buffers=4096 alive_router_check_interval=2
 lustre_load ksocklnd
-lnet_start 'o2ib(rail0) o2ib1(rail1) tcp(rail0)'
+lustre_load ko2iblnd
+lnetctl lnet configure --all
+lnet_start 'o2ib1(rail1) tcp(rail0)'
 lustre_load lnet_selftest
 lab-barrier started
 
