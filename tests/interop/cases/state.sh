@@ -115,8 +115,9 @@ silence_shows_at_full_health() {
 	expect 1 "$lndtrace" doctor
 	echo "doctor exited 1 after $((SECONDS - started)) s:" && grep ^problem "$tmp/out"
 	has "$tmp/out" "^problem +peer +$silent: [0-9]+ stalled .* on 198.51.100.1@o2ib1"
-	expect 0 without_bpf "$lndtrace" top --count 1 --interval 1600ms
-	grep -A1 ^PEER "$tmp/out" | tee "$tmp/worst"
+	# The first table may come before the second reading.
+	expect 0 without_bpf "$lndtrace" top --count 2 --interval 1600ms
+	grep -A1 ^PEER "$tmp/out" | tail -n 2 | tee "$tmp/worst"
 	has "$tmp/worst" "^$silent +[^ ]+ +[0-9]+ stalled .* 1000 "
 	eventually 60 has_failed_a_send
 }
