@@ -77,6 +77,7 @@ struct drill_traffic {
 	uint64_t start, stop;
 	uint64_t count; /* of each sender's operations; 0 is no limit */
 	uint64_t timeout;
+	char dir[256];	   /* of "op: file", which has no @to; else empty */
 	uint32_t measures; /* a bit for each enum tally_count that its operations can raise */
 	bool ack, exact;
 };
@@ -94,6 +95,7 @@ struct drill_step {
 	uint32_t line;
 	uint64_t at;
 	uint64_t until;	  /* when one with an occasion is ended or disarmed; 0 is never */
+	uint64_t settle;  /* how long after its end recovery may take; 0 is not to wait */
 	const char *name; /* of the fault */
 	const struct drill_node *node;
 	uint32_t first, count; /* the node's members that it hits */

@@ -6,7 +6,7 @@
 #ifndef INJECT_DRILL_RUN_H
 #define INJECT_DRILL_RUN_H
 
-#include "inject/drill/drill.h"
+#include "inject/drill/history.h"
 
 #include <stdatomic.h>
 
@@ -14,6 +14,7 @@
 
 enum drill_fabric { DRILL_ON_SIM, DRILL_ON_VERBS, DRILL_ON_OFI };
 
+struct agents;
 struct tracer;
 
 /* All zeros runs on the simulator, silently. */
@@ -27,8 +28,10 @@ struct drill_run_opts {
 	bool stats;		 /* ni-stats and conn-stats too */
 	const atomic_bool *stop; /* true ends the run; may be NULL */
 	const char *provider;	 /* on ofi; may be NULL */
+	bool keeps_series;	 /* of load and rails, in the result's history */
 
 	/* On verbs. */
+	struct agents *agents; /* that drill_bind() was given */
 	struct tracer *tracer; /* adds the kernel's events; may be NULL */
 	bool hit_others;       /* allow host-wide faults on devices that others use */
 	bool force;	       /* allow them on the kernel LNet's last healthy rail */
@@ -77,6 +80,7 @@ struct drill_result {
 	size_t check_count;
 	const struct drill_check *failure; /* the first that was missed, or NULL */
 	enum drill_way *ways;		   /* how each step was done */
+	struct drill_history history;
 };
 
 /*

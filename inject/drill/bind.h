@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
+/* Tying a drill's kernel nodes to real hosts, which alone know their NIDs. */
+#ifndef INJECT_DRILL_BIND_H
+#define INJECT_DRILL_BIND_H
+
+#include "inject/agent/agents.h"
+#include "inject/drill/drill.h"
+
+/*
+ * Reach @drill's hosts, and read it again with their NIDs; pointers into it do not last. Call it
+ * before drill_run(), with the agents of its options. It does nothing to a drill of local nodes.
+ * Errors are as in agents.h, and leave @drill as it was.
+ */
+int drill_bind(struct drill *drill, struct agents *agents, struct lnd_error *why);
+
+#endif
