@@ -7,8 +7,8 @@
 
 #include <lnd/node.h>
 
-#define HOST_NAME_CHARS	   256
-#define HOST_MAX_SETTINGS  48
+#define HOST_NAME_CHARS	  256
+#define HOST_MAX_SETTINGS 48
 
 /* One NI of its LNet. */
 struct host_rail {
@@ -27,8 +27,8 @@ struct host_setting {
 };
 
 struct host_facts {
-	char name[HOST_NAME_CHARS]; /* as it was reached; empty for this host */
-	char hostname[72];	    /* as it calls itself */
+	char name[HOST_NAME_CHARS];		   /* as it was reached; empty for this host */
+	char hostname[72];			   /* as it calls itself */
 	char lndtrace[32], kernel[72], lustre[48]; /* versions */
 	bool has_lnet;
 	enum tri forwards;		     /* it is a router */
