@@ -127,7 +127,7 @@ static int release_of(struct check *check, const struct host *host)
 {
 	int release = check->release_count > 1 ? check->releases[host->argument] :
 		      check->releases[0]       ?:
-						 host_release(host);
+						 host_lustre_release(host);
 
 	check->report.release_guessed |= !release;
 	return release ?: RELEASE_NEWEST;
@@ -208,7 +208,7 @@ static bool report_nodes(const struct check *check, bool *problem)
 		}
 		fputs(i ? "\n" : "", stdout);
 		check_print_node(stdout, check->site.groups[i], check->paths[i],
-				 !check->release_count && !host_release(check->hosts.all[i]),
+				 !check->release_count && !host_lustre_release(check->hosts.all[i]),
 				 check->all);
 	}
 	ok = check->json || site_print_findings(stdout, &check->report);

@@ -294,7 +294,7 @@ static int release_by_options(const struct host *host)
 	return release == 14 ? 15 : release;
 }
 
-int host_release(const struct host *host)
+int host_lustre_release(const struct host *host)
 {
 	int release = 0;
 

@@ -69,7 +69,7 @@ int hosts_add(struct hosts *hosts, const char *path, struct lnd_error *why);
 bool hosts_shorten_names(struct hosts *hosts);
 
 /* The release that the host's own files name, or 0. */
-int host_release(const struct host *host);
+int host_lustre_release(const struct host *host);
 
 /* Its settings as they take effect. Returns 0, or a negative errno and leaves @out alone. */
 int host_read(const struct host *host, int release, bool opa, struct config **out,
