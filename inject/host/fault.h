@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
- * Faults that hit the whole host: events faked by the kernel module, and real faults. Each is
- * undone on time whatever becomes of the caller. All of this takes root.
+ * Faults that hit the whole host: events faked by the kernel module, real faults, and faults in the
+ * kernel's LNet. Each is undone on time whatever becomes of the caller. All of this takes root.
  *
  * Errors: -EINVAL or -ENOENT for what was asked; -EBUSY for what is refused as unsafe; anything
  * else means that this machine cannot do it.
@@ -19,24 +19,39 @@ enum host_way {
 	HOST_BY_MODULE = 1 << 0,
 	HOST_BY_PRELOAD = 1 << 1,
 	HOST_FOR_REAL = 1 << 2,
+	/*
+	 * qp-error, disconnect, reject, hold-completions, drop and delay. They hit only the
+	 * kernel's LNet, which must have an NI on the port, so they are no way to fault a liblnd
+	 * node.
+	 */
+	HOST_IN_LNET = 1 << 3,
 };
 
-/* The ways in that have @kind, as a mask. None has both the module and the real one. */
+/* The ways in that have @kind, as a mask. Besides the preload, none has more than one. */
 unsigned int host_fault_ways(enum lnd_fault_kind kind);
 
 const char *host_fault_name(enum lnd_fault_kind kind);
 
-/* Whether it has a duration, during which it takes a rail away. The others are one event. */
+/* Whether it has a duration. The others, such as qp-error and disconnect, happen in an instant. */
 bool host_fault_lasts(enum lnd_fault_kind kind);
 
 enum host_phase { HOST_FAULT_PENDING, HOST_FAULT_ACTIVE, HOST_FAULT_OVER };
 
-/* Set the first four and leave the rest zero. Times are on CLOCK_MONOTONIC. */
+/* Set the first group and leave the rest zero. Times are on CLOCK_MONOTONIC. */
 struct host_fault {
 	enum lnd_fault_kind kind;
 	uint64_t duration_ns;
 	uint64_t period_ns; /* between the events of a flap; 0 means 100 ms */
-	double loss;	    /* the share of packets that blackhole drops; 0 means all */
+	/* The share that blackhole, drop or delay hits; 0 means all. LNet takes only 1 in N. */
+	double loss;
+	uint64_t delay_ns; /* of delay, in whole seconds; 0 means 1 s */
+	lnd_nid_t peer;	   /* for HOST_IN_LNET: only this NID of one peer; 0 means the whole rail */
+	/*
+	 * As in lnd/fault.h; empty means the default. For reject, a reason: no-resources, fatal,
+	 * stale, max-frags, queue-depth or too-early. For drop, a health error such as
+	 * remote-dropped, with which sends fail; without one, what arrives is lost in silence.
+	 */
+	char value[24];
 
 	char device[64];
 	uint32_t port; /* 0 if the whole device is hit */
@@ -50,9 +65,22 @@ struct host_fault {
 	uint64_t end_ns;
 	int watchdog;	  /* a socket to it, while a real fault of this process is not over */
 	uint32_t undo_ms; /* how long before end_ns the undo of a real fault began */
+	/*
+	 * For HOST_IN_LNET, once it is over: the connections (qp-error, disconnect,
+	 * hold-completions), requests (reject) or messages (drop, delay) that it hit. Its fault-end
+	 * has this as count.
+	 */
+	uint64_t hits;
+	bool has_hits; /* else that is not known */
 };
 
-/* Check @fault's times, and aim it at "DEVICE", "DEVICE/PORT", a local NID or an interface. */
+/* Whether @fault is over and known to have hit nothing, so that nothing was rehearsed. */
+static inline bool host_fault_missed(const struct host_fault *fault)
+{
+	return fault->has_hits && !fault->hits;
+}
+
+/* Check @fault's settings, and aim it at "DEVICE", "DEVICE/PORT", a local NID or an interface. */
 int host_fault_aim(struct host_fault *fault, const char *target, struct lnd_error *why);
 
 int host_fault_check_rights(struct lnd_error *why);

@@ -23,7 +23,8 @@
 void soak_pick_fault_kinds(struct generator *g)
 {
 	while (!g->faults) {
-		for (size_t kind = LOSS; kind == LOSS || lnd_fault_at(kind - 1); kind++)
+		/* Not drop, whose refusals a soak would take for lost buffers. */
+		for (size_t kind = LOSS; kind < LND_FAULT_DROP; kind++)
 			if (percent(g, 1ULL << kind & MILD_FAULTS ? 3 : 15))
 				g->faults |= 1ULL << kind;
 		if (percent(g, 15))

@@ -45,7 +45,15 @@
 	FAULT(HOLD_CONNECT, "hold-connect", STATE, NULL, "the node's own requests leave only at the end") \
 	FAULT(SMALL_DEVICE, "small-device", STATE, "the most work requests in a queue (1024)", "new queue pairs must be small") \
 	FAULT(RESTART, "restart", OWNER, NULL, "the node is freed, and made anew at the end") \
-	FAULT(SLOW_START, "slow-start", OWNER, NULL, "the node is not ready, and rejects requests as too-early")
+	FAULT(SLOW_START, "slow-start", OWNER, NULL, "the node is not ready, and rejects requests as too-early") \
+	FAULT(DROP, "drop", EACH, "a health error, for the kernel's LNet only: local-interrupt, local-dropped, local-aborted, local-no-route, local-error, local-timeout, remote-error, remote-dropped, remote-timeout or network-timeout (none)", "LNet drops messages from peers; with a health error, sends fail with that instead")
+
+/* The values of drop, which are LNet's health statuses from 1 up. */
+#define LND_FAULT_HEALTH_ERRORS(ERROR) \
+	ERROR(1, "local-interrupt") ERROR(2, "local-dropped") ERROR(3, "local-aborted") \
+	ERROR(4, "local-no-route") ERROR(5, "local-error") ERROR(6, "local-timeout") \
+	ERROR(7, "remote-error") ERROR(8, "remote-dropped") ERROR(9, "remote-timeout") \
+	ERROR(10, "network-timeout")
 /* clang-format on */
 
 #define LND_FAULT_CONSTANT(constant, ...) LND_FAULT_##constant,
@@ -121,7 +129,7 @@ LND_API int lnd_fault_check(const struct lnd_fault *fault, struct lnd_error *why
 /*
  * Arm a fault. One that is due takes hold at once, even before there is a node;
  * its events come with the node's next progress. Returns a positive id, -ENOMEM,
- * or as lnd_fault_check() does.
+ * -EOPNOTSUPP for a drop with a health error, or as lnd_fault_check() does.
  */
 LND_API int lnd_fault_add(struct lnd_transport *tp, const struct lnd_fault *fault,
 			  struct lnd_error *why);

@@ -83,21 +83,33 @@ static void withhold(struct fault_ep *ep, struct lnd_msg *msg)
 	memcpy(ep->header, msg, sizeof(ep->header));
 }
 
+static bool is_put_or_get(const struct lnd_msg *msg)
+{
+	uint32_t type = le32toh(msg->request.lnet.type);
+
+	return msg->type == LND_MSG_PUT_REQ || msg->type == LND_MSG_GET_REQ ||
+	       (msg->type == LND_MSG_IMMEDIATE && (type == LND_LNET_PUT || type == LND_LNET_GET));
+}
+
 bool fault_tamper(struct injector *in, struct fault_ep *ep, struct lnd_msg *msg)
 {
+	bool drops = is_put_or_get(msg) && fault_on(in, LND_FAULT_DROP, ep);
 	bool withholds = msg->credits && fault_on(in, LND_FAULT_WITHHOLD_CREDITS, ep);
 	struct fault *excess = fault_on(in, LND_FAULT_EXCESS_CREDITS, ep);
 	struct fault *corruption = fault_on(in, LND_FAULT_CORRUPT_HEADER, ep);
 
 	if (withholds)
 		withhold(ep, msg);
-	if (excess || corruption)
+	if (excess || corruption || drops)
 		msg->checksum = 0;
+	/* The node drops what is addressed to another, and keeps the credits right. */
+	if (drops)
+		msg->request.lnet.dst_nid = GARBAGE;
 	if (excess)
 		msg->credits = MIN(msg->credits + excess->value, UINT8_MAX);
 	if (corruption)
 		corrupt(msg, corruption->value);
-	return withholds || excess || corruption;
+	return withholds || excess || corruption || drops;
 }
 
 void fault_return_credits(struct injector *in, struct fault_ep *ep)

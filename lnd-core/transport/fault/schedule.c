@@ -237,6 +237,10 @@ int lnd_fault_add(struct lnd_transport *tp, const struct lnd_fault *spec, struct
 		return lnd_fail(why, -EINVAL,
 				"%s is no fault transport; wrap it with lnd_fault_transport_new()",
 				tp->ops->name);
+	if (parsed.spec.kind == LND_FAULT_DROP && parsed.value)
+		return lnd_fail(why, -EOPNOTSUPP,
+				"only the kernel's LNet takes a health error for drop; "
+				"leave the value out, or use qp-error");
 	fault = malloc(sizeof(*fault));
 	if (!fault)
 		return lnd_fail(why, -ENOMEM, "no memory for a fault");

@@ -55,6 +55,9 @@ static const struct word corruptions[] = {
 	{ "incarnation", CORRUPT_INCARNATION },
 };
 
+#define HEALTH_WORD(status, name) { name, status },
+static const struct word health_errors[] = { LND_FAULT_HEALTH_ERRORS(HEALTH_WORD) };
+
 const struct lnd_fault_info *lnd_fault_at(size_t index)
 {
 	return index < COUNT(faults) ? &faults[index] : NULL;
@@ -114,6 +117,8 @@ static bool read_value(enum lnd_fault_kind kind, const char *text, uint32_t *val
 	case LND_FAULT_REJECT:
 		*value = text ? lnd_reason_named(text) : LND_REASON_NO_RESOURCES;
 		return *value != LND_REASON_NONE;
+	case LND_FAULT_DROP:
+		return !text || read_word(health_errors, COUNT(health_errors), text, value);
 	default:
 		return !text;
 	}
