@@ -48,8 +48,8 @@ BPF_ARCH := $(shell uname -m | sed 's/x86_64/x86/; s/aarch64/arm64/; s/ppc64.*/p
 BPF_FLAGS = -target bpf -ffreestanding -D__TARGET_ARCH_$(BPF_ARCH) -I. -Ilnd-core/include \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 
-# libfabric is loaded at run time, so that only its users need it.
-LIB_LIBS := -lrdmacm -libverbs -ldl
+# libibverbs, librdmacm and libfabric are loaded at run time, so that only their users need them.
+LIB_LIBS := -ldl
 TOOL_LIBS := -lbpf -lelf -lz -larchive -lyaml -ljson-c -lpcap -lmicrohttpd -lncursesw -ltinfo -lsmartcols \
 	-lmnl -lm $(LIB_LIBS)
 
@@ -145,7 +145,7 @@ $(B)/lnd-core/examples/%: $(B)/obj/lnd-core/examples/%.o $(B)/liblnd.a
 $(FUZZERS): LDFLAGS += -fsanitize=fuzzer
 $(B)/tests/%: $(B)/obj/tests/%.o $(B)/libsupport.a $(B)/libtool.a $(B)/libinternals.a
 	$(call say,LINK)
-	$(Q)$(LINK) $^ -lcmocka $(TOOL_LIBS) -o $@
+	$(Q)$(LINK) $^ -lcmocka -lrdmacm -libverbs $(TOOL_LIBS) -o $@
 
 .PHONY: lab demo
 lab: need-lab

@@ -19,7 +19,7 @@ BuildRequires:  uthash-devel
 BuildRequires:  rdma-core-devel libfabric-devel libyaml-devel json-c-devel libpcap-devel
 BuildRequires:  libmicrohttpd-devel ncurses-devel libsmartcols-devel libmnl-devel
 BuildRequires:  systemtap-sdt-devel libcmocka-devel libarchive-devel lowdown help2man
-Recommends:     openssh-clients
+Recommends:     openssh-clients librdmacm
 Suggests:       libfabric
 Suggests:       %{name}-dkms
 
@@ -29,6 +29,7 @@ logs and captures, and rehearses failures with injected faults.
 
 %package -n liblnd
 Summary:        Userspace LNet node that speaks Lustre's o2ib protocol
+Requires:       librdmacm.so.1()(64bit)
 Suggests:       libfabric
 
 %description -n liblnd
@@ -37,7 +38,6 @@ An LND core with Multi-Rail failover, over verbs, libfabric or a simulator.
 %package -n liblnd-devel
 Summary:        Headers and static library of liblnd
 Requires:       liblnd%{?_isa} = %{version}-%{release}
-Requires:       rdma-core-devel
 
 %description -n liblnd-devel
 What it takes to build programs with liblnd.

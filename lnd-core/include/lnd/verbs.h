@@ -21,7 +21,8 @@ struct lnd_verbs_opts {
  * Create a transport for one node; free it with lnd_transport_free(). @opts may
  * be NULL. Transports of one process share each device's context and protection
  * domain, and the thread that reads device events, which blocks all signals.
- * Returns 0, -ENODEV on a machine without RDMA, -EACCES, -EINVAL, -ENOMEM or -E2BIG.
+ * Returns 0, -ENODEV on a machine without RDMA, -ELIBACC without libibverbs and
+ * librdmacm, -EACCES, -EINVAL, -ENOMEM or -E2BIG.
  */
 LND_API int lnd_verbs_new(const struct lnd_verbs_opts *opts, struct lnd_transport **out,
 			  struct lnd_error *why);

@@ -3,10 +3,9 @@
 #ifndef VERBS_DEVICE_H
 #define VERBS_DEVICE_H
 
+#include "library.h"
 #include "lnd-core/transport/host/host.h"
 #include "lnd-core/transport/host/share.h"
-
-#include <rdma/rdma_cma.h>
 
 struct verbs_domain {
 	struct share share;

@@ -94,8 +94,10 @@ static int explain_no_channel(int err, struct lnd_error *why)
 
 static int open_channel(struct verbs *verbs, struct lnd_error *why)
 {
-	int err;
+	int err = verbs_library_load(why);
 
+	if (err)
+		return err;
 	verbs->channel = rdma_create_event_channel();
 	if (!verbs->channel)
 		return explain_no_channel(verbs_errno(), why);
