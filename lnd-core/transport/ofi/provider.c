@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define API_VERSION FI_VERSION(1, 9)
+/* The two lowest bits are not flags, but whole modes from before libfabric 1.5. */
+#define ANY_MR_MODE (~3)
 
 /* Apart, so that an error can name the ones that a provider fails. */
 enum need {
@@ -84,7 +86,7 @@ static struct fi_info *hints_new(const struct ofi_provider *provider, uint32_t n
 	if (!hints)
 		return NULL;
 	hints->mode = ~0ULL;
-	hints->domain_attr->mr_mode = ~(FI_MR_BASIC | FI_MR_SCALABLE);
+	hints->domain_attr->mr_mode = ANY_MR_MODE;
 	if (provider->name[0])
 		hints->fabric_attr->prov_name = (char *)provider->name;
 	for (enum need need = 0; need < NEED_COUNT; need++)
