@@ -128,8 +128,7 @@ static int print_page(struct show *show, struct merge *merge, struct chart *char
 		return command_fail(STATUS_UNABLE, "out of memory for the timeline");
 	chart_write_html(chart, NULL, stdout);
 	if (chart->left_out)
-		command_warn("the page holds the first %d events, and %" PRIu64
-			     " more did not fit; "
+		command_warn("the page holds %d events, and %" PRIu64 " later ones did not fit; "
 			     "choose with --since, --until, --nid or --event",
 			     CHART_MAX_EVENTS, chart->left_out);
 	return STATUS_OK;

@@ -70,11 +70,8 @@ static int put_in_order(struct chart *chart)
 			chart->readings -= chart->entries[i].event.kind == LND_EV_NI_STATS;
 	}
 	chart->count = kept;
-	if (!kept)
-		return clock;
-	qsort(chart->entries, kept, sizeof(*chart->entries), by_moment);
-	chart->first = chart->entries[0].moment;
-	chart->last = chart->entries[kept - 1].moment;
+	if (kept)
+		qsort(chart->entries, kept, sizeof(*chart->entries), by_moment);
 	return clock;
 }
 
@@ -158,8 +155,11 @@ int explain_page_write(FILE *out, struct explain_page *page, const struct explai
 	struct top top = { page, explainer, finding_count, page->chart.count, verdict };
 	struct chart_band bands[MOST_BANDS];
 	int clock = put_in_order(&page->chart);
-	struct chart_extras extras = { "lndtrace explain", write_top, &top, bands,
-				       make_bands(&top, clock, bands) };
+	struct chart_extras extras = { .title = "lndtrace explain",
+				       .write_top = write_top,
+				       .context = &top,
+				       .bands = bands,
+				       .band_count = make_bands(&top, clock, bands) };
 
 	top.undated -= page->chart.count;
 	if (chart_make_lanes(&page->chart))

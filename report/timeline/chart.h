@@ -10,6 +10,10 @@
 #define CHART_MAX_EVENTS   20000
 #define CHART_MAX_READINGS 20000
 #define CHART_MAX_LANES	   1024
+#define CHART_MAX_TROUBLES 12
+
+#define CHART_PAGE_START \
+	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta name=\"generator\" content=\"lndtrace\">\n"
 
 /* A lane that names no rail holds the rest of its host's events. */
 struct lane {
@@ -18,11 +22,13 @@ struct lane {
 	char netdev[sizeof(((struct lnd_event *)0)->netdev)];
 	uint32_t port; /* 0 if unknown, and so is @nid */
 	lnd_nid_t nid;
+	uint32_t net; /* it holds the events that name only a peer on this net; or 0 */
 };
 
 struct chart_entry {
 	struct lnd_event event;
 	uint64_t moment;
+	bool is_off_axis; /* it has no date, and others do */
 };
 
 /* All zeros is empty. */
@@ -30,9 +36,13 @@ struct chart {
 	struct chart_entry *entries; /* events, and ni-stats readings for the traffic */
 	size_t count;
 	size_t readings;
-	uint64_t left_out; /* events beyond the limit */
-	uint64_t first;
-	uint64_t last;
+	uint64_t left_out, late_readings; /* beyond the limits */
+	uint64_t quiet_left_out;	  /* routine ones, far from any trouble, that made room */
+	uint64_t offered, next_drop;
+
+	/* From chart_make_lanes(). */
+	bool is_dated;
+	uint64_t first, last;
 	struct lane *lanes;
 	size_t lane_count;
 };
@@ -41,12 +51,29 @@ struct chart {
 int chart_add(struct chart *chart, const struct lnd_event *ev);
 int chart_make_lanes(struct chart *chart);
 
-bool lane_holds(const struct lane *lane, const struct lnd_event *ev);
+bool lane_holds(const struct lane *lane, const struct chart_entry *entry);
+bool event_ends_outage(const struct lnd_event *ev);
 
-/* A stretch of time with a lane of its own, above the rails. It leads to the element "band-N". */
+/* Stretches of failures and faults or, if there are none, of warnings, with quiet between them. */
+struct troubles {
+	struct trouble_stretch {
+		uint64_t from, to;
+		size_t events;
+	} list[CHART_MAX_TROUBLES]; /* the largest, in order of time */
+	size_t count, found;
+};
+
+void chart_find_troubles(const struct chart *chart, struct troubles *troubles);
+
+/* What the load of a drill moved in some time. */
+struct chart_rate {
+	uint64_t from, to, bytes;
+};
+
+/* A stretch of time, in a lane above the rails. It leads to the element "band-N". */
 struct chart_band {
 	char title[64], place[128];
-	const char *tone; /* "bad", "warning" or "plain" */
+	const char *tone; /* "bad", "warning", "good" or "plain" */
 	size_t number;
 	uint64_t from, to;
 };
@@ -56,12 +83,23 @@ struct chart_extras {
 	const char *title;
 	void (*write_top)(FILE *out, const void *context);
 	const void *context;
-	const struct chart_band *bands;
+	const struct chart_band *bands; /* the page opens on the first */
 	size_t band_count;
+
+	void (*write_bottom)(FILE *out, const void *context);
+	const char *style; /* more CSS */
+	const struct chart_rate *load;
+	size_t load_count;
+	bool is_drill;	 /* it opens whole, and its bands share a lane */
+	bool is_virtual; /* its dates mean nothing */
 };
 
 /* Write @text so that it is only text, within an element or a quoted attribute. */
 void html_write_text(FILE *out, const char *text);
+void html_write_element(FILE *out, const char *tag, const char *text);
+
+/* Write the attribute that makes a button zoom in on that time. */
+void chart_write_zoom(FILE *out, const struct chart *chart, uint64_t from, uint64_t to);
 
 /*
  * Write a page that needs no other file, and on which text from the events is only text.

@@ -2,24 +2,38 @@
 /* The timeline as a page. Text from events goes through html_write_text() and nowhere else. */
 #include "model/event.h"
 #include "model/story.h"
-#include "report/timeline/chart.h"
+#include "report/timeline/dial.h"
+#include "util/embed.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define EMBED(name, path)                                                                       \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern const char name[] __attribute__((visibility("hidden")))
+#include <sys/param.h>
 
 EMBED(html_style, "report/timeline/timeline.css");
 EMBED(html_script, "report/timeline/timeline.js");
 
-#define MARGIN 0.02 /* of the whole time, at each end */
+#define MARGIN	     0.02 /* of the whole time, at each end */
+#define LEAD	     0.1  /* of a stretch that is zoomed in on, at each end */
+#define TROUBLE_LEAD 5.0  /* and for trouble, at least this many seconds */
+#define DAY	     86400
 
 /* Readings come each second while totals change, so what precedes a longer gap was idle. */
 #define LONGEST_READING 1.5
+
+/* Seconds from the first event. */
+struct view {
+	double from, span;
+};
+
+struct page {
+	const struct chart *chart;
+	const struct chart_extras *extras;
+	struct dial dial;
+	struct troubles troubles;
+	struct view view; /* that it opens on */
+};
 
 enum outage { OUTAGE_PORT = 1, OUTAGE_LINK = 2, OUTAGE_NI = 4 };
 
@@ -43,7 +57,7 @@ void html_write_text(FILE *out, const char *text)
 	}
 }
 
-static void write_element(FILE *out, const char *tag, const char *text)
+void html_write_element(FILE *out, const char *tag, const char *text)
 {
 	fprintf(out, "<%s>", tag);
 	html_write_text(out, text);
@@ -52,17 +66,21 @@ static void write_element(FILE *out, const char *tag, const char *text)
 
 static double seconds_at(const struct chart *chart, uint64_t moment)
 {
-	return (double)(moment - chart->first) / LND_SEC;
+	return (double)(int64_t)(moment - chart->first) / LND_SEC;
 }
 
 static void write_lane_name(FILE *out, const struct lane *lane)
 {
+	char peers[NID_CHARS + 16];
+
+	snprintf(peers, sizeof(peers), "to peers on %s", lane->net ? net_str(lane->net).text : "");
 	fputs("<div class=\"name\">", out);
-	write_element(out, "b",
-		      lane->nid	      ? nid_str(lane->nid).text :
-		      lane->device[0] ? lane->device :
-		      lane->netdev[0] ? lane->netdev :
-					"no rail named");
+	html_write_element(out, "b",
+			   lane->nid	   ? nid_str(lane->nid).text :
+			   lane->device[0] ? lane->device :
+			   lane->netdev[0] ? lane->netdev :
+			   lane->net	   ? peers :
+					     "whole node");
 	fputs("<small>", out);
 	html_write_text(out, lane->host);
 	fputs(" ", out);
@@ -119,7 +137,7 @@ static void write_spans(FILE *out, const struct chart *chart, const struct lane 
 		const struct chart_entry *entry = &chart->entries[i];
 		unsigned int next = step(state, &entry->event);
 
-		if (next == state || !lane_holds(lane, &entry->event))
+		if (next == state || !lane_holds(lane, entry))
 			continue;
 		if (!state)
 			since = seconds_at(chart, entry->moment);
@@ -137,6 +155,16 @@ static double bytes_moved(const struct lnd_event *ev)
 	       (double)(LND_EVENT_HAS(ev, received_bytes) ? ev->received_bytes : 0);
 }
 
+static void write_bar(FILE *out, double from, double width, double rate, double full)
+{
+	if (rate > 0)
+		fprintf(out,
+			"<i class=\"traffic\" style=\"--t:%.9f;--w:%.9f;--h:%.3f\" "
+			"title=\"%s/s\"></i>\n",
+			from, width, rate / full,
+			size_str(rate < 1e18 ? (uint64_t)rate : UINT64_MAX).text);
+}
+
 /* Returns the lane's highest rate. With @out, draws each rate as a share of @full. */
 static double trace_traffic(FILE *out, const struct chart *chart, const struct lane *lane,
 			    double full)
@@ -150,21 +178,22 @@ static double trace_traffic(FILE *out, const struct chart *chart, const struct l
 		double width = 0;
 		double rate = 0;
 
-		if (entry->event.kind != LND_EV_NI_STATS || !lane_holds(lane, &entry->event))
+		if (entry->event.kind != LND_EV_NI_STATS || !lane_holds(lane, entry))
 			continue;
 		if (previous && entry->moment > previous->moment) {
 			width = end - seconds_at(chart, previous->moment);
+			rate = bytes_moved(&entry->event) - bytes_moved(&previous->event);
+			/* Where readings were left out, a gap says nothing of when bytes moved. */
+			if (width > LONGEST_READING &&
+			    (chart->quiet_left_out || chart->late_readings))
+				rate = 0;
 			width = width > LONGEST_READING ? 1 : width;
-			rate = (bytes_moved(&entry->event) - bytes_moved(&previous->event)) / width;
+			rate /= width;
 		}
 		previous = entry;
 		highest = rate > highest ? rate : highest;
-		if (out && rate > 0)
-			fprintf(out,
-				"<i class=\"traffic\" style=\"--t:%.9f;--w:%.9f;--h:%.3f\" "
-				"title=\"%s/s\"></i>\n",
-				end - width, width, rate / full,
-				size_str(rate < 1e18 ? (uint64_t)rate : UINT64_MAX).text);
+		if (out)
+			write_bar(out, end - width, width, rate, full);
 	}
 	return highest;
 }
@@ -176,7 +205,7 @@ static void write_marks(FILE *out, const struct chart *chart, const struct lane 
 	for (size_t i = 0; i < chart->count; i++) {
 		const struct lnd_event *ev = &chart->entries[i].event;
 
-		if (kind_is_statistic(ev->kind) || !lane_holds(lane, ev))
+		if (kind_is_statistic(ev->kind) || !lane_holds(lane, &chart->entries[i]))
 			continue;
 		event_story(NULL, ev, &story);
 		fprintf(out, "<a href=\"#e%zu\" class=\"%s\" style=\"--t:%.9f\" title=\"%s: ", i,
@@ -187,37 +216,170 @@ static void write_marks(FILE *out, const struct chart *chart, const struct lane 
 	}
 }
 
-static void write_band(FILE *out, const struct chart *chart, const struct chart_band *band)
+static void write_band_bar(FILE *out, const struct chart *chart, const struct chart_band *band)
 {
-	uint64_t from = band->from > chart->first ? band->from : chart->first;
-	uint64_t to = band->to > from ? band->to : from;
+	uint64_t from = MAX(band->from, chart->first);
+	uint64_t to = MAX(band->to, from);
 
-	fputs("<div class=\"lane\"><div class=\"name\">", out);
-	write_element(out, "b", band->title);
-	write_element(out, "small", band->place);
-	fprintf(out,
-		"</div><div class=\"track\"><a href=\"#band-%zu\" class=\"band %s\" "
-		"style=\"--t:%.9f;--w:%.9f\"></a></div></div>\n",
+	fprintf(out, "<a href=\"#band-%zu\" class=\"band %s\" style=\"--t:%.9f;--w:%.9f\" title=\"",
 		band->number, band->tone, seconds_at(chart, from), (double)(to - from) / LND_SEC);
+	html_write_text(out, band->title);
+	fputs(", ", out);
+	html_write_text(out, band->place);
+	fprintf(out, "\">%zu</a>", band->number);
 }
 
-static void write_lanes(FILE *out, const struct chart *chart, const struct chart_extras *extras)
+static void open_lane(FILE *out, const char *name, const char *detail)
+{
+	fputs("<div class=\"lane\"><div class=\"name\">", out);
+	html_write_element(out, "b", name);
+	html_write_element(out, "small", detail);
+	fputs("</div><div class=\"track\">", out);
+}
+
+static void write_bands(FILE *out, const struct chart *chart, const struct chart_extras *extras)
+{
+	for (size_t i = 0; i < extras->band_count; i++) {
+		const struct chart_band *band = &extras->bands[i];
+
+		if (!extras->is_drill)
+			open_lane(out, band->title, band->place);
+		else if (!i)
+			open_lane(out, "Faults", "from injection to recovery");
+		write_band_bar(out, chart, band);
+		if (!extras->is_drill || i + 1 == extras->band_count)
+			fputs("</div></div>\n", out);
+	}
+}
+
+static double rate_of(const struct chart_rate *rate)
+{
+	return (double)rate->bytes * LND_SEC / (double)MAX(rate->to - rate->from, 1);
+}
+
+static void write_load(FILE *out, const struct chart *chart, const struct chart_extras *extras)
+{
+	const struct chart_rate *end = extras->load + extras->load_count;
+	char detail[64];
+	double full = 0;
+
+	for (const struct chart_rate *r = extras->load; r < end; r++)
+		full = MAX(full, rate_of(r));
+	snprintf(detail, sizeof(detail), "checked payload, up to %s/s", size_str(full).text);
+	open_lane(out, "Load", detail);
+	for (const struct chart_rate *r = extras->load; r < end; r++)
+		write_bar(out, seconds_at(chart, r->from), (double)(r->to - r->from) / LND_SEC,
+			  rate_of(r), full);
+	fputs("</div></div>\n", out);
+}
+
+static struct view whole_view(const struct chart *chart)
 {
 	double length = seconds_at(chart, chart->last);
+
+	length = length > 1e-6 ? length : 1;
+	return (struct view){ -MARGIN * length, (1 + 2 * MARGIN) * length };
+}
+
+/* That time, with some of what came before and after. */
+static struct view view_of(const struct chart *chart, uint64_t from, uint64_t to, double least_lead)
+{
+	struct view whole = whole_view(chart);
+	double lead = MAX(LEAD * (double)(to - from) / LND_SEC, least_lead);
+	double start = MAX(seconds_at(chart, from) - lead, whole.from);
+
+	return (struct view){ start,
+			      MIN(seconds_at(chart, to) + lead, whole.from + whole.span) - start };
+}
+
+static void write_view(FILE *out, const char *attribute, struct view view)
+{
+	fprintf(out, " data-%s=\"%.9f %.9f\"", attribute, view.from, view.span);
+}
+
+void chart_write_zoom(FILE *out, const struct chart *chart, uint64_t from, uint64_t to)
+{
+	write_view(out, "zoom", view_of(chart, from, to, MARGIN * whole_view(chart).span));
+}
+
+/* The trouble that the first band is of or, failing that, the largest. */
+static struct view first_view(const struct chart *chart, const struct chart_extras *extras,
+			      const struct troubles *troubles)
+{
+	const struct trouble_stretch *best = troubles->list;
+	struct view view, whole = whole_view(chart);
+
+	if (extras->is_drill || !troubles->count)
+		return whole;
+	for (const struct trouble_stretch *t = best; t < troubles->list + troubles->count; t++) {
+		if (extras->band_count && extras->bands->from <= t->to &&
+		    extras->bands->to >= t->from) {
+			best = t;
+			break;
+		}
+		best = t->events > best->events ? t : best;
+	}
+	view = view_of(chart, best->from, best->to, TROUBLE_LEAD);
+	return view.span < whole.span / 2 ? view : whole;
+}
+
+static void write_buttons(FILE *out, const struct page *page)
+{
+	const struct troubles *troubles = &page->troubles;
+	bool names_troubles = page->view.span < whole_view(page->chart).span ||
+			      (troubles->count > 1 && !page->extras->is_drill);
+
+	fputs("<p id=\"views\"><button", out);
+	write_view(out, "zoom", whole_view(page->chart));
+	fputs(">Everything</button>", out);
+	if (names_troubles && troubles->found > troubles->count)
+		fprintf(out, " The largest of %zu troubles:", troubles->found);
+	else if (names_troubles)
+		fputs(" Trouble at:", out);
+	for (size_t i = 0; names_troubles && i < troubles->count; i++) {
+		const struct trouble_stretch *t = &troubles->list[i];
+
+		fputs(" <button", out);
+		write_view(out, "zoom", view_of(page->chart, t->from, t->to, TROUBLE_LEAD));
+		fprintf(out, ">%s</button>", dial_time(&page->dial, t->from, 0).text);
+	}
+	fputs(" <span id=\"shown\"></span></p>\n", out);
+}
+
+/* The script counts in seconds from a midnight, or from where the dial starts. */
+static void write_axis(FILE *out, const struct page *page)
+{
+	const struct dial *dial = &page->dial;
+	int64_t seconds = (int64_t)((page->chart->first - dial->origin) / LND_SEC) + dial->offset;
+	int64_t midnight = dial->is_dated ? seconds - seconds % DAY : 0;
+
+	fprintf(out, "<div class=\"axis\" data-first=\"%.9f\"",
+		(double)(seconds - midnight) +
+			(double)((page->chart->first - dial->origin) % LND_SEC) / LND_SEC);
+	if (dial->is_dated)
+		fprintf(out, " data-midnight=\"%" PRId64 "\"%s", midnight,
+			dial->spans_days ? " data-days" : "");
+	fputs("><div></div><div class=\"track\"></div></div>\n", out);
+}
+
+static void write_lanes(FILE *out, const struct page *page)
+{
+	const struct chart *chart = page->chart;
 	double full = 0;
 
 	for (size_t i = 0; i < chart->lane_count; i++) {
 		double highest = trace_traffic(NULL, chart, &chart->lanes[i], 0);
 
-		full = highest > full ? highest : full;
+		full = MAX(full, highest);
 	}
-	length = length > 1e-6 ? length : 1;
-	fprintf(out,
-		"<div id=\"lanes\" style=\"--from:%.9f;--span:%.9f\">\n"
-		"<div class=\"axis\"><div></div><div class=\"track\"></div></div>\n",
-		-MARGIN * length, (1 + 2 * MARGIN) * length);
-	for (size_t i = 0; i < extras->band_count; i++)
-		write_band(out, chart, &extras->bands[i]);
+	fprintf(out, "<div id=\"lanes\" style=\"--from:%.9f;--span:%.9f\"", page->view.from,
+		page->view.span);
+	write_view(out, "whole", whole_view(chart));
+	fputs(">\n", out);
+	write_axis(out, page);
+	write_bands(out, chart, page->extras);
+	if (page->extras->load_count)
+		write_load(out, chart, page->extras);
 	for (size_t i = 0; i < chart->lane_count; i++) {
 		const struct lane *lane = &chart->lanes[i];
 
@@ -233,54 +395,72 @@ static void write_lanes(FILE *out, const struct chart *chart, const struct chart
 	fputs("</div>\n<div id=\"selection\"></div>\n", out);
 }
 
-static void write_row(FILE *out, const struct chart *chart, size_t index,
-		      struct storyteller *teller)
+static void write_row(FILE *out, const struct page *page, size_t index, struct storyteller *teller)
 {
-	const struct lnd_event *ev = &chart->entries[index].event;
-	double seconds = seconds_at(chart, chart->entries[index].moment);
+	const struct chart_entry *entry = &page->chart->entries[index];
+	const struct lnd_event *ev = &entry->event;
 	char time[LND_FIELD_CHARS] = "";
 	struct story_text words;
 
 	event_format(ev, LND_FIELD_time, time);
-	fprintf(out, "<tr id=\"e%zu\" class=\"%s\" data-t=\"%.9f\"><td title=\"%s\">%.6f</td>",
-		index, tone_classes[event_tone(ev)], seconds, time, seconds);
-	write_element(out, "td", LND_EVENT_HAS(ev, host) ? ev->host : "");
+	fprintf(out, "<tr id=\"e%zu\" class=\"%s\"", index, tone_classes[event_tone(ev)]);
+	if (!entry->is_off_axis)
+		fprintf(out, " data-t=\"%.9f\"", seconds_at(page->chart, entry->moment));
+	fprintf(out, "><td title=\"%s\">", time);
+	if (!*time && LND_EVENT_HAS(ev, uptime_ns))
+		fprintf(out, "%.6f s", (double)ev->uptime_ns / LND_SEC);
+	else
+		fputs(*time ? dial_time(&page->dial, entry->moment, 6).text : "-", out);
+	fputs("</td>", out);
+	html_write_element(out, "td", LND_EVENT_HAS(ev, host) ? ev->host : "");
 	fprintf(out, "<td><b>%s</b></td>", lnd_kind_name(ev->kind));
 	event_place(ev, &words);
-	write_element(out, "td", words.text);
+	html_write_element(out, "td", words.text);
 	event_story(teller, ev, &words);
-	write_element(out, "td", words.text);
+	html_write_element(out, "td", words.text);
 	fputs("</tr>\n", out);
 }
 
-static void write_table(FILE *out, const struct chart *chart)
+static void write_table(FILE *out, const struct page *page)
 {
 	struct storyteller teller = { 0 };
 
-	fputs("<div id=\"events\"><table>\n<thead><tr><th>Seconds</th><th>Host</th><th>Event</th>"
+	fputs("<div id=\"events\"><table>\n<thead><tr><th>Time</th><th>Host</th><th>Event</th>"
 	      "<th>Where</th><th>What happened</th></tr></thead>\n<tbody>\n",
 	      out);
-	for (size_t i = 0; i < chart->count; i++)
-		if (!kind_is_statistic(chart->entries[i].event.kind))
-			write_row(out, chart, i, &teller);
+	for (size_t i = 0; i < page->chart->count; i++)
+		if (!kind_is_statistic(page->chart->entries[i].event.kind))
+			write_row(out, page, i, &teller);
 	fputs("</tbody></table></div>\n", out);
 }
 
-static void write_summary(FILE *out, const struct chart *chart)
+static void write_omission(FILE *out, uint64_t count, const char *what)
 {
-	size_t events = chart->count - chart->readings;
-	char start[LND_FIELD_CHARS];
+	if (count)
+		fprintf(out, "<p><b>%" PRIu64 " %s.</b></p>\n", count, what);
+}
+
+static void write_summary(FILE *out, const struct page *page)
+{
+	const struct chart *chart = page->chart;
+	size_t events = chart->count - chart->readings, off_axis = 0;
 
 	fprintf(out, "<p>%zu event%s over %s", events, events == 1 ? "" : "s",
 		duration_str(chart->last - chart->first).text);
-	if (chart->count && event_format(&chart->entries[0].event, LND_FIELD_time, start) > 0)
-		fprintf(out, " from %s", start);
+	if (page->dial.is_dated)
+		fprintf(out, " from %s", dial_date(&page->dial, chart->first).text);
+	else if (!chart->is_dated && chart->last)
+		fputs(", in seconds since boot", out);
 	fputs(". Drag across the lanes to zoom, double-click to zoom out, "
 	      "click a mark for its line.</p>\n",
 	      out);
-	if (chart->left_out)
-		fprintf(out, "<p><b>%" PRIu64 " later events did not fit on this page.</b></p>\n",
-			chart->left_out);
+	for (size_t i = 0; i < chart->count; i++)
+		off_axis += chart->entries[i].is_off_axis;
+	write_omission(out, off_axis, "events have no date, and are only in the table");
+	write_omission(out, chart->quiet_left_out,
+		       "routine events and readings, far from any trouble, were left out");
+	write_omission(out, chart->left_out, "later events did not fit on this page");
+	write_omission(out, chart->late_readings, "readings of traffic did not fit on this page");
 	if (chart->lane_count == CHART_MAX_LANES)
 		fprintf(out, "<p><b>Only the first %d rails have a lane.</b></p>\n",
 			CHART_MAX_LANES);
@@ -294,19 +474,28 @@ static void write_summary(FILE *out, const struct chart *chart)
 void chart_write_html(const struct chart *chart, const struct chart_extras *extras, FILE *out)
 {
 	static const struct chart_extras plain = { .title = "lndtrace timeline" };
+	struct page page = { .chart = chart, .extras = extras ?: &plain };
 
-	extras = extras ?: &plain;
-	fprintf(out,
-		"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		"style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-		"<meta name=\"viewport\" content=\"width=device-width\">\n"
-		"<title>%s</title>\n<style>\n%s</style>\n</head>\n<body>\n<h1>%s</h1>\n",
-		extras->title, html_style, extras->title);
+	extras = page.extras;
+	page.dial = dial_of(chart, extras->is_virtual);
+	chart_find_troubles(chart, &page.troubles);
+	page.view = first_view(chart, extras, &page.troubles);
+	fputs(CHART_PAGE_START
+	      "<meta charset=\"utf-8\">\n"
+	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+	      "<meta name=\"viewport\" content=\"width=device-width\">\n",
+	      out);
+	html_write_element(out, "title", extras->title);
+	fprintf(out, "\n<style>\n%s%s</style>\n</head>\n<body>\n", html_style, extras->style ?: "");
+	html_write_element(out, "h1", extras->title);
 	if (extras->write_top)
 		extras->write_top(out, extras->context);
-	write_summary(out, chart);
-	write_lanes(out, chart, extras);
-	write_table(out, chart);
+	write_summary(out, &page);
+	write_buttons(out, &page);
+	write_lanes(out, &page);
+	write_table(out, &page);
+	if (extras->write_bottom)
+		extras->write_bottom(out, extras->context);
 	fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", html_script);
 }

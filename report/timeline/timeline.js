@@ -3,27 +3,55 @@
 const lanes = document.getElementById('lanes');
 const axis = document.querySelector('.axis .track');
 const selection = document.getElementById('selection');
-const rows = document.querySelectorAll('tbody tr');
-const whole = ['--from', '--span'].map(name => +lanes.style.getPropertyValue(name));
-let view = whole, dragStart = null;
+const rows = document.querySelectorAll('#events tbody tr');
+const dial = document.querySelector('.axis').dataset;
+const pair = text => text.split(' ').map(Number);
+const whole = pair(lanes.dataset.whole);
+const DAY = 86400;
+const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+let view, dragStart = null;
+function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * [1, 2, 5, 10].find(n => n * power >= least * 0.9999);
+}
+function stepFor(least) {
+  if (!dial.midnight || least <= 10)
+    return roundStep(least);
+  return CLOCK_STEPS.find(step => step >= least) ?? DAY * Math.max(1, roundStep(least / DAY));
+}
+function label(seconds, step) {
+  const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
+  if (!dial.midnight)
+    return seconds.toFixed(digits) + ' s';
+  const [wholeSeconds, fraction] = seconds.toFixed(digits).split('.');
+  const iso = new Date((+dial.midnight + +wholeSeconds) * 1000).toISOString();
+  if (step >= DAY)
+    return iso.slice(0, 10);
+  return ('days' in dial && step >= 1 ? iso.slice(5, 10) + ' ' : '') +
+    iso.slice(11, step >= 60 ? 16 : 19) + (fraction ? '.' + fraction : '');
+}
 function drawAxis(from, span) {
-  const power = 10 ** Math.floor(Math.log10(span / 10));
-  const step = power * [1, 2, 5, 10].find(n => span / (n * power) <= 10.001);
-  const digits = Math.max(0, -Math.floor(Math.log10(step)));
+  const step = stepFor(span / Math.min(10, Math.max(2, axis.clientWidth / 100)));
+  const first = +dial.first;
   axis.replaceChildren();
-  for (let n = Math.max(0, Math.ceil(from / step)); n * step < from + span; n++) {
+  for (let n = Math.max(0, Math.ceil((first + from) / step)); n * step < first + from + span; n++) {
     const tick = axis.appendChild(document.createElement('span'));
-    tick.style.setProperty('--t', n * step);
-    tick.textContent = (n * step).toFixed(digits) + ' s';
+    tick.style.setProperty('--t', n * step - first);
+    tick.textContent = label(n * step, step);
   }
 }
 function zoom(from, span) {
+  let shown = 0;
   view = [from, span];
   lanes.style.setProperty('--from', from);
   lanes.style.setProperty('--span', span);
   drawAxis(from, span);
-  for (const row of rows)
+  for (const row of rows) {
     row.hidden = +row.dataset.t < from || +row.dataset.t > from + span;
+    shown += !row.hidden;
+  }
+  document.getElementById('shown').textContent =
+    shown < rows.length ? `Showing ${shown} of ${rows.length} events.` : '';
 }
 function secondsAt(x) {
   const box = axis.getBoundingClientRect();
@@ -51,4 +79,9 @@ addEventListener('mouseup', event => {
   dragStart = null;
   selection.style.cssText = '';
 });
-drawAxis(...whole);
+for (const button of document.querySelectorAll('[data-zoom]'))
+  button.addEventListener('click', () => {
+    zoom(...pair(button.dataset.zoom));
+    lanes.scrollIntoView({block: 'nearest'});
+  });
+zoom(...['--from', '--span'].map(name => +lanes.style.getPropertyValue(name)));

@@ -1,7 +1,6 @@
 #!/bin/bash
 # show --html in a real browser: lanes, zooming, and hostile text that stays text.
-. tests/lib.sh
-command -v chromium >/dev/null || skip "chromium is not installed"
+. tests/browser.sh
 
 evil='"><img src=x onerror=window.owned=1></script><script>window.owned=1</script>&amp;'
 jq -nc --arg evil "$evil" '
@@ -16,18 +15,15 @@ jq -nc --arg evil "$evil" '
 	   {event: "ni-stats", sent_bytes: 0} + $ni,
 	   {event: "ni-stats", sent_bytes: 4096} + $ni]
 	| to_entries[] | {time: "2026-01-31T12:00:0\(.key)Z", host: "client"} + .value' >"$tmp/events"
-expect 0 "$lndtrace" show --html "$tmp/events"
+TZ=UTC-5:30 expect 0 "$lndtrace" show --html "$tmp/events"
+has "$tmp/out" 'from 2026-01-31 17:30:00 UTC\+05:30'
+has "$tmp/out" '>17:30:02.000000<'
 lacks "$tmp/out" 'https?:|<link|src="'
 
-cat "$tmp/out" - >"$tmp/page.html" <<'PROBE'
-<script>
-addEventListener('load', () => {
-  const all = selector => [...document.querySelectorAll(selector)];
-  const box = selector => document.querySelector(selector).getBoundingClientRect();
+probe "$tmp/out" <<'END'
   const middle = selector => box(selector).left + box(selector).width / 2;
   const mouse = (type, clientX) =>
     all('.lane .track')[0].dispatchEvent(new MouseEvent(type, {clientX, bubbles: true}));
-  const shown = () => all('tbody tr').filter(row => !row.hidden).map(row => row.id);
   const found = {
     owned: 'owned' in window,
     images: all('img').length,
@@ -46,23 +42,47 @@ addEventListener('load', () => {
   found.zoomed = shown();
   mouse('dblclick', 0);
   found.whole = shown();
-  document.title = 'found:' + btoa(JSON.stringify(found));
-});
-</script>
-PROBE
-HOME=$tmp expect 0 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage \
-	--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' --no-proxy-server \
-	--user-data-dir="$tmp/profile" --window-size=1400,800 --dump-dom "file://$tmp/page.html"
-sed -n 's/.*<title>found:\([^<]*\)<.*/\1/p' "$tmp/out" | base64 -d >"$tmp/found"
+END
 
 quoted=$(jq -n --arg evil "$evil" '$evil')
 holds "$tmp/found" '.[0] | .owned == false and .images == 0 and .scripts == 2'
 holds "$tmp/found" ".[0] | .detail == $quoted and .tooltip == \"log-message: \" + $quoted"
 holds "$tmp/found" ".[0].lanes == [[${quoted}[:60], 1], [\"192.0.2.1@o2ib\", 5], [\"198.51.100.1@o2ib1\", 1]]"
 holds "$tmp/found" '.[0] | .misplaced < 3 and .outage > 0.47 and .outage < 0.49 and .traffic == ["4 KiB/s"]'
-holds "$tmp/found" '.[0] | .ticks[8] == "8 s" and .zoomed == ["e2", "e3"] and (.whole | length) == 7'
+holds "$tmp/found" '.[0] | .ticks[8] == "17:30:08" and .zoomed == ["e2", "e3"] and (.whole | length) == 7'
+
+# Seven hours of readings, with two troubles late in them. Each event of a peer goes on the rail to
+# its net, if the host has just one.
+jq -nc '
+	def at($seconds): {time: ($seconds + 1769853600 | todate), host: "oss"} + .;
+	({event: "ni-up", nid: ("192.0.2.1@o2ib", "198.51.100.1@o2ib1", "198.51.100.9@o2ib1")} | at(0)),
+	(range(1; 25200) as $t | ({event: "ni-stats", nid: "192.0.2.1@o2ib", sent_bytes: ($t * 1024)},
+		if $t == 21600 then {event: "timeout", peer: "192.0.2.2@o2ib"} else empty end,
+		if $t == 24000 then {event: "timeout", peer: ("192.0.2.2@o2ib", "198.51.100.2@o2ib1")},
+			{event: "eviction", peer: "192.0.2.2@o2ib"} else empty end) | at($t))' >"$tmp/hours"
+TZ=UTC expect 0 "$lndtrace" show --html "$tmp/hours"
+probe "$tmp/out" <<'END'
+  const found = {
+    lanes: all('.lane').map(lane => [lane.querySelector('b').textContent, lane.querySelectorAll('a').length]),
+    buttons: texts('#views button'),
+    ticks: texts('.axis span'),
+    opens: shown().length,
+    rates: [...new Set(all('.traffic').map(bar => bar.title))],
+    barsInView: all('.traffic').filter(bar => bar.getBoundingClientRect().left > box('.axis .track').left &&
+      bar.getBoundingClientRect().right < box('.axis .track').right + 1).length,
+  };
+  all('#views button')[1].click();
+  found.other = texts('#events tbody tr:not([hidden]) td:first-child');
+  all('#views button')[0].click();
+  found.whole = texts('.axis span');
+END
+holds "$tmp/found" '.[0].lanes == [["192.0.2.1@o2ib", 3], ["198.51.100.1@o2ib1", 1],
+	["198.51.100.9@o2ib1", 1], ["to peers on o2ib1", 1], ["whole node", 1]]'
+holds "$tmp/found" '.[0] | .buttons == ["Everything", "16:00:00", "16:40:00"] and .opens == 3'
+holds "$tmp/found" '.[0] | (.ticks | index("16:40:00")) and .rates == ["1 KiB/s"] and .barsInView >= 9'
+holds "$tmp/found" '.[0] | .other == ["16:00:00.000000"] and .whole[:2] == ["10:00", "11:00"]'
 
 seq 20003 | sed 's/.*/{"event":"lost","count":&}/' >"$tmp/storm"
 expect 0 "$lndtrace" show --html "$tmp/storm"
-has "$tmp/err" 'first 20000 events, and 3 more did not fit'
+has "$tmp/err" '20000 events, and 3 later ones did not fit'
 has "$tmp/out" '3 later events did not fit'
