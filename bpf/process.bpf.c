@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* liblnd's USDT probes: events go to the ring, and operations into histograms. */
 #include "bpf/histogram.h"
+#include "bpf/probe_site.h"
 #include "bpf/ring.h"
 
 #include <bpf/usdt.bpf.h>
@@ -12,7 +13,34 @@ struct {
 	__type(value, struct op_totals);
 } lnd_ops SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_PROBE_SITES);
+	__type(key, __u32);
+	__type(value, struct probe_site);
+} probe_sites SEC(".maps");
+
 static struct op_totals no_ops;
+
+/* NULL where libbpf attached the probe. */
+static __always_inline const struct probe_site *site_of(struct pt_regs *ctx, bool is_op)
+{
+	__u32 key = PROBE_SITE_KEY(PT_REGS_IP(ctx), is_op);
+
+	return bpf_map_lookup_elem(&probe_sites, &key);
+}
+
+static __always_inline __u64 probe_argument(struct pt_regs *ctx, const struct probe_site *site,
+					    __u64 index)
+{
+	long value = 0;
+
+	if (site)
+		bpf_probe_read_kernel(&value, sizeof(value), (char *)ctx + site->registers[index]);
+	else
+		bpf_usdt_arg(ctx, index, &value);
+	return value;
+}
 
 /* As the loader knows it; 0 if it cannot. The cookie is the id that was asked for, if one was. */
 static __always_inline __u32 traced_pid(const struct shared_state *state, struct pt_regs *ctx)
@@ -52,11 +80,11 @@ int lnd_event(struct pt_regs *ctx)
 {
 	struct shared_state *state = shared_state();
 	struct process_record *record;
-	long event = 0;
+	__u64 event = probe_argument(ctx, site_of(ctx, false), 0);
 	__u64 size;
 	__u32 kind;
 
-	if (!state || bpf_usdt_arg(ctx, 0, &event))
+	if (!state || !event)
 		return 0;
 	kind = READ_USER(__u32, event, kind);
 	if (kind < PROCESS_KIND_BITS && state->unwanted_kinds[kind])
@@ -81,22 +109,15 @@ int lnd_event(struct pt_regs *ctx)
 	return submit(record);
 }
 
-static __always_inline __u64 probe_argument(struct pt_regs *ctx, __u64 index)
-{
-	long value = 0;
-
-	bpf_usdt_arg(ctx, index, &value);
-	return value;
-}
-
 enum { ARG_NID, ARG_PEER, ARG_IS_GET, ARG_BYTES, ARG_LATENCY, ARG_CREDIT_WAIT, ARG_STATUS };
 
 SEC("usdt")
 int lnd_op(struct pt_regs *ctx)
 {
 	struct shared_state *state = shared_state();
-	struct op_key key = { .nid = probe_argument(ctx, ARG_NID),
-			      .is_get = probe_argument(ctx, ARG_IS_GET) != 0 };
+	const struct probe_site *site = site_of(ctx, true);
+	struct op_key key = { .nid = probe_argument(ctx, site, ARG_NID),
+			      .is_get = probe_argument(ctx, site, ARG_IS_GET) != 0 };
 	struct op_totals *totals;
 
 	if (!state || state->stopped)
@@ -111,12 +132,12 @@ int lnd_op(struct pt_regs *ctx)
 		count_lost(state, HOOK_PROCESS_OP);
 		return 0;
 	}
-	if ((__s32)probe_argument(ctx, ARG_STATUS) < 0) {
+	if ((__s32)probe_argument(ctx, site, ARG_STATUS) < 0) {
 		__sync_fetch_and_add(&totals->failed, 1);
 		return 0;
 	}
-	add_measure(totals, OP_LATENCY, probe_argument(ctx, ARG_LATENCY));
-	add_measure(totals, OP_CREDIT_WAIT, probe_argument(ctx, ARG_CREDIT_WAIT));
-	add_measure(totals, OP_SIZE, probe_argument(ctx, ARG_BYTES));
+	add_measure(totals, OP_LATENCY, probe_argument(ctx, site, ARG_LATENCY));
+	add_measure(totals, OP_CREDIT_WAIT, probe_argument(ctx, site, ARG_CREDIT_WAIT));
+	add_measure(totals, OP_SIZE, probe_argument(ctx, site, ARG_BYTES));
 	return 0;
 }

@@ -2,6 +2,7 @@
 #include "loader/trace/processes.h"
 
 #include "loader/trace/ops.h"
+#include "loader/trace/probe_sites.h"
 #include "loader/trace/probed_files.h"
 #include "process.skel.h"
 #include "util/units.h"
@@ -28,6 +29,7 @@ struct processes {
 	size_t link_count;
 	bool sums_ops;
 	bool by_pid_only;
+	bool by_sites;
 	struct ops ops;
 
 	int epoll_fd;
@@ -73,6 +75,7 @@ int processes_open(const struct tracer_opts *opts, struct maps *maps, struct emi
 		return err;
 	}
 	processes->ops = (struct ops){ .fd = maps_fd(maps, "lnd_ops"), .out = out };
+	processes->by_sites = probe_sites_are_needed();
 	tell_pid_namespace(maps->state);
 	*result = processes;
 	return 0;
@@ -89,8 +92,12 @@ static int attach_probe(struct processes *processes, const char *probe, int fd, 
 		return -ENOMEM;
 	processes->links = links;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	links[processes->link_count] = bpf_program__attach_usdt(
-		program_named(processes->programs, probe), pid, path, "lnd", probe, &opts);
+	if (processes->by_sites)
+		links[processes->link_count] =
+			probe_site_attach(processes->programs, probe, path, pid);
+	else
+		links[processes->link_count] = bpf_program__attach_usdt(
+			program_named(processes->programs, probe), pid, path, "lnd", probe, &opts);
 	if (!links[processes->link_count])
 		return -errno;
 	processes->link_count++;
@@ -113,6 +120,14 @@ static int attach_files(struct processes *processes, const struct probed_files *
 	if (err == -EACCES || err == -EPERM)
 		return lnd_fail(why, -EPERM,
 				"this kernel keeps probes in programs to CAP_SYS_ADMIN; use sudo");
+	if (err == -ENOEXEC)
+		return lnd_fail(
+			why, -ENOTSUP,
+			"before Linux 5.15, liblnd's probes can be read only in an optimised build for x86-64 or arm64; build it with -O2");
+	if (err == -EEXIST)
+		return lnd_fail(
+			why, -ENOTSUP,
+			"before Linux 5.15, the probes of these two builds of liblnd cannot be told apart; trace each by itself, with --program");
 	if (err)
 		return lnd_fail(
 			why, err == -EINVAL ? -ENOTSUP : err,
