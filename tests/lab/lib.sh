@@ -14,12 +14,21 @@ in_lab() {
 	exec tests/lab/run "$@" -- "$0"
 }
 
-# in_lab_on_both_kernels [OPTION]...: the same, once on each.
+# on_both_kernels [OPTION]...: run this script on 6.1 and 6.12, or only on $LAB_KERNEL, and return.
+on_both_kernels() {
+	local kernel
+
+	for kernel in ${LAB_KERNEL:-6.1 6.12}; do
+		tests/lab/run --kernel "$kernel" "$@" -- "$0" || exit
+	done
+}
+
+# in_lab_on_both_kernels [OPTION]...: as in_lab, once on each of those.
 # shellcheck disable=SC2120 # the options are optional
 in_lab_on_both_kernels() {
 	[[ -z ${LAB_GUEST:-} ]] || return 0
-	tests/lab/run --kernel 6.1 "$@" -- "$0"
-	in_lab --kernel 6.12 "$@"
+	on_both_kernels "$@"
+	exit
 }
 
 # netdev_of DEVICE: the interface that the lab put it on, even while it is removed.

@@ -36,6 +36,10 @@ saw() {
 	eventually 120 grep -qE -- "$2" "$tmp/$1"
 }
 
+has_module_btf() {
+	[[ -e /sys/kernel/btf/ib_core ]]
+}
+
 # without_module_btf COMMAND...: it takes this process's place, and finds only vmlinux's BTF.
 without_module_btf() {
 	# shellcheck disable=SC2016 # for the inner shell

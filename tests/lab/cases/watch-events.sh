@@ -12,7 +12,6 @@ act() {
 
 ip address add 2001:db8::1/64 dev rail0 nodad
 sysctl -q kernel.perf_event_paranoid=2
-cp /sys/kernel/btf/rdma_cm "$tmp/rdma_cm.btf"
 
 # A connection that is older than the tracers.
 hold() {
@@ -23,8 +22,14 @@ holder=$!
 eventually 120 grep -q ready "$tmp/held"
 
 start_watcher typed "$lndtrace" watch --json --pin -o "$tmp/recording"
-start_watcher bare without_module_btf "$lndtrace" watch --json --no-pin
-start_watcher given without_module_btf "$lndtrace" watch --json --pin --btf "$tmp/rdma_cm.btf"
+if has_module_btf; then
+	with_btf=(typed given capable) without_btf=(bare)
+	cp /sys/kernel/btf/rdma_cm "$tmp/rdma_cm.btf"
+	start_watcher bare without_module_btf "$lndtrace" watch --json --no-pin
+	start_watcher given without_module_btf "$lndtrace" watch --json --pin --btf "$tmp/rdma_cm.btf"
+else
+	with_btf=() without_btf=(typed capable)
+fi
 start_watcher capable with_capabilities +bpf,+perfmon "$lndtrace" watch --json --pin
 start_watcher by_nid "$lndtrace" watch --no-pin -n '192.0.2.[1-1]@o2ib3' -e 'conn-up,port-*'
 start_watcher by_netdev "$lndtrace" watch --no-pin --json -d rail1 -e 'port-*'
@@ -59,7 +64,7 @@ checks_prelude='
 	def rejects($sender; $receiver; $fields): where({event: "reject"}) | length == 2
 		and once($sender + $fields + {direction: "sent"}) and once($receiver + $fields + {direction: "received"});'
 
-for watcher in typed bare given capable; do
+for watcher in "${with_btf[@]}" "${without_btf[@]}"; do
 	checks "$tmp/$watcher" <<'END'
 all(.source == "kernel" and .host == "guest1" and (.time | test("^20.*\\.[0-9]{9}Z$"))) and count({event: "lost"}) == 0
 
@@ -127,17 +132,23 @@ END
 done
 
 # A QP's number lies at an offset that only BTF gives.
-for watcher in typed given capable; do
+for watcher in "${with_btf[@]}"; do
 	checks "$tmp/$watcher" <<<"once(\$dialler + {event: \"qp-event\", code: 5, qp: $qp})"
 done
-checks "$tmp/bare" <<<'all(.qp == null)'
+for watcher in "${without_btf[@]}"; do
+	checks "$tmp/$watcher" <<<'all(.qp == null)'
+done
 
 head -n 1 "$tmp/recording" >"$tmp/header"
-has "$tmp/header" '"fentry:ib_dispatch_event".*"tracepoint:cm_event_handler"'
-lacks "$tmp/header" kprobe
+if has_module_btf; then
+	has "$tmp/header" '"fentry:ib_dispatch_event".*"tracepoint:cm_event_handler"'
+	lacks "$tmp/header" kprobe
+	has "$tmp/typed.err" 'ib_core.*rdma_cm.* cannot be unloaded'
+else
+	has "$tmp/header" '"kprobe:ib_dispatch_event"'
+fi
 grep '"event":' "$tmp/recording" | cmp - "$tmp/typed"
-has "$tmp/typed.err" 'ib_core.*rdma_cm.* cannot be unloaded'
-for watcher in bare given capable; do
+for watcher in "${with_btf[@]:1}" "${without_btf[@]}"; do
 	lacks "$tmp/$watcher.err" 'cannot'
 done
 has "$tmp/typed.err" "^lndtrace watch: $(wc -l <"$tmp/typed") events in .*, 0 lost"

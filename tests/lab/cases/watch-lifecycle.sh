@@ -51,12 +51,18 @@ once({check: "module-btf", status: "note"}) and count({status: "problem"}) == 0
 END
 
 # Each hook falls back on its own: here one module has no BTF.
-start_watcher pinning unshare -m sh -c "mount --bind /dev/null /sys/kernel/btf/ib_cm &&
-	exec '$lndtrace' watch --pin -e reject -o '$tmp/mixed'"
-saw mixed '"fentry:rdma_reject".*"kprobe:cm_recv_handler"'
-rmmod rdma_ucm
-expect 1 rmmod rdma_cm
-has "$tmp/err" 'in use'
+if has_module_btf; then
+	when_pinning=fentry
+	start_watcher pinning unshare -m sh -c "mount --bind /dev/null /sys/kernel/btf/ib_cm &&
+		exec '$lndtrace' watch --pin -e reject -o '$tmp/mixed'"
+	rmmod rdma_ucm
+	expect 1 rmmod rdma_cm
+	has "$tmp/err" 'in use'
+else
+	when_pinning=kprobe
+	start_watcher pinning "$lndtrace" watch --pin -e reject -o "$tmp/mixed"
+fi
+saw mixed "\"$when_pinning:rdma_reject\".*\"kprobe:cm_recv_handler\""
 ! nothing_is_attached || fail "the check for what is attached sees nothing"
 kill -KILL "${watchers[pinning]}"
 wait "${watchers[pinning]}" 2>/dev/null || true
@@ -115,5 +121,5 @@ count({event: "device-removed"}) == 5
 map(select(.name == "ib_dispatch_event") | [.event, .cause]) == [["hook-detached", "module-unloaded"], ["hook-attached", "kprobe"]]
 END
 done
-checks "$tmp/waiting" <<<'once({event: "hook-attached", name: "rdma_reject", cause: "fentry"})'
+checks "$tmp/waiting" <<<"once({event: \"hook-attached\", name: \"rdma_reject\", cause: \"$when_pinning\"})"
 eventually 60 nothing_is_attached

@@ -7,8 +7,7 @@
 . tests/serve.sh
 if [[ -z ${LAB_GUEST:-} ]]; then
 	cc -Ilnd-core/include lnd-core/examples/put.c build/liblnd.so.1 -o "$tmp/put"
-	tests/lab/run --kernel 6.1 --shared "$tmp" --timeout 420 -- "$0"
-	tests/lab/run --kernel 6.12 --shared "$tmp" --timeout 420 -- "$0"
+	on_both_kernels --shared "$tmp" --timeout 420
 	exit
 fi
 
