@@ -12,6 +12,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <infiniband/mlx5dv.h>
 #include <infiniband/verbs.h>
 #include <poll.h>
 #include <pthread.h>
@@ -36,7 +37,9 @@
 struct shim {
 	struct shim *next;
 	struct ibv_context *context;
+	pthread_mutex_t reading; /* while async_fd is the real one again */
 	int real_fd;
+	int merged_fd;
 	int timer_fd;
 	uint32_t ports;
 	uint64_t next_step;
@@ -218,7 +221,9 @@ static bool wrap(struct ibv_context *context)
 		free(shim);
 		return false;
 	}
+	pthread_mutex_init(&shim->reading, NULL);
 	shim->context = context;
+	shim->merged_fd = merged;
 	shim->ports = attr.phys_port_cnt;
 	shim->real_fd = context->async_fd;
 	fcntl(shim->real_fd, F_SETFL, O_NONBLOCK);
@@ -231,19 +236,38 @@ static bool wrap(struct ibv_context *context)
 	return true;
 }
 
-struct ibv_context *ibv_open_device(struct ibv_device *device)
+/* Takes what a call that opens a device returned. */
+static struct ibv_context *adopt(struct ibv_context *context)
 {
-	struct ibv_context *context;
 	int err;
 
-	pthread_once(&once, set_up);
-	context = real.open_device(device);
-	if (!context || strcmp(device->name, plan.device) != 0 || wrap(context))
+	if (!context || strcmp(context->device->name, plan.device) != 0 || wrap(context))
 		return context;
 	err = errno;
 	real.close_device(context);
 	errno = err;
 	return NULL;
+}
+
+struct ibv_context *ibv_open_device(struct ibv_device *device)
+{
+	pthread_once(&once, set_up);
+	return adopt(real.open_device(device));
+}
+
+/* How UCX, and so most of MPI, opens a ConnectX. It does not pass through ibv_open_device(). */
+struct ibv_context *mlx5dv_open_device(struct ibv_device *device, struct mlx5dv_context_attr *attr)
+{
+	void *mlx5 = dlopen("libmlx5.so.1", RTLD_LAZY);
+	__typeof__(mlx5dv_open_device) *open_device =
+		mlx5 ? dlsym(mlx5, "mlx5dv_open_device") : NULL;
+
+	if (!open_device) {
+		errno = EOPNOTSUPP;
+		return NULL;
+	}
+	pthread_once(&once, set_up);
+	return adopt(open_device(device, attr));
 }
 
 int ibv_close_device(struct ibv_context *context)
@@ -259,7 +283,7 @@ int ibv_close_device(struct ibv_context *context)
 	pthread_mutex_unlock(&lock);
 	if (shim->query_port)
 		verbs_get_ctx(context)->query_port = shim->query_port;
-	close(context->async_fd);
+	close(shim->merged_fd);
 	close(shim->timer_fd);
 	context->async_fd = shim->real_fd;
 	free(shim);
@@ -296,27 +320,27 @@ static bool take_fake(struct shim *shim, struct ibv_async_event *event)
 	return due;
 }
 
-static bool is_about_a_queue(uint32_t code)
+/*
+ * Only the library can pass a real event to the provider, which may have to flush a queue for it.
+ * It reads async_fd, so that is the kernel's again for the call, which is made only for an event.
+ */
+static int take_real(struct shim *shim, struct ibv_async_event *event)
 {
-	return code < IBV_EVENT_DEVICE_FATAL || code == IBV_EVENT_WQ_FATAL ||
-	       (code >= IBV_EVENT_SRQ_ERR && code <= IBV_EVENT_QP_LAST_WQE_REACHED);
-}
+	struct pollfd kernel = { .fd = shim->real_fd, .events = POLLIN };
+	int cancellable, err;
 
-/* The library would read the context's async_fd, which is no longer the kernel's. */
-static int take_real(const struct shim *shim, struct ibv_async_event *event)
-{
-	struct ib_uverbs_async_event_desc record;
-	uintptr_t queue;
-
-	if (read(shim->real_fd, &record, sizeof(record)) != sizeof(record))
+	if (poll(&kernel, 1, 0) <= 0) {
+		errno = EAGAIN;
 		return -1;
-	event->event_type = record.event_type;
-	queue = record.element;
-	if (is_about_a_queue(record.event_type))
-		memcpy(&event->element, &queue, sizeof(queue));
-	else
-		event->element.port_num = record.element;
-	return 0;
+	}
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+	pthread_mutex_lock(&shim->reading);
+	shim->context->async_fd = shim->real_fd;
+	err = real.get_async_event(shim->context, event);
+	shim->context->async_fd = shim->merged_fd;
+	pthread_mutex_unlock(&shim->reading);
+	pthread_setcancelstate(cancellable, NULL);
+	return err;
 }
 
 /* Whether a signal could have interrupted a read(). It always interrupts a poll(). */
@@ -333,8 +357,8 @@ static bool signals_interrupt(void)
 
 int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
 {
-	struct pollfd either = { .fd = context->async_fd, .events = POLLIN };
 	struct shim *shim = shim_of(context);
+	struct pollfd either = { .fd = shim ? shim->merged_fd : -1, .events = POLLIN };
 
 	if (!shim)
 		return real.get_async_event(context, event);
@@ -377,7 +401,7 @@ static void restore_event_fd(struct ib_uverbs_ioctl_hdr *command)
 			continue;
 		pthread_mutex_lock(&lock);
 		for (const struct shim *shim = shims; shim; shim = shim->next)
-			if (attr->data_s64 == shim->context->async_fd)
+			if (attr->data_s64 == shim->merged_fd)
 				attr->data_s64 = shim->real_fd;
 		pthread_mutex_unlock(&lock);
 	}
