@@ -39,6 +39,17 @@ LND_API int lnd_node_new(struct lnd_transport *tp, const struct lnd_node_opts *o
  */
 LND_API void lnd_node_free(struct lnd_node *node);
 
+/* @status is 0, -ETIMEDOUT, -ESHUTDOWN if the node is freed first, or why a peer was not told. */
+typedef void (*lnd_closed_fn)(void *ctx, int status);
+
+/*
+ * Begin a graceful close. New operations, ours and peers', fail with -ESHUTDOWN; PUTs and GETs in
+ * progress finish; peers are told to let go of what they keep for us. Keep driving the node until
+ * @fn has been called, which is once and within @timeout_ns (0 means lnet_transaction_timeout).
+ * Then free it. Returns 0, -EINVAL, -EALREADY or -ENOMEM.
+ */
+LND_API int lnd_node_close(struct lnd_node *node, uint64_t timeout_ns, lnd_closed_fn fn, void *ctx);
+
 struct lnd_ni_opts {
 	size_t sz;
 	const void *auth_key; /* for ofi; the caller's, for as long as the NI lasts */
@@ -78,6 +89,19 @@ LND_API int lnd_node_wait(struct lnd_node *node, uint64_t timeout_ns);
 
 /* End a wait. Any thread, or a signal handler, may call it. */
 LND_API void lnd_node_wake(struct lnd_node *node);
+
+struct lnd_work {
+	void (*fn)(void *ctx);
+	void *ctx;
+	struct lnd_work *next; /* the library's */
+};
+
+/*
+ * Wake the node, and have it call @work->fn once, as a callback. Any thread, or a signal handler,
+ * may call it until lnd_node_free() begins, which runs what is left. One thread's work runs in the
+ * order given. @work is the library's until its call begins.
+ */
+LND_API void lnd_node_submit(struct lnd_node *node, struct lnd_work *work);
 
 /*
  * For an event loop of your own: call lnd_node_arm() before each sleep, sleep

@@ -49,9 +49,10 @@ struct lnd_completion {
 	uint64_t tag;
 	enum lnd_op_type op;
 	/*
-	 * 0, or: -ETIMEDOUT; -ENODATA (nothing matched); -EHOSTUNREACH;
-	 * -ECONNREFUSED; -ECONNRESET (the peer restarted); -ECONNABORTED;
-	 * -EPROTO; -EMSGSIZE; -ENOMEM; -ESHUTDOWN; or the peer's own errno.
+	 * 0, or: -ETIMEDOUT; -ECANCELED; -ENODATA (nothing matched); -EOVERFLOW (too
+	 * big for the match); -ENOBUFS (the portal's queue is full); -EHOSTUNREACH;
+	 * -ECONNREFUSED; -ECONNRESET (the peer restarted); -ECONNABORTED; -EPROTO;
+	 * -EMSGSIZE; -ENOMEM; -ESHUTDOWN (either end); or the peer's own errno.
 	 */
 	int status;
 	bool maybe_delivered; /* it failed, yet may have taken effect */
@@ -99,6 +100,14 @@ struct lnd_op {
 LND_API int lnd_put(struct lnd_node *node, const struct lnd_op *op);
 LND_API int lnd_get(struct lnd_node *node, const struct lnd_op *op);
 
+/*
+ * Give up the PUTs and GETs that were started with this @peer, @ctx and @tag. Each still
+ * completes once, with -ECANCELED unless it had just ended. A transfer in progress gets 250 ms
+ * to let go of its buffer; then its connection is closed. Returns 0, or -ENOENT if
+ * there is none whose completion is not already on its way.
+ */
+LND_API int lnd_cancel(struct lnd_node *node, lnd_nid_t peer, const void *ctx, uint64_t tag);
+
 /* @info, which lasts for the call, is NULL unless @status is 0. */
 typedef void (*lnd_ping_fn)(void *ctx, int status, const struct lnd_ping_info *info);
 
@@ -132,6 +141,12 @@ struct lnd_match_opts {
 	lnd_completion_fn fn;
 	void *ctx;
 	uint64_t tag;
+	/*
+	 * Nonzero makes it a request buffer, for PUTs only and under 4 GiB. Each PUT, of up to
+	 * this many bytes, goes after the last at a multiple of 8, whatever offset it names, and
+	 * stays there. The match detaches when less than this much room is left.
+	 */
+	size_t max_request;
 };
 
 /*
@@ -147,5 +162,15 @@ LND_API int lnd_match_attach(struct lnd_node *node, const struct lnd_match_opts 
  * @detached. Never call it after such a completion.
  */
 LND_API int lnd_match_detach(struct lnd_match *match);
+
+#define LND_QUEUED_OVERHEAD 512
+
+/*
+ * Let PUTs to @portal that nothing matches wait for a match, oldest first, for up to
+ * lnet_transaction_timeout. They are acknowledged only then. Those waiting may hold @bytes, each
+ * counted as its length and LND_QUEUED_OVERHEAD; more are refused. With 0, none waits any longer.
+ * Returns 0, -EINVAL or -ENOMEM.
+ */
+LND_API int lnd_portal_queue(struct lnd_node *node, uint32_t portal, size_t bytes);
 
 #endif

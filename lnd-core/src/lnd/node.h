@@ -45,8 +45,11 @@ struct lnd_node {
 	bool armed;   /* its driver may be asleep */
 	uint8_t due;  /* enum due */
 	bool ready, stopping;
+	bool closing; /* gracefully, or because it is stopping */
 	atomic_bool woken;
-	int driven_work; /* done inside the transport's wait() */
+	atomic_uint submitting;		      /* threads inside lnd_node_submit() */
+	_Atomic(struct lnd_work *) submitted; /* newest first */
+	int driven_work;		      /* done inside the transport's wait() */
 	struct list callbacks, marked_peers, marked_conns;
 	uint64_t marked_nis; /* a bit for each NI that has freed something that is waited for */
 	struct timers timers;
@@ -68,10 +71,11 @@ struct lnd_node {
 
 	/* The lnet layer's own. */
 	struct hash peer_nis, matches, sessions;
-	struct list peers, all_matches, all_sessions;
+	struct list peers, all_matches, all_sessions, queues;
 	struct pool op_pool, incoming_pool;
 	struct incoming *instant; /* serves each operation that ends as it arrives */
 	struct discovery *discovery;
+	struct closure *closure;
 	uint64_t saved_bytes; /* of GET answers, kept for duplicates */
 
 	struct handlers handlers;

@@ -8,6 +8,7 @@
 
 #include "lnd-core/src/lnd/share.h"
 #include "overlap.h"
+#include "queue.h"
 #include "session.h"
 #include "target.h"
 
@@ -36,8 +37,12 @@ static void complete_and_free(struct lnd_node *node, struct callback *callback)
 
 	if (!overlap_deliver(incoming))
 		return;
-	incoming_complete(node, callback);
-	pool_put(&node->incoming_pool, &incoming->item);
+	if (incoming->match)
+		incoming_complete(node, callback);
+	if (incoming->queue)
+		queue_answer(incoming);
+	else
+		pool_put(&node->incoming_pool, &incoming->item);
 }
 
 void incoming_resume(struct incoming *incoming)
@@ -61,7 +66,7 @@ static void leave_session(struct incoming *incoming, int32_t result)
 	incoming->session = NULL;
 }
 
-static void finish(struct incoming *incoming, int32_t result)
+void incoming_finish(struct incoming *incoming, int32_t result)
 {
 	leave_session(incoming, result);
 	incoming_resume(incoming);
@@ -76,7 +81,7 @@ static void give_up(struct incoming *incoming, int error)
 	bool served = incoming->result.op == LND_OP_GET && incoming->confirmed;
 
 	incoming->result.maybe_delivered = !served && incoming->result.op == LND_OP_GET;
-	finish(incoming, served ? (int32_t)incoming->result.len : -error);
+	incoming_finish(incoming, served ? (int32_t)incoming->result.len : -error);
 }
 
 void incoming_forget(struct incoming *incoming, bool confirmed)
@@ -164,7 +169,12 @@ bool incoming_tx_ended(struct incoming *incoming, struct tx *tx)
 		give_up(incoming, unwanted ? ECONNABORTED : conn->failure->error);
 		return false;
 	}
-	finish(incoming, result);
+	if (incoming->queue && result >= 0) {
+		incoming->result.len = result;
+		queue_landed(incoming, conn);
+		return false;
+	}
+	incoming_finish(incoming, result);
 	if (get || result < 0 || !lnet_wants_ack(&incoming->request) ||
 	    conn->state != CONN_ESTABLISHED)
 		return false;

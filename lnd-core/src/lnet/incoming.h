@@ -6,11 +6,11 @@
 #include "match.h"
 #include "peer.h"
 
-/* A peer's operation that holds a match. */
+/* A peer's operation that holds a match, or a place in a queue. */
 struct incoming {
 	struct pool_item item;
-	struct callback done; /* before that, the entry is on a parked list or none */
-	struct lnd_match *match;
+	struct callback done;	 /* before that, the entry is on a parked list, a queue or none */
+	struct lnd_match *match; /* NULL while it has only a queue */
 	struct lnd_completion result;
 
 	struct lnd_lnet_header request;
@@ -29,6 +29,12 @@ struct incoming {
 	uint64_t claimed_at;
 	struct timer eviction;
 	bool evicted;
+
+	/* Of a PUT that came before its match: see queue.c. */
+	struct queue *queue;
+	uint64_t came_on;    /* its connection's id, once all its bytes are here */
+	lnd_nid_t came_from; /* that connection's far end */
+	uint64_t owed_since; /* its ACK has found no descriptor */
 };
 
 extern const struct pool_kind incoming_kind;
@@ -37,6 +43,8 @@ extern const struct pool_kind incoming_kind;
 struct incoming *incoming_new(struct conn *conn);
 /* The callback that hands it to its match's owner. */
 void incoming_complete(struct lnd_node *node, struct callback *callback);
+/* End it with the bytes moved, or a negative errno. */
+void incoming_finish(struct incoming *incoming, int32_t result);
 /* Returns true if it queued @tx again, as the ACK. */
 bool incoming_tx_ended(struct incoming *incoming, struct tx *tx);
 /* Its initiator will not resend it: it has the bytes if @confirmed, and is gone if not. */

@@ -13,6 +13,7 @@ void lnd_node_inspect(struct lnd_node *node, struct lnd_node_info *out)
 	info.ops = node->op_pool.in_use;
 	info.incoming = node->incoming_pool.in_use;
 	info.answer_bytes = node->saved_bytes;
+	info.sessions = node->sessions.count;
 	info.peer_nis = node->peer_nis.count;
 	opts_write(out, &info, sizeof(info));
 }

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Making a node, and taking it apart. */
+#include "closure.h"
 #include "discovery.h"
 #include "from_lnd.h"
 #include "lnd-core/src/base/opts.h"
 #include "lnd-core/src/base/tunables.h"
 #include "loop.h"
 #include "op.h"
+#include "queue.h"
 #include "session.h"
 #include "stats.h"
+#include "submit.h"
 
 #include <stdio.h>
 
@@ -22,7 +25,7 @@ static void init(struct lnd_node *node, const struct lnd_node_opts *opts)
 {
 	struct list *lists[] = { &node->callbacks,   &node->marked_peers, &node->marked_conns,
 				 &node->peers,	     &node->conns,	  &node->regions,
-				 &node->all_matches, &node->all_sessions };
+				 &node->all_matches, &node->all_sessions, &node->queues };
 
 	for (size_t i = 0; i < COUNT(lists); i++)
 		list_init(lists[i]);
@@ -99,6 +102,8 @@ static void end_all_work(struct lnd_node *node)
 	node->now = CALL(node, now);
 	node->running = true;
 	node->stopping = true;
+	node->closing = true;
+	queues_refuse(node);
 	if (node->stats_timer.when != LND_NEVER)
 		report_stats(&node->stats_timer); /* or the last second would go untold */
 	node_run_callbacks(node);
@@ -115,6 +120,9 @@ static void end_all_work(struct lnd_node *node)
 	}
 	sessions_free(node);
 	node_run_callbacks(node);
+	closure_end(node, -ESHUTDOWN);
+	node_run_callbacks(node);
+	submitted_work_finish(node);
 }
 
 void lnd_node_free(struct lnd_node *node)
@@ -133,6 +141,7 @@ void lnd_node_free(struct lnd_node *node)
 	while (node->ni_count)
 		ni_free(node->nis[--node->ni_count]);
 	discovery_free(node);
+	queues_free(node);
 	if (node->instant)
 		memory_free(&node->memory, node->instant, sizeof(*node->instant));
 	pool_retire(&node->op_pool);

@@ -9,6 +9,7 @@
 #include "lnd-core/src/lnd/report.h"
 #include "lnd-core/src/lnd/send.h"
 #include "select.h"
+#include "submit.h"
 
 #define POLL_BATCH 64
 
@@ -121,6 +122,8 @@ static ALWAYS_INLINE void make_pass(struct lnd_node *node, int *work)
 		node_run_callbacks(node);
 		++*work;
 	}
+	if (unlikely(has_submitted_work(node)))
+		*work += submitted_work_run(node);
 	*work += take_events(node);
 	if (unlikely(node->timers.next <= node->now))
 		*work += fire_timers(node);
@@ -153,7 +156,8 @@ uint64_t lnd_node_arm(struct lnd_node *node)
 	uint64_t deadline = LND_NEVER;
 	uint64_t now;
 
-	if (!arm(node, &deadline))
+	/* The wake that came with it may have ended an earlier wait. */
+	if (has_submitted_work(node) || !arm(node, &deadline))
 		return 0;
 	now = CALL(node, now);
 	return deadline == LND_NEVER ? LND_NEVER : deadline - MIN(deadline, now);

@@ -3,12 +3,13 @@
 #include "match.h"
 
 #include "lnd-core/src/base/opts.h"
-#include "peer.h"
+#include "queue.h"
 
 #define KNOWN_FLAGS \
 	(LND_MATCH_PUT | LND_MATCH_GET | LND_MATCH_TRUNCATE | LND_MATCH_ONCE | LND_MATCH_DISCARD)
 /* Matches that ignore bits are filed under these; a clash only shares a list. */
 #define WILDCARD_BITS 0x77696c6463617264ULL
+#define REQUEST_ALIGN 8
 
 static inline uint64_t key_of(uint32_t portal, uint64_t bits)
 {
@@ -23,6 +24,8 @@ int match_attach(struct lnd_node *node, const struct lnd_match_opts *opts, struc
 	if (!match)
 		return -ENOMEM;
 	*match = (struct lnd_match){ .node = node, .opts = *opts };
+	match->is_plain = !opts->peer && !opts->max_request;
+	match->runs_out = (opts->flags & LND_MATCH_ONCE) || opts->max_request;
 	list_init(&match->writers);
 	list_init(&match->landed);
 	match->by_key.key =
@@ -42,25 +45,41 @@ int match_attach(struct lnd_node *node, const struct lnd_match_opts *opts, struc
 	return 0;
 }
 
+static bool suits_requests(const struct lnd_match_opts *opts)
+{
+	return !(opts->flags & LND_MATCH_GET) && opts->buffer.len <= UINT32_MAX &&
+	       opts->max_request <= MIN(opts->buffer.len, LND_MAX_TRANSFER);
+}
+
 int lnd_match_attach(struct lnd_node *node, const struct lnd_match_opts *given,
 		     struct lnd_match **out)
 {
 	struct lnd_match_opts opts;
+	struct lnd_match *match;
 	int err = opts_read(&opts, sizeof(opts), given, NULL);
 
 	if (err)
 		return err;
 	if (!opts.portal || opts.portal >= LND_PORTALS || (opts.flags & ~KNOWN_FLAGS) ||
-	    !(opts.flags & (LND_MATCH_PUT | LND_MATCH_GET)) || !buffer_is_valid(node, &opts.buffer))
+	    !(opts.flags & (LND_MATCH_PUT | LND_MATCH_GET)) ||
+	    !buffer_is_valid(node, &opts.buffer) || (opts.max_request && !suits_requests(&opts)))
 		return -EINVAL;
-	return match_attach(node, &opts, out);
+	err = match_attach(node, &opts, &match);
+	if (err)
+		return err;
+	if (out)
+		*out = match;
+	if (node->closing)
+		match_hide(match);
+	else if (!list_empty(&node->queues))
+		queue_offer(match);
+	return 0;
 }
 
-void match_stop(struct lnd_match *match)
+void match_hide(struct lnd_match *match)
 {
 	struct hash *matches = &match->node->matches;
 
-	match->detached = true;
 	if (match->in_table) {
 		struct lnd_match *next = list_first(&match->same_key, struct lnd_match, same_key);
 
@@ -70,7 +89,25 @@ void match_stop(struct lnd_match *match)
 			next->in_table = true;
 		}
 	}
-	list_unlink(&match->same_key);
+	match->in_table = false;
+	list_remove(&match->same_key);
+}
+
+static void match_stop(struct lnd_match *match)
+{
+	match->detached = true;
+	match_hide(match);
+}
+
+void match_use_up(struct lnd_match *match, uint32_t len)
+{
+	uint64_t filled = roundup((uint64_t)match->filled + len, REQUEST_ALIGN);
+
+	if ((match->opts.flags & LND_MATCH_ONCE) ||
+	    filled + match->opts.max_request > match->opts.buffer.len)
+		match_stop(match);
+	else
+		match->filled = filled;
 }
 
 bool match_free_if_unused(struct lnd_match *match)
@@ -85,8 +122,7 @@ bool match_free_if_unused(struct lnd_match *match)
 
 int lnd_match_detach(struct lnd_match *match)
 {
-	if (!match->detached)
-		match_stop(match);
+	match_stop(match);
 	return match_free_if_unused(match) ? 0 : -EINPROGRESS;
 }
 
@@ -108,6 +144,13 @@ static inline bool takes_from_any_peer(const struct lnd_match *match, uint32_t p
 	       (!opts->pid || opts->pid == request->pid);
 }
 
+bool match_is_for(const struct lnd_match *match, uint32_t portal,
+		  const struct lnd_completion *request)
+{
+	return takes_from_any_peer(match, portal, request) &&
+	       (!match->opts.peer || same_node(match->node, match->opts.peer, request->peer));
+}
+
 static inline struct lnd_match *oldest_under(struct lnd_node *node, uint32_t portal, uint64_t bits)
 {
 	return (struct lnd_match *)hash_find(&node->matches, key_of(portal, bits));
@@ -118,9 +161,7 @@ static struct lnd_match *find_from(struct lnd_match *oldest, uint32_t portal,
 {
 	struct lnd_match *match = oldest;
 
-	while (match &&
-	       !(takes_from_any_peer(match, portal, request) &&
-		 (!match->opts.peer || same_node(match->node, match->opts.peer, request->peer)))) {
+	while (match && !match_is_for(match, portal, request)) {
 		match = list_first(&match->same_key, struct lnd_match, same_key);
 		if (match == oldest)
 			return NULL;
@@ -128,30 +169,48 @@ static struct lnd_match *find_from(struct lnd_match *oldest, uint32_t portal,
 	return match;
 }
 
-static inline struct lnd_match *fit(struct lnd_match *match, struct lnd_completion *request)
+struct lnd_match *match_search(struct lnd_node *node, uint32_t portal,
+			       const struct lnd_completion *request)
+{
+	return find_from(oldest_under(node, portal, request->match_bits), portal, request) ?:
+		       find_from(oldest_under(node, portal, WILDCARD_BITS), portal, request);
+}
+
+static inline bool fit_in(const struct lnd_match *match, struct lnd_completion *request,
+			  size_t room)
+{
+	request->len = MIN(request->asked, room);
+	return request->asked <= room || (match->opts.flags & LND_MATCH_TRUNCATE);
+}
+
+static inline bool fit_at_its_offset(const struct lnd_match *match, struct lnd_completion *request)
 {
 	size_t room = match->opts.buffer.len - MIN(request->offset, match->opts.buffer.len);
 
-	room = MIN(room, LND_MAX_TRANSFER);
-	request->len = MIN(request->asked, room);
-	return request->asked <= room || (match->opts.flags & LND_MATCH_TRUNCATE) ? match : NULL;
+	return fit_in(match, request, MIN(room, LND_MAX_TRANSFER));
 }
 
-static NOINLINE struct lnd_match *search(struct lnd_node *node, uint32_t portal,
-					 struct lnd_completion *request, struct lnd_match *oldest)
+bool match_fit(const struct lnd_match *match, struct lnd_completion *request)
 {
-	struct lnd_match *match = find_from(oldest, portal, request);
+	if (!match->opts.max_request)
+		return fit_at_its_offset(match, request);
+	request->offset = match->filled;
+	return fit_in(match, request, match->opts.max_request);
+}
 
-	if (!match)
-		match = find_from(oldest_under(node, portal, WILDCARD_BITS), portal, request);
-	return match ? fit(match, request) : NULL;
+static NOINLINE struct lnd_match *search_and_fit(struct lnd_node *node, uint32_t portal,
+						 struct lnd_completion *request)
+{
+	struct lnd_match *match = match_search(node, portal, request);
+
+	return match && match_fit(match, request) ? match : NULL;
 }
 
 struct lnd_match *match_find(struct lnd_node *node, uint32_t portal, struct lnd_completion *request)
 {
 	struct lnd_match *oldest = oldest_under(node, portal, request->match_bits);
 
-	if (likely(oldest && !oldest->opts.peer && takes_from_any_peer(oldest, portal, request)))
-		return fit(oldest, request);
-	return search(node, portal, request, oldest);
+	if (likely(oldest && oldest->is_plain && takes_from_any_peer(oldest, portal, request)))
+		return fit_at_its_offset(oldest, request) ? oldest : NULL;
+	return search_and_fit(node, portal, request);
 }

@@ -9,6 +9,9 @@
 #include "select.h"
 
 #define KNOWN_FLAGS (LND_OP_ACK | LND_OP_EXACT)
+/* Closing its connection hurts other operations, so a cancelled transfer may first run this long.
+ */
+#define CANCEL_GRACE (250 * LND_MSEC)
 
 const struct pool_kind op_kind = { "operations", .item_size = sizeof(struct op) };
 
@@ -51,7 +54,7 @@ static COLD bool is_busy(const struct remote *target)
 
 int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **target)
 {
-	if (unlikely(node->stopping))
+	if (unlikely(node->closing))
 		return -ESHUTDOWN;
 	*target = remote_find(node, nid);
 	/* Those in progress may all be to dead peers, so any other may still have one. */
@@ -252,7 +255,14 @@ static COLD void review_doubt(struct op *op)
 	}
 }
 
-static inline void finish(struct op *op, int32_t result)
+static COLD void review_trouble(struct op *op)
+{
+	if (op->is.attempt || op->is.maybe_delivered)
+		op->target->strays_until = op->target->peer->node->now + SESSION_IDLE;
+	review_doubt(op);
+}
+
+static ALWAYS_INLINE void finish(struct op *op, int32_t result)
 {
 	struct remote *target = op->target;
 	struct tx *tx = op->is.tx;
@@ -262,8 +272,9 @@ static inline void finish(struct op *op, int32_t result)
 	list_unlink(&op->done.entry);
 	if (op->is.has_seq) {
 		list_unlink(&op->numbered);
-		if (unlikely(result < 0 || target->doubt_below) && op->is.in_session)
-			review_doubt(op);
+		if (unlikely(result < 0 || target->doubt_below || op->is.attempt) &&
+		    op->is.in_session)
+			review_trouble(op);
 		if (op->is.type == LND_OP_GET && op->req.buffer.len <= LND_INLINE_MAX)
 			target->kept_below = MAX(target->kept_below, op->seq + 1);
 		if (target->told_oldest < target->kept_below)
@@ -303,11 +314,16 @@ static COLD void report_failure(struct op *op, int error, const char *cause)
 	report(node, &ev);
 }
 
+static bool found_no_match(int32_t result)
+{
+	return result == -ENODATA || result == -EOVERFLOW || result == -ENOBUFS;
+}
+
 void op_finish(struct op *op, int32_t result)
 {
 	if (unlikely(result < 0)) {
 		/* A target that stopped waiting for a resend may have served the first attempt. */
-		op->is.maybe_delivered = op->is.attempt && result != -ENODATA;
+		op->is.maybe_delivered = op->is.attempt && !found_no_match(result);
 		report_failure(op, -result, "refused");
 	}
 	finish(op, result);
@@ -318,6 +334,61 @@ void op_fail(struct op *op, int error, const char *cause)
 	op->is.maybe_delivered = op->is.posted;
 	report_failure(op, error, cause);
 	finish(op, -error);
+}
+
+static void hasten_deadline(struct lnd_node *node, struct op *op, uint64_t when)
+{
+	if (when >= op->deadline)
+		return;
+	list_unlink(&op->by_deadline);
+	if (op->is.out_of_turn)
+		timer_cancel(&node->timers, &op->own_deadline);
+	op->deadline = when;
+	set_own_deadline(node, op);
+}
+
+/* It is no failure of the network's, so it raises no event. */
+static void cancel(struct lnd_node *node, struct op *op)
+{
+	struct remote *target = op->target;
+
+	hasten_deadline(node, op, node->now + CANCEL_GRACE);
+	if (op->is.finished)
+		return;
+	op->is.maybe_delivered = op->is.posted;
+	/* Its target may hold a buffer or a place in a queue for it, until our window moves. */
+	if (op->is.posted && op->is.in_session)
+		target->kept_below = MAX(target->kept_below, op->seq + 1);
+	finish(op, -ECANCELED);
+}
+
+/* One at a time, since ending one operation may end others. */
+static struct op *find_uncancelled(struct list *ops, const void *ctx, uint64_t tag)
+{
+	list_each(op, ops, struct op, by_deadline)
+		if (op->req.ctx == ctx && op->req.tag == tag && !op->is.control &&
+		    !op->is.cancelled)
+			return op;
+	return NULL;
+}
+
+int lnd_cancel(struct lnd_node *node, lnd_nid_t peer, const void *ctx, uint64_t tag)
+{
+	struct remote *target = remote_find(node, peer);
+	int err = -ENOENT;
+	struct op *op;
+
+	if (!target)
+		return err;
+	node_enter(node);
+	while ((op = find_uncancelled(&target->by_deadline, ctx, tag) ?:
+			     find_uncancelled(&target->out_of_turn, ctx, tag))) {
+		op->is.cancelled = true;
+		cancel(node, op);
+		err = 0;
+	}
+	node_leave(node);
+	return err;
 }
 
 void op_expire(struct timer *timer)

@@ -35,7 +35,7 @@ struct op {
 		bool on_wire; /* on this connection */
 		bool resend_due;
 		bool out_of_turn; /* its deadline comes before that of an older one */
-		bool finished, maybe_delivered;
+		bool finished, cancelled, maybe_delivered;
 	} is;
 };
 

@@ -71,21 +71,31 @@ bool overlap_delays(struct lnd_match *match, const struct lnd_completion *reques
 	return small_put && waits_for_writer(match, request);
 }
 
+int overlap_stage(struct incoming *put)
+{
+	uint32_t len = put->result.len;
+
+	put->stage = (struct lnd_buffer){ len ? memory_alloc(&put->node->memory, len) : NULL,
+					  .len = len };
+	return put->stage.addr || !len ? 0 : -EAGAIN;
+}
+
+static bool may_be_shared(const struct lnd_match *match)
+{
+	return match && !match->runs_out && !(match->opts.flags & LND_MATCH_DISCARD);
+}
+
 int overlap_map(struct incoming *put, struct tx *tx)
 {
 	struct lnd_match *match = put->match;
 	uint32_t len = put->result.len;
-	bool guarded =
-		match->opts.fn && !(match->opts.flags & (LND_MATCH_ONCE | LND_MATCH_DISCARD));
+	bool guarded = may_be_shared(match) && match->opts.fn;
 	int err;
 
-	if (guarded && (put->evicted || is_contended(match, &put->result))) {
-		put->stage =
-			(struct lnd_buffer){ memory_alloc(&put->node->memory, len), .len = len };
-		err = put->stage.addr ? tx_map(tx, &put->stage, 0, len, true) : -EAGAIN;
-	} else {
+	if (!match || (guarded && (put->evicted || is_contended(match, &put->result))))
+		err = overlap_stage(put) ?: tx_map(tx, &put->stage, 0, len, true);
+	else
 		err = tx_map(tx, &match->opts.buffer, put->result.offset, len, true);
-	}
 	put->claimed_at = put->node->now;
 	if (err)
 		overlap_leave(put);

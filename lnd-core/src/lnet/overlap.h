@@ -7,6 +7,8 @@
 
 /* Whether @request has to wait for PUTs that came before it. */
 bool overlap_delays(struct lnd_match *match, const struct lnd_completion *request, bool small_put);
+/* Give @put memory of its own for its bytes. Returns 0 or -EAGAIN. */
+int overlap_stage(struct incoming *put);
 /* Give @tx the sink for @put. As tx_map(). */
 int overlap_map(struct incoming *put, struct tx *tx);
 /* Put its bytes in place for its callback. Returns false if it will be deferred again instead. */

@@ -48,9 +48,11 @@ struct remote {
 	struct timer deadline;
 	struct list out_of_turn; /* those with a timer of their own */
 	uint64_t session_id, next_seq;
-	uint64_t doubt_below; /* past the last large GET that failed; 0 once the target knows */
-	uint64_t kept_below;  /* past the last small GET, whose answer the target keeps */
-	uint64_t told_oldest; /* where the target last heard that our window starts */
+	uint64_t doubt_below;  /* past the last large GET that failed; 0 once the target knows */
+	uint64_t kept_below;   /* past the last small GET, whose answer the target keeps */
+	uint64_t told_oldest;  /* where the target last heard that our window starts */
+	uint64_t strays_until; /* a request that was resent or given up may arrive until then */
+	bool told_goodbye;
 	struct timer tell;
 	struct list numbered; /* unfinished, in order of sequence number */
 	struct list backlog;  /* held back by a full window */

@@ -6,8 +6,7 @@
  */
 #include "session.h"
 
-#define FIRST_RING   16
-#define SESSION_IDLE (3 * RESEND_HORIZON)
+#define FIRST_RING 16
 /* Beyond answer_store, a session may keep this many answers, and add as many each MEMORY_RETRY. */
 #define RATIONS 8
 
@@ -180,6 +179,8 @@ void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1)
 	seq = handle_seq(word1, session->oldest);
 	if (word1 & HANDLE_WINDOW) {
 		move_window(session, seq, word1);
+		if ((word1 & HANDLE_GOODBYE) == HANDLE_GOODBYE)
+			session_free(session);
 		return;
 	}
 	if (seq - session->oldest >= session->size) {

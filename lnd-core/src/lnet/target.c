@@ -5,11 +5,9 @@
 #include "lnd-core/src/lnd/rdma.h"
 #include "lnd-core/src/lnd/report.h"
 #include "overlap.h"
+#include "queue.h"
 #include "rails.h"
 #include "session.h"
-
-/* Past this many queued answers for each credit, a peer's requests wait. */
-#define ANSWERS_PER_CREDIT 6
 
 struct request {
 	struct conn *conn;
@@ -102,6 +100,16 @@ static enum rx_outcome fail(const struct request *r, int32_t error)
 	return refuse(r, error);
 }
 
+static void join_session(const struct request *r, struct incoming *incoming)
+{
+	if (!r->record)
+		return;
+	incoming->session = r->session;
+	incoming->seq = r->seq;
+	r->record->busy = true;
+	r->record->incoming = incoming;
+}
+
 /* @r->tx is mapped. */
 static enum rx_outcome start_rdma(const struct request *r, struct incoming *incoming)
 {
@@ -148,13 +156,8 @@ static enum rx_outcome serve_by_rdma(const struct request *r, struct lnd_match *
 		pool_put(&node->incoming_pool, &incoming->item);
 		return fail(r, err);
 	}
-	match_take(match);
-	if (r->record) {
-		incoming->session = r->session;
-		incoming->seq = r->seq;
-		r->record->busy = true;
-		r->record->incoming = incoming;
-	}
+	match_take(match, wanted);
+	join_session(r, incoming);
 	return start_rdma(r, incoming);
 }
 
@@ -187,13 +190,23 @@ static int answer_get(const struct request *r, const struct lnd_match *match,
 	return err;
 }
 
+/* One for another net wants a router, which we are not. */
+static inline bool is_for_us(const struct conn *conn, const struct lnd_lnet_header *lnet)
+{
+	return le64toh(lnet->dst_nid) == conn->header.src_nid;
+}
+
+static inline uint32_t portal_of(const struct lnd_lnet_header *lnet, bool put)
+{
+	return le32toh(put ? lnet->put.portal : lnet->get.portal);
+}
+
 /* Fills in the node's instant, and returns the match that takes it or NULL. */
 static ALWAYS_INLINE struct lnd_match *find_match(struct conn *conn,
 						  const struct lnd_lnet_header *lnet, bool put)
 {
 	struct lnd_node *node = conn->node;
 	struct lnd_completion *wanted = &node->instant->result;
-	struct lnd_match *match = NULL;
 
 	wanted->nid = conn->header.src_nid;
 	wanted->peer = le64toh(lnet->src_nid);
@@ -203,13 +216,82 @@ static ALWAYS_INLINE struct lnd_match *find_match(struct conn *conn,
 	wanted->asked = le32toh(put ? lnet->payload_len : lnet->get.sink_len);
 	wanted->offset = le32toh(put ? lnet->put.offset : lnet->get.offset);
 	wanted->user_data = put ? le64toh(lnet->put.user_data) : 0;
-	/* One for another net wants a router, which we are not. */
-	if (likely(le64toh(lnet->dst_nid) == wanted->nid))
-		match = match_find(node, le32toh(put ? lnet->put.portal : lnet->get.portal),
-				   wanted);
-	if (unlikely(!match))
-		node->totals.unmatched++;
-	return match;
+	return likely(is_for_us(conn, lnet)) ? match_find(node, portal_of(lnet, put), wanted) :
+					       NULL;
+}
+
+/* No match takes the node's instant. Returns 0 if it may wait in *@queue, or else why not. */
+static int find_queue(struct conn *conn, const struct lnd_msg *msg, struct queue **queue)
+{
+	struct lnd_node *node = conn->node;
+	const struct lnd_completion *wanted = &node->instant->result;
+	uint32_t portal = portal_of(&msg->request.lnet, wanted->op == LND_OP_PUT);
+
+	if (!is_for_us(conn, &msg->request.lnet))
+		return -ENODATA;
+	if (node->closing)
+		return -ESHUTDOWN;
+	if (match_search(node, portal, wanted))
+		return -EOVERFLOW;
+	if (wanted->op != LND_OP_PUT || (msg->type == LND_MSG_PUT_REQ && !wanted->asked))
+		return -ENODATA;
+	return queue_with_room(node, portal, wanted->asked, queue);
+}
+
+/* @r->tx is NULL if it needs no answer. Returns 0, or an error with nothing changed. */
+static int enqueue(const struct request *r, struct queue *queue, enum rx_outcome *outcome)
+{
+	struct lnd_node *node = r->conn->node;
+	struct incoming *put = incoming_new(r->conn);
+	bool immediate = !r->tx || r->msg->type == LND_MSG_IMMEDIATE;
+	int err;
+
+	if (!put)
+		return -EAGAIN;
+	put->result = node->instant->result;
+	put->result.len = put->result.asked;
+	err = immediate ? overlap_stage(put) : overlap_map(put, r->tx);
+	if (err) {
+		pool_put(&node->incoming_pool, &put->item);
+		return err;
+	}
+	queue_join(queue, put);
+	join_session(r, put);
+	if (!immediate) {
+		*outcome = start_rdma(r, put);
+		return 0;
+	}
+	if (r->tx)
+		tx_discard(r->tx);
+	put->request = r->msg->request.lnet;
+	r->conn->ni->totals.received_bytes += put->result.len;
+	buffer_write(&put->stage, 0, msg_payload(r->msg), put->result.len);
+	remember(r, 0);
+	queue_landed(put, r->conn);
+	return 0;
+}
+
+static COLD enum rx_outcome serve_unmatched(const struct request *r)
+{
+	enum rx_outcome outcome = RX_OWED;
+	struct queue *queue;
+	int err = find_queue(r->conn, r->msg, &queue);
+
+	if (err) {
+		r->conn->node->totals.unmatched++;
+		/* To a kernel, LNet has only one reason. */
+		err = r->record ? err : -ENODATA;
+	} else {
+		err = enqueue(r, queue, &outcome);
+	}
+	if (err && r->tx)
+		return fail(r, err);
+	return err == -EAGAIN ? RX_HOLD : outcome;
+}
+
+static COLD enum rx_outcome take_unmatched_put(struct conn *conn, struct lnd_msg *msg)
+{
+	return serve_unmatched(&(struct request){ .conn = conn, .msg = msg });
 }
 
 static inline void copy_in(struct conn *conn, struct lnd_msg *msg, const struct lnd_match *match)
@@ -224,7 +306,7 @@ static inline void deliver_instant(struct lnd_node *node, struct lnd_match *matc
 {
 	node->instant->match = match;
 	node_defer(node, &node->instant->done, incoming_complete);
-	match_take(match);
+	match_take(match, &node->instant->result);
 }
 
 static inline bool must_wait(struct lnd_match *match, bool small_put)
@@ -238,7 +320,7 @@ enum rx_outcome target_take_put(struct conn *conn, struct lnd_msg *msg)
 	struct lnd_match *match = find_match(conn, &msg->request.lnet, true);
 
 	if (unlikely(!match))
-		return RX_OWED;
+		return take_unmatched_put(conn, msg);
 	if (must_wait(match, true))
 		return RX_HOLD;
 	deliver_instant(conn->node, match);
@@ -256,7 +338,7 @@ static inline enum rx_outcome serve(const struct request *r)
 	int err = 0;
 
 	if (unlikely(!match))
-		return fail(r, -ENODATA);
+		return serve_unmatched(r);
 	if (must_wait(match, immediate && put))
 		return hold(r);
 	if (likely(immediate && put)) {
@@ -286,6 +368,22 @@ static void report_duplicate(const struct request *r)
 	report(r->conn->node, &ev);
 }
 
+/* It waits in a queue. A small one keeps its place; a large one is served afresh. */
+static enum rx_outcome requeue(const struct request *r, struct incoming *put)
+{
+	report_duplicate(r);
+	if (r->msg->type != LND_MSG_IMMEDIATE) {
+		queue_drop(put);
+		*r->record = (struct record){ 0 };
+		return hold(r);
+	}
+	tx_discard(r->tx);
+	remember(r, 0);
+	put->request = r->msg->request.lnet;
+	queue_answer_on(put, r->conn);
+	return RX_OWED;
+}
+
 /* The initiator has left the first connection. Its key must be dead before another is given. */
 static enum rx_outcome resume(const struct request *r, struct incoming *incoming)
 {
@@ -293,6 +391,8 @@ static enum rx_outcome resume(const struct request *r, struct incoming *incoming
 
 	if (handle_attempt(le64toh(r->msg->request.lnet.handle[1])) <= r->record->attempt)
 		return refuse(r, -ESTALE);
+	if (incoming->came_on)
+		return requeue(r, incoming);
 	if (incoming->tx) {
 		struct conn *left = incoming->tx->conn;
 
@@ -343,8 +443,7 @@ enum rx_outcome target_request(struct conn *conn, struct lnd_msg *msg)
 	struct request r = { .conn = conn, .msg = msg };
 	int err;
 
-	if (unlikely(conn->state != CONN_ESTABLISHED ||
-		     conn->answers > ANSWERS_PER_CREDIT * conn->credits.depth))
+	if (unlikely(conn->state != CONN_ESTABLISHED || target_is_swamped(conn)))
 		return RX_HOLD;
 	r.tx = tx_new(conn, USE_ANSWER);
 	if (unlikely(!r.tx))

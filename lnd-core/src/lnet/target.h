@@ -6,6 +6,14 @@
 #include "lnd-core/src/lnd/conn.h"
 #include "lnd-core/src/wire/handle.h"
 
+/* Past this many queued answers for each credit, a peer's requests wait. */
+#define ANSWERS_PER_CREDIT 6
+
+static inline bool target_is_swamped(const struct conn *conn)
+{
+	return conn->answers > ANSWERS_PER_CREDIT * conn->credits.depth;
+}
+
 static inline bool lnet_wants_ack(const struct lnd_lnet_header *put)
 {
 	return (put->handle[0] & put->handle[1]) != HANDLE_NO_ACK;

@@ -29,9 +29,12 @@
 #define HANDLE_VOUCHES (1ULL << 62)
 /* In an ACK from the initiator: its window starts at this number. It may vouch, too. */
 #define HANDLE_WINDOW (1ULL << 63)
+/* In an ACK from the initiator: nothing more of this session will come, not even a straggler. */
+#define HANDLE_GOODBYE (HANDLE_WINDOW | HANDLE_RECEIPT)
 
 /* No operation is resent later than this, and a target remembers for three times as long. */
 #define RESEND_HORIZON (300 * LND_SEC)
+#define SESSION_IDLE   (3 * RESEND_HORIZON)
 
 static inline uint64_t handle_session_id(uint64_t random)
 {

@@ -85,7 +85,7 @@ static void too_large_a_request_is_cut_or_refused(void **state)
 		xfer->offer.flags |= i & 2 ? LND_MATCH_TRUNCATE : 0;
 		run(xfer);
 		assert_int_equal(xfer->arrivals, !!(i & 2));
-		assert_int_equal(xfer->done.status, i & 2 ? 0 : -ENODATA);
+		assert_int_equal(xfer->done.status, i & 2 ? 0 : -EOVERFLOW);
 		assert_int_equal(xfer->done.len, i & 2 ? room : 0);
 		assert_true(!memcmp(xfer->sink, xfer->source, xfer->done.len));
 		assert_int_equal(xfer->sink[xfer->done.len], 0);
