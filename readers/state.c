@@ -185,7 +185,7 @@ void state_close(struct state_reader *reader)
 	if (!reader)
 		return;
 	snapshot_free(&reader->snapshot);
-	yaml_free(&reader->yaml);
+	yaml_file_free(&reader->yaml);
 	free(reader);
 }
 

@@ -342,7 +342,7 @@ int yaml_read(struct input *in, const struct yaml_options *options, struct yaml_
 	err = parse(&l, measure) ?: parse(&l, load);
 	free(text.data);
 	if (err)
-		yaml_free(&l.file);
+		yaml_file_free(&l.file);
 	else
 		*out = l.file;
 	return err;
@@ -373,7 +373,7 @@ int yaml_load_memory(const char *name, const void *data, size_t size,
 	return err;
 }
 
-void yaml_free(struct yaml_file *file)
+void yaml_file_free(struct yaml_file *file)
 {
 	for (size_t i = 0; i < file->document_count; i++)
 		yaml_document_delete(&file->documents[i]);

@@ -50,8 +50,7 @@ int yaml_load_memory(const char *name, const void *data, size_t size,
 int yaml_read(struct input *in, const struct yaml_options *options, struct yaml_file *out,
 	      struct lnd_error *why);
 
-/* Hidden, or libyaml would call it in place of a function of its own by this name. */
-__attribute__((visibility("hidden"))) void yaml_free(struct yaml_file *file);
+void yaml_file_free(struct yaml_file *file);
 
 /* for (const struct yaml *item = yaml_first(list); item; item = item->next); NULL has none. */
 const struct yaml *yaml_first(const struct yaml *parent);

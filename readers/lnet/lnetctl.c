@@ -289,6 +289,6 @@ int lnetctl_snapshot_text(const char *text, size_t len, struct snapshot *out)
 	if (err)
 		return err;
 	err = lnetctl_snapshot(file.root, out);
-	yaml_free(&file);
+	yaml_file_free(&file);
 	return err;
 }

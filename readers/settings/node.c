@@ -31,7 +31,7 @@ static void note_if_passed_over(struct config *config, const struct host_file *f
 			    (struct place){ config_keep_name(config, file->name), 0 },
 			    "the file has no effect: modprobe reads only names that end in .conf");
 	if (yaml.yaml.root)
-		yaml_free(&yaml.yaml);
+		yaml_file_free(&yaml.yaml);
 	config_free(trial);
 }
 
@@ -142,7 +142,7 @@ static int read_config(const struct host *host, bool running, struct config *con
 	if (!err)
 		config_settle(config);
 	while (docs.count)
-		yaml_free(&docs.all[--docs.count].yaml);
+		yaml_file_free(&docs.all[--docs.count].yaml);
 	if (!err && config->out_of_memory)
 		return lnd_fail(why, -ENOMEM, "out of memory reading %s", host->name);
 	return err;

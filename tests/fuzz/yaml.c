@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!yaml_load_memory("sample", data, size, &options, &file, NULL)) {
 		check_tree(file.root, 0);
-		yaml_free(&file);
+		yaml_file_free(&file);
 	}
 	return 0;
 }

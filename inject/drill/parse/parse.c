@@ -143,7 +143,7 @@ static int drill_from_yaml(struct yaml_file *yaml, const char *file, struct dril
 	struct lnd_error cause = { "out of memory" };
 	int err = drill ? read_root(drill, yaml->root, file, &cause) : -ENOMEM;
 
-	yaml_free(yaml);
+	yaml_file_free(yaml);
 	if (err) {
 		drill_free(drill);
 		return lnd_fail(why, err, "%s", cause.text);

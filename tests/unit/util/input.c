@@ -124,7 +124,7 @@ static int load(const char *text)
 	seen[0] = 0;
 	if (!err) {
 		see_tree(file.root);
-		yaml_free(&file);
+		yaml_file_free(&file);
 	}
 	return err;
 }
