@@ -8,10 +8,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libsmartcols/libsmartcols.h>
+#include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #define CELL_CHARS	 320
+#define COLUMN_GAP	 2
+#define NAMING_COLUMNS	 6 /* those that add_cells() has besides the numbers */
 #define NIS		 (1 << ROW_NI)
 #define PEERS		 (1 << ROW_PEER)
 #define SCREEN_ROUTES	 6
@@ -75,27 +78,40 @@ static const char *state_of(const struct overview_row *row)
 	return row->up.value ? "up" : "down";
 }
 
-/* A table being filled. Until it has a line, each cell makes a column instead. */
+/* A table's rows are gone through twice: to measure them, and to print them. */
 struct filler {
-	struct libscols_table *table;
-	struct libscols_line *line;
+	FILE *out; /* NULL while measuring */
+	bool titles;
 	size_t column;
+	int widths[NAMING_COLUMNS + OVERVIEW_COLUMNS];
+	int owed; /* blanks, which are left out at the end of a line */
 	bool failed;
 };
 
-static void add_cell(struct filler *filler, const char *title, int flags, const char *text)
+enum alignment { LEFT, RIGHT };
+
+static void add_cell(struct filler *filler, const char *title, enum alignment side,
+		     const char *text)
 {
 	char safe[CELL_CHARS] = "";
+	wchar_t wide[CELL_CHARS] = L"";
 	FILE *out = fmemopen(safe, sizeof(safe) - 1, "w");
+	int *widest = &filler->widths[filler->column++];
+	int width, spare;
 
-	if (out) {
-		text_print(out, text && *text ? text : "-");
-		fclose(out);
-	}
-	if (!filler->line)
-		filler->failed |= !scols_table_new_column(filler->table, title, 0, flags);
-	else
-		filler->failed |= scols_line_set_data(filler->line, filler->column++, safe) != 0;
+	filler->failed |= !out;
+	if (!out)
+		return;
+	text_print(out, filler->titles ? title : text && *text ? text : "-");
+	fclose(out);
+	mbstowcs(wide, safe, CELL_CHARS - 1);
+	width = wcswidth(wide, CELL_CHARS);
+	*widest = width > *widest ? width : *widest;
+	if (!filler->out)
+		return;
+	spare = *widest - width;
+	fprintf(filler->out, "%*s%s", filler->owed + (side == RIGHT ? spare : 0), "", safe);
+	filler->owed = COLUMN_GAP + (side == LEFT ? spare : 0);
 }
 
 static void add_number(struct filler *filler, const struct column *column, struct reading reading)
@@ -109,7 +125,7 @@ static void add_number(struct filler *filler, const struct column *column, struc
 			 column->unit == BYTES ? "" : "/s");
 	else if (reading.known)
 		snprintf(text, sizeof(text), "%" PRId64, reading.value);
-	add_cell(filler, column->title, SCOLS_FL_RIGHT, text);
+	add_cell(filler, column->title, RIGHT, text);
 }
 
 static void add_cells(struct filler *filler, const struct overview *overview,
@@ -121,45 +137,46 @@ static void add_cells(struct filler *filler, const struct overview *overview,
 
 	snprintf(name, sizeof(name), row->port ? "%s:%u" : "%s", row->name, row->port);
 	if (overview->host_count > 1)
-		add_cell(filler, "HOST", 0, row->host);
+		add_cell(filler, "HOST", LEFT, row->host);
 	if (kind->nid_title)
-		add_cell(filler, kind->nid_title, 0, row->nid ? nid_str(row->nid).text : nameless);
+		add_cell(filler, kind->nid_title, LEFT,
+			 row->nid ? nid_str(row->nid).text : nameless);
 	if (kind->name_title)
-		add_cell(filler, kind->name_title, 0, name);
+		add_cell(filler, kind->name_title, LEFT, name);
 	if (kind->nid_title)
-		add_cell(filler, "STATE", 0, row->injected ? "down (injected)" : state_of(row));
+		add_cell(filler, "STATE", LEFT, row->injected ? "down (injected)" : state_of(row));
 	if (overview->has_trouble[row->type])
-		add_cell(filler, "WHY", 0, row->trouble.why);
+		add_cell(filler, "WHY", LEFT, row->trouble.why);
 	for (size_t i = 0; i < OVERVIEW_COLUMNS; i++)
 		if (columns[i].title &&
 		    (columns[i].always & 1 << row->type || overview->known[row->type] & 1U << i))
 			add_number(filler, &columns[i], row->values[i]);
 	if (row->type == ROW_PEER)
-		add_cell(filler, "LAST REJECT", 0,
+		add_cell(filler, "LAST REJECT", LEFT,
 			 row->last_reject ? lnd_reason_name(row->last_reject) : "");
+}
+
+static void add_lines(struct filler *filler, const struct overview *overview, size_t first,
+		      size_t count)
+{
+	for (size_t line = 0; line <= count; line++) {
+		filler->titles = !line;
+		filler->column = 0;
+		filler->owed = 0;
+		add_cells(filler, overview, &overview->rows[line ? first + line - 1 : first]);
+		if (filler->out)
+			fputc('\n', filler->out);
+	}
 }
 
 static int print_table(const struct overview *overview, size_t first, size_t count, FILE *out)
 {
-	struct filler filler = { .table = scols_new_table() };
+	struct filler filler = { 0 };
 
-	if (!filler.table)
-		return -ENOMEM;
-	scols_table_set_stream(filler.table, out);
-	scols_table_set_termforce(filler.table, SCOLS_TERMFORCE_NEVER);
-	scols_table_enable_noencoding(filler.table, true);
-	scols_table_set_column_separator(filler.table, "  ");
-	add_cells(&filler, overview, &overview->rows[first]);
-	for (size_t i = first; !filler.failed && i < first + count; i++) {
-		filler.line = scols_table_new_line(filler.table, NULL);
-		filler.column = 0;
-		filler.failed = !filler.line;
-		if (filler.line)
-			add_cells(&filler, overview, &overview->rows[i]);
-	}
+	add_lines(&filler, overview, first, count);
 	fputc('\n', out);
-	filler.failed = filler.failed || scols_print_table(filler.table);
-	scols_unref_table(filler.table);
+	filler.out = out;
+	add_lines(&filler, overview, first, count);
 	return filler.failed ? -ENOMEM : 0;
 }
 
