@@ -3,9 +3,32 @@
 #ifndef UTIL_JSON_H
 #define UTIL_JSON_H
 
+#include <inttypes.h>
 #include <json-c/json.h>
 #include <lnd/base.h>
 #include <stdio.h>
+
+/* RHEL 8's json-c has no unsigned integers. Numbers that large are printed, and never read. */
+#if JSON_C_MAJOR_VERSION == 0 && JSON_C_MINOR_VERSION < 14
+#define json_tokener_get_parse_end(tokener) ((size_t)(tokener)->char_offset)
+
+static inline uint64_t json_object_get_uint64(const struct json_object *value)
+{
+	int64_t number = json_object_get_int64(value);
+
+	return number < 0 ? 0 : (uint64_t)number;
+}
+
+static inline struct json_object *json_object_new_uint64(uint64_t number)
+{
+	char text[24];
+
+	if (number <= INT64_MAX)
+		return json_object_new_int64((int64_t)number);
+	snprintf(text, sizeof(text), "%" PRIu64, number);
+	return json_object_new_double_s((double)number, text);
+}
+#endif
 
 /* Room for json_quote() of a text of @len bytes. */
 #define JSON_QUOTED_CHARS(len) (6 * (len) + 2)

@@ -110,6 +110,9 @@ int watchdog_main(struct lnd_error *why)
 		    sizeof(record.fault) ||
 	    !host_kind_of(record.fault.kind)->real)
 		return lnd_fail(why, -EINVAL, "--watchdog is only for lndtrace's own use");
+	/* It may outlive its parent, and must not keep a file system busy. */
+	if (chdir("/"))
+		return lnd_fail(why, -EIO, "the watchdog cannot go to /: %s", strerror(errno));
 	prctl(PR_SET_NAME, WATCHDOG_NAME);
 	avoid_oom_killer();
 	fd = real_record_claim(record.fault.device, &report.why);
@@ -137,7 +140,6 @@ static int spawn(int socket, pid_t *pid)
 	posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
 	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-	posix_spawn_file_actions_addchdir_np(&files, "/");
 	err = posix_spawn(pid, "/proc/self/exe", &files, &attributes, argv, environ);
 	posix_spawn_file_actions_destroy(&files);
 	posix_spawnattr_destroy(&attributes);

@@ -11,6 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* BPF_FUNC_get_attach_cookie, which RHEL 8's kernel headers lack. */
+#define GET_ATTACH_COOKIE 174
+
 #define NT_STAPSDT 3
 
 struct found {
@@ -20,7 +23,7 @@ struct found {
 
 bool probe_sites_are_needed(void)
 {
-	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_get_attach_cookie, NULL) == 0;
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, GET_ATTACH_COOKIE, NULL) == 0;
 }
 
 /* In the order of pt_regs. */

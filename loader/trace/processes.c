@@ -12,6 +12,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* glibc 2.28 has no name for it. Its number is the same on every machine that Lustre runs on. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 #define MAX_FOLLOWED	    512
 #define EVERY_PID	    (-1)
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode */

@@ -2,10 +2,10 @@
 #include "readers/recording/reader.h"
 
 #include "readers/recording/event.h"
+#include "util/json.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

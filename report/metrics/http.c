@@ -10,6 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#if MHD_VERSION < 0x00097002
+typedef int mhd_result;
+#else
+typedef enum MHD_Result mhd_result;
+#endif
+
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 #define BLOCK_BYTES  (32 << 10)
 
@@ -166,10 +172,10 @@ static void release_page(void *context)
 	((struct page *)context)->readers--;
 }
 
-static enum MHD_Result respond(struct MHD_Connection *client, unsigned int status, const char *type,
-			       struct MHD_Response *response)
+static mhd_result respond(struct MHD_Connection *client, unsigned int status, const char *type,
+			  struct MHD_Response *response)
 {
-	enum MHD_Result result;
+	mhd_result result;
 
 	if (!response)
 		return MHD_NO;
@@ -180,14 +186,14 @@ static enum MHD_Result respond(struct MHD_Connection *client, unsigned int statu
 	return result;
 }
 
-static enum MHD_Result say(struct MHD_Connection *client, unsigned int status, const char *text)
+static mhd_result say(struct MHD_Connection *client, unsigned int status, const char *text)
 {
 	return respond(client, status, "text/plain; charset=utf-8",
 		       MHD_create_response_from_buffer(strlen(text), (void *)text,
 						       MHD_RESPMEM_PERSISTENT));
 }
 
-static enum MHD_Result send_metrics(struct http_server *server, struct MHD_Connection *client)
+static mhd_result send_metrics(struct http_server *server, struct MHD_Connection *client)
 {
 	struct page *page = current_page(server);
 	struct MHD_Response *response;
@@ -200,9 +206,9 @@ static enum MHD_Result send_metrics(struct http_server *server, struct MHD_Conne
 	return respond(client, MHD_HTTP_OK, METRICS_TYPE, response);
 }
 
-static enum MHD_Result answer(void *context, struct MHD_Connection *client, const char *path,
-			      const char *method, const char *version, const char *upload,
-			      size_t *upload_size, void **request)
+static mhd_result answer(void *context, struct MHD_Connection *client, const char *path,
+			 const char *method, const char *version, const char *upload,
+			 size_t *upload_size, void **request)
 {
 	(void)version;
 	(void)upload;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* An event's fields as text, and back. */
 #include "lnd-core/src/base/common.h"
+#include "lnd-core/src/base/errno_name.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -55,7 +56,7 @@ static const char *value_name(enum lnd_field_type type, uint64_t value)
 	if (type == LND_TYPE_REASON)
 		return lnd_reason_name((enum lnd_reason)value);
 	if (type == LND_TYPE_ERRNO)
-		return value ? strerrorname_np((int)value) : NULL;
+		return errno_name(value);
 	for (uint64_t i = 0; names && names[i]; i++)
 		if (i == value && *names[i])
 			return names[i];
@@ -162,7 +163,7 @@ static bool parse_name(enum lnd_field_type type, const char *text, uint64_t *val
 		if (*text && !strcasecmp(names[*value], text))
 			return true;
 	for (*value = 1; type == LND_TYPE_ERRNO && *value <= MAX_ERRNO; ++*value) {
-		const char *name = strerrorname_np((int)*value);
+		const char *name = errno_name(*value);
 
 		if (name && !strcasecmp(name, text))
 			return true;
