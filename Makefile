@@ -5,8 +5,10 @@
 #   make unit       the cmocka suites
 #   make test       those under sanitizers too, then the command and lab tests
 #   make lint       clang-format, clang-tidy, shellcheck and tools/layers
+#   make portable   one lndtrace for any host with glibc 2.28, and a tarball around it
 #
-# Also: format, fuzz, mutants, coverage, bench, interop, corpus, install, uninstall, deb, clean.
+# Also: format, fuzz, mutants, coverage, bench, interop, corpus, portability, portable-source,
+# install, uninstall, deb, clean.
 # Each target installs the packages that it lacks, and says so first.
 
 VERSION := $(shell sed -n 's/.*LND_VERSION "\(.*\)"/\1/p' lnd-core/include/lnd/base.h)
@@ -37,20 +39,27 @@ FLAGS_fuzz := -O1 $(SANITIZE) -fsanitize=fuzzer-no-link
 FLAGS_coverage := -O0 --coverage
 ifneq ($(filter fuzz tsan,$(FLAVOUR)),)
 override CC := $(CLANG)
+else ifeq ($(FLAVOUR),portable)
+override CC := $(B)/compiler/bin/x86_64-conda-linux-gnu-gcc
 endif
 
 INCLUDES := -std=gnu11 -D_GNU_SOURCE -I. -Ilnd-core/include -isystem build/bpf
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-format-nonliteral $(WERROR)
+# gcc 8 forgets that an initialiser is a designated one once it holds a compound literal.
+WARNINGS += $(if $(filter 8 8.%,$(shell $(CC) -dumpversion 2>&1)),-Wno-missing-field-initializers)
 COMPILE = $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(FLAVOUR)) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(FLAGS_$(FLAVOUR)) $(LDFLAGS) -pthread -Wl,--as-needed
-BPF_ARCH := $(shell uname -m | sed 's/x86_64/x86/; s/aarch64/arm64/; s/ppc64.*/powerpc/')
+# What CC builds for, which need not be this machine. It may not be installed yet.
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+BPF_ARCH := $(shell echo $(MACHINE) | sed 's/x86_64/x86/; s/aarch64/arm64/; s/p.*pc64.*/powerpc/')
 BPF_FLAGS = -target bpf -ffreestanding -D__TARGET_ARCH_$(BPF_ARCH) -I. -Ilnd-core/include \
-	-idirafter /usr/include/$(shell uname -m)-linux-gnu
+	-idirafter /usr/include/$(MACHINE:ppc%=powerpc%)-linux-gnu $(filter -I%,$(CPPFLAGS))
 
 # libibverbs, librdmacm and libfabric are loaded at run time, so that only their users need them.
 LIB_LIBS := -ldl
-TOOL_LIBS := -lbpf -lelf -lz -larchive -lyaml -ljson-c -lpcap -lmicrohttpd -lncursesw -ltinfo -lsmartcols \
+TOOL_LIBS := -lbpf -lelf -lz -larchive -lyaml -ljson-c -lpcap -lmicrohttpd -lncursesw -ltinfo \
 	-lmnl -lm $(LIB_LIBS)
 
 find = $(sort $(shell find $(wildcard $(1)) /dev/null -name node_modules -prune -o -name '$(2)' -print))
@@ -82,15 +91,22 @@ all: $(B)/lndtrace $(B)/liblnd.a $(B)/$(SONAME) $(PRELOAD)
 need-build need-lab need-test need-lint need-bench need-deb:
 	@tools/install-packages $(@:need-%=%)
 
-$(B)/obj/lnd-core/%.o: lnd-core/%.c | need-build
+CHECKED := $(B)/obj/requirements.ok
+$(CHECKED): tools/requirements | need-build
+	$(call say,CHECK)
+	$(Q)CC='$(CC) $(CPPFLAGS) $(FLAGS_$(FLAVOUR))' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' \
+		tools/check-requirements
+	@touch $@
+
+$(B)/obj/lnd-core/%.o: lnd-core/%.c | $(CHECKED)
 	$(call say,CC)
 	$(Q)$(COMPILE) $(WARNINGS) -fPIC -fvisibility=hidden -c $< -o $@
 
-$(B)/obj/tests/%.o: tests/%.c | need-build
+$(B)/obj/tests/%.o: tests/%.c | $(CHECKED)
 	$(call say,CC)
 	$(Q)$(COMPILE) -Wall -Werror=implicit-function-declaration -c $< -o $@
 
-$(B)/obj/%.o: %.c | need-build $(SKELETONS)
+$(B)/obj/%.o: %.c | $(CHECKED) $(SKELETONS)
 	$(call say,CC)
 	$(Q)$(COMPILE) $(WARNINGS) -fPIC -c $< -o $@
 
@@ -100,7 +116,7 @@ $(call objects,$(shell grep -ls '\.skel\.h' $(TOOL_SRC) /dev/null)): $(SKELETONS
 # -MMD does not see what the assembler embeds.
 $(call objects,report/timeline/html.c): report/timeline/timeline.css report/timeline/timeline.js
 
-build/bpf/%.bpf.o: bpf/%.bpf.c | need-build
+build/bpf/%.bpf.o: bpf/%.bpf.c | $(CHECKED)
 	$(call say,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -O2 -g -Wall $(WERROR) -MMD -MP -MT $@ -c $< -o $(@:.o=.full.o)
 	$(Q)$(BPFTOOL) gen object $@ $(@:.o=.full.o)
@@ -111,7 +127,7 @@ build/bpf/%.skel.h: build/bpf/%.bpf.o
 # One object, in which only the public API is global, so that no name clashes with a user's.
 $(B)/obj/liblnd.o: $(call objects,$(LIB_SRC))
 	$(call say,LINK)
-	$(Q)$(LD) -r $^ -o $@ && objcopy --localize-hidden $@
+	$(Q)$(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) --localize-hidden $@
 
 $(B)/liblnd.a: $(B)/obj/liblnd.o
 $(B)/libinternals.a: $(call objects,$(LIB_SRC))
@@ -197,7 +213,7 @@ corpus: all lab need-test
 	@LUSTRE='$(LUSTRE)' SEED='$(SEED)' CORPUS_SECONDS='$(CORPUS_SECONDS)' \
 		tests/corpus/record '$(or $(SET),first)' $(SCENARIOS)
 
-C_FILES := $(call find,lnd-core $(TOOL_FOLDERS) cli bpf tests tools,*.[ch])
+C_FILES := $(call find,lnd-core $(TOOL_FOLDERS) cli bpf tests tools packaging,*.[ch])
 SCRIPTS = $(shell grep -rlIE --exclude-dir=node_modules '^(#!.*sh$$|# shellcheck shell=)' \
 	$(wildcard .ci tools tests inject packaging))
 TIDIED := $(patsubst %,build/lint/%.ok,$(filter-out $(KMOD_SRC),$(filter %.c,$(C_FILES))))
@@ -231,5 +247,7 @@ deb: need-deb need-build
 
 clean:
 	rm -rf build
+
+include packaging/portable/rules.mk
 
 -include $(call find,$(B)/obj build/bpf build/lint,*.d)

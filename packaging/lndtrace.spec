@@ -14,11 +14,22 @@ Summary:        Trace, explain and rehearse failures of Lustre's RDMA network
 License:        BSD-2-Clause OR GPL-2.0-only
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  gcc make clang bpftool libbpf-devel elfutils-libelf-devel zlib-devel
-BuildRequires:  uthash-devel
-BuildRequires:  rdma-core-devel libfabric-devel libyaml-devel json-c-devel libpcap-devel
-BuildRequires:  libmicrohttpd-devel ncurses-devel libsmartcols-devel libmnl-devel
-BuildRequires:  systemtap-sdt-devel libcmocka-devel libarchive-devel lowdown help2man
+# RHEL 8's libbpf is too old. Its bpftool has the kernel's version number, so make checks that one.
+BuildRequires:  clang >= 14
+BuildRequires:  bpftool
+BuildRequires:  gcc >= 8
+BuildRequires:  glibc-devel >= 2.28
+BuildRequires:  libbpf-devel >= 1.0
+BuildRequires:  libarchive-devel >= 3.3.3
+BuildRequires:  json-c-devel >= 0.13
+BuildRequires:  libpcap-devel >= 1.9.1
+BuildRequires:  libmicrohttpd-devel >= 0.9.59
+BuildRequires:  libmnl-devel >= 1.0.4
+BuildRequires:  uthash-devel >= 2.1
+BuildRequires:  rdma-core-devel >= 28
+BuildRequires:  libfabric-devel >= 1.9
+BuildRequires:  elfutils-libelf-devel zlib-devel libyaml-devel ncurses-devel systemtap-sdt-devel
+BuildRequires:  make lowdown help2man
 Recommends:     openssh-clients librdmacm
 Suggests:       libfabric
 Suggests:       %{name}-dkms

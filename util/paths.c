@@ -49,8 +49,10 @@ int shipped_path_from(const char *program, enum shipped what, char path[PATH_MAX
 	name = go_up(folder);
 	if (found(folder, place->installed, path))
 		return 0;
-	lnd_fail(why, -ENOENT, "%s/%s is missing; run 'make' or 'make install' again", folder,
-		 name && !strcmp(name, "build") ? place->checkout : place->installed);
+	lnd_fail(
+		why, -ENOENT,
+		"%s/%s is missing; unpack the whole tarball, or run 'make' or 'make install' again",
+		folder, name && !strcmp(name, "build") ? place->checkout : place->installed);
 
 	/* Flavours and test programs are built further down. */
 	for (; name; name = go_up(folder))
