@@ -8,6 +8,7 @@
  * which stays. Each completion must find its own PUT's bytes there.
  */
 #include "service/pattern.h"
+#include "service/requests.h"
 #include "service/transfer.h"
 
 #include <errno.h>
@@ -107,10 +108,9 @@ static void on_arrival(void *ctx, const struct lnd_completion *done)
 		arrival_withdraw(t);
 }
 
-static void on_shared_put(void *ctx, const struct lnd_completion *done)
+void arrival_in_shared(const struct flow *flow, const struct lnd_completion *done,
+		       const struct payload *bytes)
 {
-	struct inbox *inbox = ctx;
-	const struct flow *flow = inbox->flow;
 	struct traffic *traffic = flow->traffic;
 	uint64_t index = done->user_data / PATTERN_WINDOWS;
 	struct transfer *t = index < traffic->made_count ? traffic->made[index] : NULL;
@@ -121,7 +121,7 @@ static void on_shared_put(void *ctx, const struct lnd_completion *done)
 	if (!ledger_note_target(traffic, done, began))
 		return;
 	is_intact = (!is_awaited || done->len == t->near.len) &&
-		    payload_starts_with(&inbox->payload, done->user_data, done->len);
+		    payload_starts_with(bytes, done->user_data, done->len);
 	if (!is_intact) {
 		traffic->ops->count(traffic, flow->spec, began, TALLY_CORRUPT, 1);
 		traffic_blame(
@@ -135,6 +135,13 @@ static void on_shared_put(void *ctx, const struct lnd_completion *done)
 	count_put_if_succeeded(t);
 	if (!t->is_pending)
 		arrival_withdraw(t);
+}
+
+static void on_shared_put(void *ctx, const struct lnd_completion *done)
+{
+	struct inbox *inbox = ctx;
+
+	arrival_in_shared(inbox->flow, done, &inbox->payload);
 }
 
 static int attach(struct transfer *t)
@@ -181,7 +188,7 @@ int arrival_expect(struct transfer *t, struct lnd_op *op)
 		return target->node && !target->stopping && attach(t) ? -EAGAIN : 0;
 	}
 	/* A PUT may arrive after its transfer has been used again, so it says what it carries. */
-	op->portal = INBOX_PORTAL;
+	op->portal = t->flow->spec->end == FLOW_REQUESTS ? REQUEST_PORTAL : INBOX_PORTAL;
 	op->user_data = (uint64_t)t->index * PATTERN_WINDOWS + t->sequence % PATTERN_WINDOWS;
 	return 0;
 }
@@ -226,6 +233,8 @@ int arrival_open(struct flow *flow)
 	}
 	if (!strays->addr)
 		return -ENOMEM;
+	if (flow->spec->end == FLOW_REQUESTS)
+		return requests_open(flow);
 	if (flow->spec->end == FLOW_OWN_MATCH || (inbox && inbox->flow->spec == flow->spec))
 		return 0;
 	inbox = calloc(1, sizeof(*inbox));
@@ -253,7 +262,7 @@ int party_attach(struct traffic *traffic, struct party *party)
 		err = t->flow->spec->end == FLOW_OWN_MATCH ? attach(t) : 0;
 	for (struct inbox *inbox = party->inboxes; !err && inbox; inbox = inbox->next)
 		err = attach_inbox(inbox);
-	return err;
+	return err ?: requests_attach(party);
 }
 
 void party_stop(struct party *party)
@@ -273,6 +282,7 @@ void party_stop(struct party *party)
 
 void party_free(struct party *party)
 {
+	requests_free(party);
 	while (party->inboxes) {
 		struct inbox *inbox = party->inboxes;
 

@@ -15,6 +15,7 @@ enum flow_buffer { FLOW_REGION, FLOW_PLAIN, FLOW_SCATTERED, FLOW_LENT };
 enum flow_end {
 	FLOW_OWN_MATCH,	   /* at a node in this process, with a match for each operation */
 	FLOW_SHARED_MATCH, /* with one for all the PUTs of a spec */
+	FLOW_REQUESTS,	   /* with request buffers for them, and a queue */
 	FLOW_REMOTE,	   /* at a service/target.h or, for a ping, any LNet */
 	FLOW_UNCHECKED,	   /* there, with the same bytes each time, as perftest and UCX send */
 };
@@ -63,6 +64,7 @@ struct party {
 	uint64_t payload;	  /* bytes sent and received in operations that succeeded */
 	struct transfer *awaited; /* operations that it holds a match for */
 	struct inbox *inboxes;	  /* its shared matches */
+	struct request_buffer *request_buffers;
 };
 
 /* When an operation began, by two clocks of the owner's: counts go by one, stalls by the other. */
@@ -81,6 +83,7 @@ struct flow {
 
 	uint64_t begun, finished, delivered;
 	struct transfer *idle, *last_idle; /* a queue, so that returned buffers lie longest */
+	struct transfer *newest;	   /* of all that it has made */
 	uint32_t transfer_count;
 	struct lnd_match *echoes;
 };
@@ -97,6 +100,8 @@ struct traffic_ops {
 	uint64_t (*now)(struct traffic *traffic); /* by the clock of a stamp's @began */
 	void (*returned)(struct party *party, const void *addr, size_t len);
 	void (*arrived)(struct traffic *traffic); /* @awaited has fallen to zero */
+	/* Call @fn after @delay, outside every node. */
+	void (*later)(struct traffic *traffic, uint64_t delay, void (*fn)(void *ctx), void *ctx);
 };
 
 /* Set the first three, and leave the rest zero. */
@@ -128,6 +133,9 @@ int flow_begin(struct flow *flow, uint32_t len, struct stamp stamp);
 
 /* Count what only a remote target saw, as of @began. Returns 0 or a negative errno. */
 int flow_close(struct flow *flow, uint64_t began, struct lnd_error *why);
+
+/* Cancel the PUTs and GETs that began by @began, and are unfinished. */
+void flow_cancel(struct flow *flow, uint64_t began);
 
 /* Fail the echoes that have been sent and not answered. */
 void flow_give_up(struct flow *flow);

@@ -157,6 +157,13 @@ void flow_give_up(struct flow *flow)
 			       &(struct lnd_completion){ .status = -ETIMEDOUT });
 }
 
+void flow_cancel(struct flow *flow, uint64_t began)
+{
+	for (struct transfer *t = flow->newest; t; t = t->older)
+		if (t->is_pending && t->stamp.began <= began)
+			lnd_cancel(flow->from->node, flow->remote.peer, t, t->id);
+}
+
 static void aim_at_target(struct transfer *t, struct lnd_op *op)
 {
 	const struct flow *flow = t->flow;
@@ -226,6 +233,8 @@ static struct transfer *make_transfer(struct flow *flow)
 	if (!t)
 		return NULL;
 	t->flow = flow;
+	t->older = flow->newest;
+	flow->newest = t;
 	t->slot = flow->transfer_count++;
 	t->sequence = ends_here(flow) ? traffic->fate_count : t->slot;
 	t->index = traffic->made_count++;

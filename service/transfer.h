@@ -9,6 +9,7 @@
 /* It has a buffer at each end, and is used again once both have come back. */
 struct transfer {
 	struct transfer *next, **link; /* among the target's awaited, or the flow's idle */
+	struct transfer *older;	       /* of the same flow */
 	struct flow *flow;
 	uint32_t index;	   /* among the traffic's made */
 	uint32_t slot;	   /* among the flow's */
@@ -30,7 +31,7 @@ static inline bool is_put(const struct transfer *t)
 
 static inline bool ends_here(const struct flow *flow)
 {
-	return flow->spec->end <= FLOW_SHARED_MATCH;
+	return flow->spec->end <= FLOW_REQUESTS;
 }
 
 void transfer_count(const struct transfer *t, enum tally_count which, uint64_t amount);
@@ -50,6 +51,10 @@ int arrival_open(struct flow *flow);
 
 /* Make the target ready for @t, and aim @op at it. Returns 0 or -EAGAIN. */
 int arrival_expect(struct transfer *t, struct lnd_op *op);
+
+/* @done came to a match that @flow's spec shares, and its payload should start @bytes. */
+void arrival_in_shared(const struct flow *flow, const struct lnd_completion *done,
+		       const struct payload *bytes);
 
 /* The initiator has been told @done. */
 void arrival_settle(struct transfer *t, const struct lnd_completion *done);

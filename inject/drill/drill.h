@@ -57,7 +57,8 @@ struct drill_node {
 	uint8_t device_of[LND_MAX_NIS]; /* the index of the first NID on the same device */
 	size_t nid_count;
 	uint64_t start;
-	uint64_t stop; /* when it leaves for good; 0 is never */
+	uint64_t stop;	/* when it leaves for good; 0 is never */
+	uint64_t close; /* how long it may then take to close gracefully; 0: it does not */
 	bool listens;
 	bool knows_peers; /* is given every NID of its peers, rather than discovering them */
 	struct lnd_tunables tunables;
@@ -77,6 +78,7 @@ struct drill_traffic {
 	uint64_t start, stop;
 	uint64_t count; /* of each sender's operations; 0 is no limit */
 	uint64_t timeout;
+	uint64_t cancel;   /* after this long; 0 is never */
 	char dir[256];	   /* of "op: file", which has no @to; else empty */
 	uint32_t measures; /* a bit for each enum tally_count that its operations can raise */
 	bool ack, exact;

@@ -28,6 +28,7 @@ struct member {
 	struct lnd_transport *inner, *faulty;
 	bool restarting;
 	bool has_left;
+	bool has_closed;	  /* gracefully, and with success */
 	uint32_t slow_starts;	  /* in effect */
 	uint64_t restart_ns;	  /* how long the restart that is due keeps it down */
 	struct drill_flow *flows; /* that it sends */
@@ -204,6 +205,9 @@ void workload_close(struct run *run);
 
 /* @member has a new node. Returns 0 or a negative errno. */
 int workload_member_started(struct member *member);
+
+/* How many pairs of a sender and its target there are, of those that have not left. */
+uint64_t workload_pairs(struct run *run);
 
 /* Count the operations so far that @member sends or is the target of. */
 void workload_operations(const struct member *member, uint64_t *begun, uint64_t *finished);

@@ -11,6 +11,7 @@
 #define LONG_BURST_OPS 2000 /* enough to fill a session's window behind one that is stuck */
 #define DISCOVERY      (2 * LND_MSEC)
 #define DRAIN	       (5 * LND_MSEC) /* past a deadline, for a buffer to come back */
+#define CANCEL_GRACE   (250 * LND_MSEC)
 /* Outlasts a keepalive that finds a half-open connection, and any operation's deadline. */
 #define SETTLE (200 * LND_SEC)
 
@@ -128,12 +129,14 @@ static uint64_t pick_size(struct generator *g)
 	return percent(g, 35) ? spread(g, 1, LND_INLINE_MAX) : spread(g, 4096, 64 << 10);
 }
 
-/* It ends the flow's line, and adds one that holds the flow to it. */
+/* By a timeout or a cancel. It ends the flow's line, and adds one that holds the flow to it. */
 static void set_deadline(struct generator *g, uint64_t timeout)
 {
-	put(g, "timeout", PLAN_TIME, timeout, PLAN_FIXED);
+	bool cancels = percent(g, 35);
+
+	put(g, cancels ? "cancel" : "timeout", PLAN_TIME, timeout, PLAN_FIXED);
 	begin_flow_expectation(g);
-	put(g, "max_stall", PLAN_TIME, timeout + DRAIN, PLAN_FIXED);
+	put(g, "max_stall", PLAN_TIME, timeout + cancels * CANCEL_GRACE + DRAIN, PLAN_FIXED);
 }
 
 static bool operations_may_fail(const struct generator *g)
@@ -147,8 +150,8 @@ static void pick_manner(struct generator *g, bool is_put)
 		put_word(g, "buffer", PICK(g, "plain", "scattered"), PLAN_DROP);
 	if (!is_put && percent(g, 50))
 		put_word(g, "exact", "true", PLAN_DROP);
-	if (is_put && percent(g, 20))
-		put_word(g, "match", "shared", PLAN_DROP);
+	if (is_put && percent(g, 40))
+		put_word(g, "match", PICK(g, "shared", "requests"), PLAN_DROP);
 	if (is_put && g->weather != ONE_RAIL && percent(g, 15))
 		put_word(g, "ack", "false", PLAN_DROP);
 }
@@ -287,6 +290,8 @@ static void pick_episodes(struct generator *g)
 	}
 	if (percent(g, 60))
 		pick_trickle(g);
+	if (g->weather != ONE_RAIL && g->node_count < MOST_NODES && percent(g, 25))
+		soak_pick_visitor(g);
 	if (g->weather == ONE_RAIL && percent(g, 50))
 		fail_next_rail(g);
 }

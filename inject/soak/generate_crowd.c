@@ -40,6 +40,8 @@ static void pick_death(struct generator *g, const struct crowd *crowd, struct pl
 	if (leaves) {
 		g->line = node;
 		put(g, "stop", PLAN_TIME, crowd->death + some_time(g, LND_USEC, length), PLAN_DROP);
+		if (percent(g, 40))
+			put(g, "close", PLAN_TIME, some_time(g, LND_MSEC, 10 * LND_SEC), PLAN_DROP);
 	}
 	if (leaves && percent(g, 30))
 		return;

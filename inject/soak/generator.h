@@ -132,6 +132,9 @@ void soak_pick_flow_options(struct generator *g, bool is_put);
 /* The last line must be that of the node CROWD_NODE. */
 void soak_pick_crowd(struct generator *g);
 
+/* It is none of the node_count, which must be under MOST_NODES. */
+void soak_pick_visitor(struct generator *g);
+
 void soak_pick_fault_kinds(struct generator *g);
 void soak_pick_fault(struct generator *g, const struct episode *e);
 

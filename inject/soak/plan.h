@@ -5,7 +5,7 @@
 
 #include <lnd/tunables.h>
 
-#define PLAN_LINES 96
+#define PLAN_LINES 112
 #define PLAN_TERMS 36
 
 enum plan_section { PLAN_LINK, PLAN_NODES, PLAN_TRAFFIC, PLAN_STEPS, PLAN_EXPECT };

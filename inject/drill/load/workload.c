@@ -29,7 +29,7 @@ static bool may_send(const struct drill_flow *flow)
 {
 	const struct member *from = flow->from;
 
-	return from->party.node && !from->party.stopping && !from->run->ended &&
+	return from->party.node && !from->party.stopping && !from->has_left && !from->run->ended &&
 	       flow->flow.begun - flow->flow.finished < flow->spec->inflight &&
 	       (!flow->spec->count || flow->flow.begun < flow->spec->count) &&
 	       !run_is_stopped(from->run);
@@ -43,6 +43,14 @@ static void wake_at(struct drill_flow *flow, uint64_t when)
 		return;
 	flow->timer_is_set = true;
 	run_at(flow->from->run, when, on_timer, flow);
+}
+
+static void cancel_what_is_due(void *ctx)
+{
+	struct drill_flow *flow = ctx;
+
+	if (flow->from->party.node)
+		flow_cancel(&flow->flow, run_now(flow->from->run) - flow->spec->cancel);
 }
 
 static void send_one(struct drill_flow *flow, uint64_t now)
@@ -60,6 +68,8 @@ static void send_one(struct drill_flow *flow, uint64_t now)
 		back_off(flow);
 		return;
 	}
+	if (spec->cancel)
+		run_at(run, now + spec->cancel, cancel_what_is_due, flow);
 	if (is_first)
 		flow->first_began = now;
 	flow->last_began = now;
@@ -150,6 +160,11 @@ static void on_returned(struct party *party, const void *addr, size_t len)
 		member->run->fabric->returned(member, addr, len);
 }
 
+static void call_later(struct traffic *traffic, uint64_t delay, void (*fn)(void *ctx), void *ctx)
+{
+	run_at(run_of(traffic), traffic_now(traffic) + delay, fn, ctx);
+}
+
 static const struct traffic_ops traffic_ops = {
 	.count = on_count,
 	.finished = on_finished,
@@ -157,6 +172,7 @@ static const struct traffic_ops traffic_ops = {
 	.now = traffic_now,
 	.returned = on_returned,
 	.arrived = pause_if_drained,
+	.later = call_later,
 };
 
 static void open_here(struct drill_flow *flow)
@@ -228,6 +244,24 @@ const struct load_ops *load_ops_for(const struct drill_traffic *traffic)
 bool workload_is_warm(const struct run *run)
 {
 	return !run->workload->cold_flows;
+}
+
+uint64_t workload_pairs(struct run *run)
+{
+	uint32_t count = run->drill->member_count;
+	uint32_t *last_sender = run_alloc(run, count, sizeof(*last_sender)); /* plus 1, by target */
+	uint64_t pairs = 0;
+
+	for (uint32_t i = 0; last_sender && i < count; i++) {
+		for (struct drill_flow *flow = run->members[i].flows; flow; flow = flow->next) {
+			uint32_t *last = &last_sender[flow->to - run->members];
+
+			pairs += *last != i + 1 && !flow->from->has_left && !flow->to->has_left;
+			*last = i + 1;
+		}
+	}
+	free(last_sender);
+	return pairs;
 }
 
 void workload_operations(const struct member *member, uint64_t *begun, uint64_t *finished)

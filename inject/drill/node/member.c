@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* The life of each of a drill's nodes: starting, restarting and stopping. */
+#include "inject/drill/load/load.h"
 #include "inject/drill/node/node.h"
 
 #include <errno.h>
@@ -160,12 +161,33 @@ static void member_start(void *ctx)
 		run_fail(run, -EOPNOTSUPP, "cannot start %s: %s", member->party.name, why.text);
 }
 
+static void free_closed(void *member)
+{
+	free_node(member);
+}
+
+static void on_closed(void *ctx, int status)
+{
+	struct member *member = ctx;
+
+	if (member->party.stopping)
+		return;
+	member->has_closed = !status;
+	for (struct drill_flow *flow = member->flows; flow && !status; flow = flow->next)
+		if (flow->spec->op != FLOW_PING && flow->flow.finished < flow->flow.begun)
+			rule_break(member->run, RULE_FLAWS + FLAW_COMPLETION,
+				   "%s closed before its operations had ended", member->party.name);
+	run_at(member->run, run_now(member->run), free_closed, member);
+}
+
 static void leave(void *ctx)
 {
 	struct member *member = ctx;
 
 	member->has_left = true;
-	free_node(member);
+	if (!member->spec->close || !member->party.node ||
+	    lnd_node_close(member->party.node, member->spec->close, on_closed, member))
+		free_node(member);
 }
 
 void member_open(struct member *member)

@@ -16,6 +16,7 @@ static const struct key node_keys[] = {
 	KEY("count", NUMBER, struct drill_node, count, .least = 1, .most = DRILL_MAX_MEMBERS),
 	KEY("start", TIME, struct drill_node, start),
 	KEY("stop", TIME, struct drill_node, stop, .least = 1),
+	KEY("close", TIME, struct drill_node, close, .least = 1),
 	KEY("listen", FLAG, struct drill_node, listens),
 	KEY("knows_peers", FLAG, struct drill_node, knows_peers),
 	{ .name = "same_device" },
@@ -184,6 +185,9 @@ int drill_read_node(struct drill *drill, const struct yaml *map, struct drill_no
 	if (node->stop && (node->stop <= node->start || node->stop >= drill->duration))
 		return yaml_fail(map, why,
 				 "%s must stop after its start and before the drill's end",
+				 node->name);
+	if (node->close && !node->stop)
+		return yaml_fail(map, why, "'close' says how %s stops; give it a 'stop' time too",
 				 node->name);
 	node->first_member = drill->member_count;
 	node->ops = &node_ops[node->kind];

@@ -14,7 +14,7 @@
 
 static const char *const ops[] = { "put", "get", "ping", NULL };
 static const char *const buffers[] = { "region", "plain", "scattered", NULL };
-static const char *const matches[] = { "own", "shared", NULL };
+static const char *const matches[] = { "own", "shared", "requests", NULL };
 
 static const struct key traffic_keys[] = {
 	{ .name = "from" },
@@ -29,6 +29,7 @@ static const struct key traffic_keys[] = {
 	KEY("stop", TIME, struct drill_traffic, stop),
 	KEY("count", NUMBER, struct drill_traffic, count, .least = 1),
 	KEY("timeout", TIME, struct drill_traffic, timeout, .least = 1, .most = 3600 * LND_SEC),
+	KEY("cancel", TIME, struct drill_traffic, cancel, .least = 1, .most = 3600 * LND_SEC),
 	KEY("ack", FLAG, struct drill_traffic, ack),
 	KEY("exact", FLAG, struct drill_traffic, exact),
 	KEY("buffer", WORD, struct drill_traffic, buffer, .words = buffers),
@@ -90,8 +91,11 @@ static int pick_load(const struct yaml *map, struct drill_traffic *t, struct lnd
 		return yaml_fail(
 			map, why,
 			"traffic to an external node has ACKs, one size, and a sender that starts at 0");
-	if (t->match == FLOW_SHARED_MATCH && (t->op != FLOW_PUT || !t->load->is_in_process))
-		return yaml_fail(map, why, "'match: shared' is for PUTs to a local node");
+	if (t->match != FLOW_OWN_MATCH && (t->op != FLOW_PUT || !t->load->is_in_process))
+		return yaml_fail(map, why, "'match: %s' is for PUTs to a local node",
+				 matches[t->match]);
+	if (t->cancel && (t->op == FLOW_PING || !t->load->is_in_process))
+		return yaml_fail(map, why, "'cancel' is for PUTs and GETs to a local node");
 	if (t->from->stop && (t->start >= t->from->stop || !t->to->ops->is_in_reach))
 		return yaml_fail(
 			map, why,

@@ -184,10 +184,29 @@ static enum rule find_charge(struct run *run, struct lnd_error *why)
 
 static bool was_undisturbed(const struct run *run)
 {
-	for (size_t i = 0; i < run->drill->node_count; i++)
-		if (run->drill->nodes[i].stop)
+	for (uint32_t i = 0; i < run->drill->member_count; i++)
+		if (run->members[i].has_left && !run->members[i].has_closed)
 			return false;
 	return !run->struck && !run->result->counts[TALLY_FAILED];
+}
+
+static enum rule find_session_of_departed(struct run *run, struct lnd_error *why)
+{
+	struct lnd_node_info info = { .sz = sizeof(info) };
+	uint64_t pairs = workload_pairs(run);
+	uint64_t sessions = 0;
+
+	for (uint32_t i = 0; i < run->drill->member_count; i++) {
+		if (!run->members[i].party.node)
+			continue;
+		lnd_node_inspect(run->members[i].party.node, &info);
+		sessions += info.sessions;
+	}
+	if (sessions <= pairs)
+		return RULES;
+	lnd_fail(why, 0, "targets remember %llu initiators, but only %llu have not closed",
+		 (unsigned long long)sessions, (unsigned long long)pairs);
+	return RULE_CHARGED;
 }
 
 /* Wait until @find finds nothing, and break the rule that it names if that takes too long. */
@@ -213,4 +232,6 @@ void rules_check_at_rest(struct run *run)
 {
 	await_rest(run, find_unrest, patience(run->drill));
 	await_rest(run, find_charge, was_undisturbed(run) ? TOLD_WITHIN : UNTOLD_WITHIN);
+	if (was_undisturbed(run) && !run->result->counts[TALLY_RESENT])
+		await_rest(run, find_session_of_departed, TOLD_WITHIN);
 }
