@@ -7,9 +7,12 @@
 
 #include "op.h"
 #include "queue.h"
+#include "session.h"
 
 #define FIRST_LOOK   (10 * LND_USEC)
 #define LONGEST_LOOK (100 * LND_MSEC)
+/* Time for a failover, but not for a target that has just left itself. */
+#define GOODBYE_TIMEOUT (2 * LND_SEC)
 
 struct closure {
 	struct callback done;
@@ -59,30 +62,52 @@ static bool is_sending(struct conn *conn)
 	return false;
 }
 
-static void goodbye_sent(void *ctx, const struct lnd_completion *done)
+static void goodbye_arrived(void *node, const struct lnd_completion *done)
+{
+	if (!done->status)
+		session_end(node, done->user_data);
+}
+
+int closure_init(struct lnd_node *node)
+{
+	const struct lnd_match_opts goodbyes = { .portal = LND_PING_PORTAL,
+						 .match_bits = GOODBYE_BITS,
+						 .flags = LND_MATCH_PUT,
+						 .fn = goodbye_arrived,
+						 .ctx = node };
+
+	return match_attach(node, &goodbyes, NULL);
+}
+
+/* An older liblnd has no match for it, but has seen our window move. */
+static void goodbye_ended(void *ctx, const struct lnd_completion *done)
 {
 	struct lnd_node *node = ctx;
 
-	if (node->closure && done->status)
+	if (node->closure && done->status && done->status != -ENODATA)
 		node->closure->status = done->status;
 }
 
 /*
- * A target that forgot our session would deliver a straggler again. So while there may be one, it
- * only lets go of buffers and answers. That, and no mere slot, is also worth a dial.
+ * As the only unfinished request, it lets the target free buffers and answers. A target that
+ * forgot the session too would deliver a straggler again, so it is not named while there may be
+ * one. A target with no connection is dialled only then, as it may have missed a receipt.
  */
 static bool say_goodbye(struct lnd_node *node, struct remote *target)
 {
 	bool may_straggle = node->now < target->strays_until;
-	struct lnd_op goodbye = { .fn = goodbye_sent, .ctx = node };
+	const struct lnd_op goodbye = { .portal = LND_PING_PORTAL,
+					.match_bits = GOODBYE_BITS,
+					.user_data = may_straggle ? 0 : target->session_id,
+					.flags = LND_OP_ACK,
+					.timeout_ns = GOODBYE_TIMEOUT,
+					.fn = goodbye_ended,
+					.ctx = node };
 
 	if (!target->next_seq || target->told_goodbye ||
 	    (!may_straggle && list_empty(&target->peer->ready)))
 		return false;
-	goodbye.tag = (target->next_seq & HANDLE_SEQ_MASK) |
-		      (may_straggle ? HANDLE_WINDOW : HANDLE_GOODBYE) |
-		      (target->doubt_below ? 0 : HANDLE_VOUCHES);
-	target->told_goodbye = !op_start_control(target, NULL, OP_RECEIPT, &goodbye);
+	target->told_goodbye = !op_start_own_put(target, &goodbye);
 	return true;
 }
 

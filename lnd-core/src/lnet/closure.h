@@ -5,6 +5,8 @@
 
 #include "lnd-core/src/lnd/node.h"
 
+/* Listen for peers' goodbyes. Returns 0 or -ENOMEM. */
+int closure_init(struct lnd_node *node);
 /* End the one in progress, if any, with @status. */
 void closure_end(struct lnd_node *node, int status);
 

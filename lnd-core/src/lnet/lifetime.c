@@ -74,7 +74,7 @@ int lnd_node_new(struct lnd_transport *tp, const struct lnd_node_opts *given, st
 				   .memory = { tp, sizeof(*node) } };
 	init(node, &opts);
 	node->instant = memory_zalloc(&node->memory, sizeof(*node->instant));
-	if (!node->instant || discovery_init(node)) {
+	if (!node->instant || discovery_init(node) || closure_init(node)) {
 		lnd_node_free(node);
 		return lnd_fail(why, -ENOMEM, "out of memory for a node");
 	}

@@ -118,8 +118,7 @@ static inline void start(struct lnd_node *node, struct op *op, struct remote *ta
 	select_for_op(op);
 }
 
-int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
-		     const struct lnd_op *req)
+static int start_own(struct remote *target, const struct lnd_op *req, struct op_state is)
 {
 	struct lnd_node *node = target->peer->node;
 	struct op *op = node->stopping ? NULL : pool_get(&node->op_pool, UINT32_MAX);
@@ -127,9 +126,21 @@ int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
 	if (!op)
 		return -EAGAIN;
 	op->req = *req;
-	op->is = (struct op_state){ .pinned = pinned, .type = type, .control = true };
+	op->is = is;
 	start(node, op, target);
 	return 0;
+}
+
+int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
+		     const struct lnd_op *req)
+{
+	return start_own(target, req,
+			 (struct op_state){ .pinned = pinned, .type = type, .control = true });
+}
+
+int op_start_own_put(struct remote *target, const struct lnd_op *req)
+{
+	return start_own(target, req, (struct op_state){ .type = LND_OP_PUT });
 }
 
 static int pin(struct lnd_node *node, struct op *op, struct remote *target)

@@ -46,6 +46,8 @@ int op_find_target(struct lnd_node *node, lnd_nid_t nid, struct remote **target)
 /* @target, and @pinned if any, come from the caller. Returns 0 or -EAGAIN. */
 int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
 		     const struct lnd_op *req);
+/* A PUT of the node's own that is numbered and resent as a user's is. Returns 0 or -EAGAIN. */
+int op_start_own_put(struct remote *target, const struct lnd_op *req);
 /* @result is the bytes moved, or a negative errno that the peer gave. */
 void op_finish(struct op *op, int32_t result);
 void op_fail(struct op *op, int error, const char *cause);

@@ -68,6 +68,14 @@ static void session_free(struct session *session)
 	memory_free(&node->memory, session, sizeof(*session));
 }
 
+void session_end(struct lnd_node *node, uint64_t id)
+{
+	struct session *session = (struct session *)hash_find(&node->sessions, id);
+
+	if (session)
+		session_free(session);
+}
+
 void sessions_free(struct lnd_node *node)
 {
 	list_each(session, &node->all_sessions, struct session, in_node)
@@ -179,8 +187,6 @@ void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1)
 	seq = handle_seq(word1, session->oldest);
 	if (word1 & HANDLE_WINDOW) {
 		move_window(session, seq, word1);
-		if ((word1 & HANDLE_GOODBYE) == HANDLE_GOODBYE)
-			session_free(session);
 		return;
 	}
 	if (seq - session->oldest >= session->size) {

@@ -25,6 +25,8 @@ struct record *session_record(struct session *session, uint64_t seq);
 void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);
 /* Keep a copy of a GET's answer. Returns 0, or -EAGAIN if the GET has to wait. */
 int session_save(struct session *session, uint64_t seq, const void *bytes, uint32_t len);
+/* Nothing more of it will come, not even a straggler. */
+void session_end(struct lnd_node *node, uint64_t id);
 void sessions_free(struct lnd_node *node);
 
 #endif

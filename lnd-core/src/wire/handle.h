@@ -29,8 +29,9 @@
 #define HANDLE_VOUCHES (1ULL << 62)
 /* In an ACK from the initiator: its window starts at this number. It may vouch, too. */
 #define HANDLE_WINDOW (1ULL << 63)
-/* In an ACK from the initiator: nothing more of this session will come, not even a straggler. */
-#define HANDLE_GOODBYE (HANDLE_WINDOW | HANDLE_RECEIPT)
+
+/* A session's last request: an empty PUT to portal 0. Its user data names a session to forget. */
+#define GOODBYE_BITS 0x676f6f64627965ULL
 
 /* No operation is resent later than this, and a target remembers for three times as long. */
 #define RESEND_HORIZON (300 * LND_SEC)

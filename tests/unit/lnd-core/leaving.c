@@ -182,6 +182,18 @@ static void a_dead_peer_delays_a_close_but_no_other_goodbye(void **state)
 	assert_failed(stuck, -ESHUTDOWN, false);
 }
 
+static void a_target_that_leaves_at_the_same_time_is_not_waited_for_long(void **state)
+{
+	uint64_t began;
+
+	pair_start(1, "");
+	began = lnd_sim_now(rig.sim);
+	host_stop(SERVER);
+	begin_close(CLIENT, 0);
+	assert_int_equal(lnd_sim_run(rig.sim, began + 3 * LND_SEC), -EINTR);
+	assert_int_equal(closed.calls, 1);
+}
+
 static void count_call(void *ctx)
 {
 	++*(int *)ctx;
@@ -215,6 +227,7 @@ int main(void)
 		RIG_TEST(a_straggler_is_not_delivered_again_after_a_close),
 		RIG_TEST(a_closing_server_finishes_what_it_began_and_refuses_the_rest),
 		RIG_TEST(a_dead_peer_delays_a_close_but_no_other_goodbye),
+		RIG_TEST(a_target_that_leaves_at_the_same_time_is_not_waited_for_long),
 		RIG_TEST(freeing_a_node_ends_its_close_and_runs_what_was_submitted),
 	};
 
