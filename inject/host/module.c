@@ -2,6 +2,7 @@
 #include "inject/host/module.h"
 
 #include "inject/host/kinds.h"
+#include "inject/host/module_refusal.h"
 #include "inject/kmod/lndtrace_inject.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define DEVICE_PATH "/dev/" LNDTRACE_INJECT_NAME
@@ -17,27 +17,24 @@
 int module_load(struct lnd_error *why)
 {
 	char said[240] = "";
-	struct utsname system;
 	FILE *modprobe;
 
 	if (!access(DEVICE_PATH, F_OK))
 		return 0;
-	modprobe = popen(
-		"PATH=/usr/sbin:/sbin:/usr/bin:/bin modprobe " LNDTRACE_INJECT_NAME " 2>&1", "re");
+	modprobe =
+		popen("LC_ALL=C PATH=/usr/sbin:/sbin:/usr/bin:/bin modprobe " LNDTRACE_INJECT_NAME
+		      " 2>&1",
+		      "re");
 	if (modprobe) {
-		if (fgets(said, sizeof(said), modprobe))
-			said[strcspn(said, "\n")] = '\0';
+		/* The library's remarks on /etc/modprobe.d come before the cause. */
+		while (fgets(said, sizeof(said), modprobe) && strstr(said, "libkmod: ") == said)
+			;
+		said[strcspn(said, "\n")] = '\0';
 		pclose(modprobe);
 	}
 	if (!access(DEVICE_PATH, F_OK))
 		return 0;
-	uname(&system);
-	return lnd_fail(
-		why, -ENOPKG,
-		"cannot load the " LNDTRACE_INJECT_NAME " module (%s). Build it for %s with "
-		"DKMS (the lndtrace-dkms package and the kernel's headers), and sign it if "
-		"Secure Boot is on; or fault one program without it, by adding '-- PROGRAM'",
-		said[0] ? said : "there is no " DEVICE_PATH, system.release);
+	return module_explain_refusal(said[0] ? said : "there is no " DEVICE_PATH, why);
 }
 
 /* -ENOENT if the module is not loaded, as when it has no such fault. */
