@@ -9,6 +9,7 @@
 #include "loader/system/lnet.h"
 #include "loader/system/machine.h"
 #include "loader/trace/tracer.h"
+#include "selftest/selftest.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -23,6 +24,7 @@ struct doctor {
 	struct merge_opts files;
 	bool json;
 	bool snapshot;
+	bool self_test;
 	size_t results, problems;
 };
 
@@ -31,6 +33,9 @@ static const struct argp_option options[] = {
 	  "Print one JSON object for each check and each hook", 0 },
 	{ "snapshot", SETS(struct doctor, snapshot), NULL, 0,
 	  "Only print the state of the ports and LNet, as text for --from and explain", 0 },
+	{ "self-test", SETS(struct doctor, self_test), NULL, 0,
+	  "Try what lndtrace assumes of the kernel, Lustre and the adapters, as a report to send to its developers. It injects nothing, and connects each port only to itself",
+	  0 },
 	{ "from", FROM, "FILE", 0, "Judge LNet by saved snapshots, not this machine", 0 },
 	{ "pin", PIN, NULL, 0, "Try the hooks as watch --pin would", 0 },
 	{ "no-pin", NO_PIN, NULL, 0, "Try only kprobes (the default)", 0 },
@@ -69,6 +74,7 @@ static const struct argp argp = {
 	       "Examples:\n"
 	       "  sudo lndtrace doctor\n"
 	       "  sudo lndtrace doctor --snapshot >oss1.snapshot\n"
+	       "  sudo lndtrace doctor --self-test >report.txt\n"
 	       "  lndtrace doctor --from oss1.snapshot",
 };
 
@@ -185,13 +191,28 @@ static int print_snapshot(void)
 						    STATUS_OK;
 }
 
+static int run_self_test(const struct doctor *doctor)
+{
+	struct lnd_error why;
+
+	if (doctor->snapshot || doctor->files.count)
+		return command_fail(
+			STATUS_USAGE,
+			"--self-test tries this machine, and takes no file and no --snapshot; redirect its report");
+	return selftest_run(&doctor->tracing, stdout, doctor->json, &why) ?
+		       command_fail(STATUS_USAGE, "%s", why.text) :
+		       STATUS_OK;
+}
+
 static int run(int argc, char **argv)
 {
 	struct doctor doctor = { .tracing.no_pin = true };
 	int status;
 
 	command_parse(&argp, argc, argv, &doctor);
-	if (doctor.snapshot && (doctor.files.count || doctor.json))
+	if (doctor.self_test)
+		status = run_self_test(&doctor);
+	else if (doctor.snapshot && (doctor.files.count || doctor.json))
 		status = command_fail(
 			STATUS_USAGE,
 			"--snapshot prints plain text, and takes no file; redirect it");

@@ -37,7 +37,8 @@ static int32_t enter_member(const struct btf *btf, int32_t *type, const char *na
 	return OFFSET_UNKNOWN;
 }
 
-static bool take_offset(const struct btf *btf, const char *name, const char *path, int32_t *out)
+/* Set *@out to the offset of a member. Returns its type, or 0 if there is none. */
+static int32_t take_offset(const struct btf *btf, const char *name, const char *path, int32_t *out)
 {
 	int32_t type = btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT);
 	int32_t offset = 0;
@@ -47,16 +48,23 @@ static bool take_offset(const struct btf *btf, const char *name, const char *pat
 		int32_t step = enter_member(btf, &type, path, len);
 
 		if (step == OFFSET_UNKNOWN)
-			return false;
+			return 0;
 		offset += step;
 		path += len + (path[len] == '.');
 	}
 	*out = offset;
-	return true;
+	return type;
+}
+
+int64_t layout_member_size(const struct btf *btf, const char *name, const char *path)
+{
+	int32_t offset, type = take_offset(btf, name, path, &offset);
+
+	return type > 0 ? btf__resolve_size(btf, type) : -ENOENT;
 }
 
 #define TAKE_OFFSET(name, type, member, usual) \
-	found += take_offset(btf, #type, #member, &layout->name);
+	found += take_offset(btf, #type, #member, &layout->name) != 0;
 
 size_t layout_from_btf(struct kernel_layout *layout, const struct btf *btf)
 {

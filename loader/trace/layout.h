@@ -16,7 +16,11 @@ struct kernel_layout layout_usual(void);
 /* Take the offset of each field that @btf describes. Returns how many that is. */
 size_t layout_from_btf(struct kernel_layout *layout, const struct btf *btf);
 
-/* The same from a file of raw BTF or ELF, whole or split from this kernel's. Returns 0 or -EINVAL.
+/* The bytes of the member at @path, such as "element.port_num", in struct @name; or negative. */
+int64_t layout_member_size(const struct btf *btf, const char *name, const char *path);
+
+/* As layout_from_btf(), from a file of raw BTF or ELF, whole or split from this kernel's. Returns 0
+ * or -EINVAL.
  */
 int layout_from_file(struct kernel_layout *layout, const char *path, struct lnd_error *why);
 

@@ -260,3 +260,11 @@ void messages_hook_status(const struct messages *messages, size_t index, struct 
 					     messages->is_watching ? NULL : messages->problem.text,
 				     .missing = messages->missing };
 }
+
+void messages_findings(const struct messages *messages, struct message_findings *out)
+{
+	const struct message_state *state = messages->programs.state;
+
+	out->lists_at = messages->lists.word * sizeof(uint64_t);
+	out->layout = state ? __builtin_ffs((int)state->proved) : 0;
+}

@@ -30,4 +30,6 @@ void messages_finish(struct messages *messages);
 size_t messages_hook_count(const struct messages *messages);
 void messages_hook_status(const struct messages *messages, size_t index, struct hook_status *out);
 
+void messages_findings(const struct messages *messages, struct message_findings *out);
+
 #endif

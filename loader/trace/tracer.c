@@ -529,3 +529,10 @@ bool tracer_hook_at(const struct tracer *tracer, size_t index, struct hook_statu
 				     .mechanism = "usdt" };
 	return true;
 }
+
+void tracer_findings(const struct tracer *tracer, struct tracer_findings *out)
+{
+	*out = (struct tracer_findings){ .layout = &tracer->maps.state->layout };
+	if (tracer->messages)
+		messages_findings(tracer->messages, &out->messages);
+}

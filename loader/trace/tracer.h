@@ -77,4 +77,15 @@ bool tracer_outlived_processes(const struct tracer *tracer);
 /* Walk the hooks: false past the last. The strings last until the next drain. */
 bool tracer_hook_at(const struct tracer *tracer, size_t index, struct hook_status *out);
 
+/* What the tracer has found out so far about the kernel's structs. */
+struct tracer_findings {
+	const struct kernel_layout *layout;
+	struct message_findings {
+		size_t lists_at;     /* in the_lnet; 0 if they have not been found */
+		unsigned int layout; /* the row of bpf/message.h that is proved, from 1; or 0 */
+	} messages;
+};
+
+void tracer_findings(const struct tracer *tracer, struct tracer_findings *out);
+
 #endif
