@@ -12,6 +12,7 @@ struct ni_memory {
 	lnd_nid_t nid;
 	enum tri up;
 	uint64_t down_since; /* 0 if it was not seen to go down */
+	bool awaits_status;  /* its fatal flag was cleared, and its status stayed down */
 };
 
 void nis_init(struct nis *nis, struct inventory *inventory, struct emitter *out)
@@ -83,17 +84,42 @@ static void tell(struct nis *nis, struct lnd_event *ev, uint64_t now)
 	if (ni && up && ni->down_since)
 		LND_EVENT_SET(ev, duration_ns, now - ni->down_since);
 	if (ni)
-		*ni = (struct ni_memory){ ev->nid, tri_of(up), up ? 0 : now };
+		*ni = (struct ni_memory){ ev->nid, tri_of(up), up ? 0 : now, false };
 	emit(nis->out, ev, now);
 }
 
+static enum tri status_of(const struct nis *nis, lnd_nid_t nid)
+{
+	const struct ni_state *seen = snapshot_ni(&nis->inventory->lnet, nid);
+
+	return seen ? seen->status : TRI_UNKNOWN;
+}
+
+/* Lustre 2.17.0 can clear the flag and leave the status down (LU-20093): the outage goes on. */
 void nis_take_link(struct nis *nis, const struct lustre_link_record *record)
 {
+	struct ni_memory *ni = NULL;
 	struct lnd_event ev;
+	bool was_awaiting;
 
 	begin_event(&ev, !record->fatal);
-	nis_describe(nis, record->ni, &ev);
+	if (nis_describe(nis, record->ni, &ev))
+		ni = table_get(&nis->states, &ev.nid);
+	if (ni) {
+		was_awaiting = ni->awaits_status;
+		ni->awaits_status = !record->fatal && status_of(nis, ev.nid) == TRI_FALSE;
+		if (ni->awaits_status || (was_awaiting && record->fatal))
+			return;
+	}
 	tell(nis, &ev, record->head.time);
+}
+
+bool nis_await_statuses(struct nis *nis)
+{
+	for (const struct ni_memory *ni = NULL; (ni = table_next(&nis->states, ni));)
+		if (ni->awaits_status)
+			return true;
+	return false;
 }
 
 static void tell_if_new(struct nis *nis, lnd_nid_t nid, struct lnd_event ev, uint64_t now)
@@ -143,6 +169,21 @@ static void forget_deleted(struct nis *nis)
 		next = table_next(&nis->states, ni);
 		if (!snapshot_ni(&nis->inventory->lnet, ni->nid))
 			table_remove(&nis->states, ni);
+	}
+}
+
+void nis_follow_awaited(struct nis *nis, uint64_t now)
+{
+	forget_deleted(nis);
+	for (struct ni_memory *ni = NULL; (ni = table_next(&nis->states, ni));) {
+		struct lnd_event ev;
+
+		if (!ni->awaits_status || status_of(nis, ni->nid) != TRI_TRUE)
+			continue;
+		lnd_event_init(&ev, LND_EV_NI_UP);
+		LND_EVENT_SET_TEXT(&ev, detail, "its status came up, later than its link");
+		describe_nid(nis, ni->nid, &ev);
+		tell(nis, &ev, now);
 	}
 }
 

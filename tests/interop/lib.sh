@@ -107,6 +107,11 @@ lnet_connect() {
 	eventually 60 lnetctl ping "$1" >/dev/null
 }
 
+# lnet_revive NID: after a port error, Lustre 2.17.0 leaves the NI down until this (LU-20093).
+lnet_revive() {
+	lustre_is_before 2.17 || lnetctl net set --nid "$1" --health 1000
+}
+
 # Unload ko2iblnd too, so that the next lnet_start can give it other parameters.
 lnet_stop() {
 	[[ ! -e /sys/module/lnet_selftest ]] || rmmod lnet_selftest

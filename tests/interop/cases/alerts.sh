@@ -66,6 +66,7 @@ start_traffic() {
 # For the drill dashboard. It comes last, as it holds alerts, and Lustre 2.17.0 can leave the NI down.
 inject_a_fault() {
 	expect 0 "$lndtrace" inject port-err rxe0 --for 2s --yes --force --no-verify
+	lnet_revive 192.0.2.1@o2ib
 }
 
 run_guest() {

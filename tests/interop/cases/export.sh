@@ -26,6 +26,13 @@ expect 0 "$lndtrace" top --json --count 1 --interval 100ms
 holds "$tmp/out" 'any(.nid == "192.0.2.1@o2ib" and .state == "down") and any(.peer == "198.51.100.2@o2ib1")'
 kill -INT $!
 wait $!
+if ! lustre_is_before 2.17; then
+	echo "An NI whose status stays down has not recovered"
+	sleep 3
+	exports "^lndtrace_ni_up\{$ni\} 0$"
+	lacks "$tmp/metrics" '^lndtrace_recovery_duration_seconds_count.* [1-9]'
+	lnet_revive 192.0.2.1@o2ib
+fi
 exports "^lndtrace_recovery_duration_seconds_count\{$ni,injected=\"true\"\} 1$"
 has "$tmp/metrics" "^lndtrace_ni_downs_total\{$ni,injected=\"true\"\} 1$"
 has "$tmp/metrics" "^lndtrace_ni_downs_total\{$ni,injected=\"false\"\} 0$"

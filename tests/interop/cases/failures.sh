@@ -62,6 +62,7 @@ flap_the_port() {
 	fire rxe0 1 10 1
 	saw watch '"ni-down"'
 	fire rxe0 1 9 1
+	lnet_revive "$client"
 	saw watch '"ni-up"'
 }
 

@@ -40,6 +40,7 @@ fault_the_port() {
 	expect 1 "$lndtrace" doctor --json --no-pin
 	holds "$tmp/out" 'any(.check == "lnet" and .detail == "198.51.100.1@o2ib1 is down")'
 	fire rxe1 1 9 2
+	lnet_revive 198.51.100.1@o2ib1
 	saw watch '"ni-up"'
 }
 

@@ -92,6 +92,8 @@ static void take(struct bench *b, enum hook_id hook, union any_record *record)
 	/* lustre_take() would list this machine's NIs. */
 	if (hook == HOOK_LUSTRE_PORT)
 		nis_take_port(&b->lustre.nis, &record->port);
+	else if (hook == HOOK_LUSTRE_LINK)
+		nis_take_link(&b->lustre.nis, &record->link);
 	else
 		lustre_take(&b->lustre, &record->head);
 }
@@ -168,6 +170,25 @@ static void an_nis_nid_is_found_in_any_form_or_left_out(void **state)
 	set_link(b, true, 120, &number, sizeof(number));
 	assert_told(b,
 		    "ni-down\nni-down " LARGE "\nni-up " LARGE " timed\nni-down rxe0 " CLIENT "\n");
+}
+
+static void an_ni_whose_status_stays_down_is_not_up_until_that_is(void **state)
+{
+	lnd_nid_t nid = nid_of(CLIENT);
+	struct bench *b = *state;
+
+	b->nis[0].status = TRI_FALSE;
+	for (int flaps = 0; flaps < 2; flaps++) {
+		set_link(b, true, 56, &nid, sizeof(nid));
+		set_link(b, false, 56, &nid, sizeof(nid));
+		nis_follow_awaited(&b->lustre.nis, ++b->now);
+	}
+	assert_told(b, "ni-down rxe0 " CLIENT "\n");
+	assert_true(nis_await_statuses(&b->lustre.nis));
+	b->nis[0].status = TRI_TRUE;
+	nis_follow_awaited(&b->lustre.nis, ++b->now);
+	assert_told(b, "ni-up rxe0 " CLIENT " timed\n");
+	assert_false(nis_await_statuses(&b->lustre.nis));
 }
 
 static void fall(struct bench *b, enum hook_id hook, union any_record record, size_t at)
@@ -287,6 +308,7 @@ int main(void)
 		TEST(lustre_2_17s_records_tell_its_failures),
 		TEST(a_health_is_believed_only_beside_the_right_neighbours),
 		TEST(an_nis_nid_is_found_in_any_form_or_left_out),
+		TEST(an_ni_whose_status_stays_down_is_not_up_until_that_is),
 		TEST(before_2_16_a_tcp_ni_follows_its_status_except_on_a_router),
 		TEST(the_table_of_routes_has_the_last_word),
 		TEST(a_completion_error_names_no_rail_where_its_net_has_two),
