@@ -247,6 +247,15 @@ groups:
           summary: "{{ $labels.host }}: the tracer cannot see RDMA events"
           runbook: The node's other alerts cannot fire. Run lndtrace doctor there.
 
+      - alert: LndtraceLNetUnread
+        expr: lndtrace_lnet_unread == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.host }}: the exporter cannot read LNet's state"
+          runbook: Alerts on its NIs, peers and routes cannot fire. Run lndtrace doctor there.
+
       - alert: LndtraceLosingEvents
         expr: increase(lndtrace_lost_events_total[15m]) > 0 unless host:lndtrace_faults:recent15m > 0
         labels:

@@ -231,6 +231,7 @@ struct host {
 	bool sees_stalls, sees_completions; /* their hooks are attached */
 	bool has_peers;			    /* the last survey listed them */
 	bool lacks_peers, lacks_routes;	    /* it could not read them all */
+	struct reading lnet_unread;	    /* that, or its NIs; not known without an LNet */
 	uint64_t events, lost, blind_ns, peer_overflow;
 	struct hook hooks[MODEL_MAX_HOOKS];
 	struct fault_count faults[MODEL_MAX_FAULT_KINDS];

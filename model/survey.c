@@ -369,6 +369,7 @@ void survey_apply(const struct snapshot *found, const struct event_filter *filte
 		  struct model *model, struct host *host)
 {
 	const struct survey survey = { found, filter, model, host };
+	bool lacks_nis = lacks(&survey, found->has_nis);
 
 	if (model->now < found->time)
 		model->now = found->time;
@@ -379,4 +380,6 @@ void survey_apply(const struct snapshot *found, const struct event_filter *filte
 	apply_peers(&survey);
 	apply_totals(&survey);
 	apply_router(found, &host->lnet);
+	host->lnet_unread = (struct reading){ lacks_nis || found->ni_count,
+					      lacks_nis || host->lacks_peers || host->lacks_routes };
 }

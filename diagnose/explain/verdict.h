@@ -29,4 +29,18 @@ static inline bool verdict_is_healthy(const struct verdict *verdict)
 	       !verdict->findings[SEVERITY_ERROR] && !verdict->findings[SEVERITY_WARNING];
 }
 
+/*
+ * Where files neither show trouble nor cover the question: the causes that a node with stock
+ * settings may not have logged at all, ended by NULL. Otherwise NULL.
+ */
+static inline const char *const *verdict_candidates(const struct verdict *verdict)
+{
+	static const char *const unlogged[] = { "no-listener", "path-loss", "link-down",
+						"device-fatal", NULL };
+	bool is_silent = verdict->relevant && !verdict->shortfall.covered &&
+			 !verdict->findings[SEVERITY_ERROR] && !verdict->findings[SEVERITY_WARNING];
+
+	return is_silent ? unlogged : NULL;
+}
+
 #endif

@@ -74,6 +74,14 @@ static void put_ends(struct json_object *line, const struct finding *finding)
 	}
 }
 
+static void put_candidates(struct json_object *line, const char *const *causes)
+{
+	struct json_object *list = causes ? json_put_array(line, "candidates") : NULL;
+
+	for (; causes && *causes; causes++)
+		json_object_array_add(list, json_text(*causes));
+}
+
 void finding_print_json(FILE *out, const struct finding *finding)
 {
 	struct json_object *line = json_object_new_object(), *list;
@@ -86,9 +94,7 @@ void finding_print_json(FILE *out, const struct finding *finding)
 	json_put_text(line, "side", finding->side);
 	json_put_text(line, "at_fault", *finding->at_fault ? finding->at_fault : NULL);
 	json_put_text(line, "at_fault_host", finding->at_fault_host);
-	list = finding->candidates ? json_put_array(line, "candidates") : NULL;
-	for (const char *const *cause = finding->candidates; cause && *cause; cause++)
-		json_object_array_add(list, json_text(*cause));
+	put_candidates(line, finding->candidates);
 	json_put_text(line, "settled_by", *finding->settled_by ? finding->settled_by : NULL);
 	if (finding->injected)
 		json_put_flag(line, "injected", true);
@@ -243,6 +249,7 @@ void verdict_print_json(FILE *out, const struct verdict *verdict, const struct f
 	json_put_number(line, "harmless", verdict->findings[SEVERITY_INFO]);
 	json_put_number(line, "not_understood", verdict->unknown);
 	json_put_flag(line, "covered", verdict->shortfall.covered);
+	put_candidates(line, verdict_candidates(verdict));
 	if (verdict->shortfall.harmless)
 		json_put_number(line, "harmless_past_limit", verdict->shortfall.harmless);
 	if (verdict->shortfall.serious)
@@ -282,6 +289,17 @@ static void print_shortfall(FILE *out, const struct shortfall *shortfall)
 			shortfall->unmatched);
 }
 
+static void print_unlogged(FILE *out, const char *const *causes)
+{
+	if (!causes)
+		return;
+	fputs("A stock node may log nothing about: ", out);
+	for (; *causes; causes++)
+		fprintf(out, "%s%s", *causes, causes[1] ? ", " : ".\n");
+	fputs("A bundle from 'lndtrace collect' adds its state and settings, for explain and check.\n",
+	      out);
+}
+
 void verdict_print(FILE *out, const struct verdict *verdict)
 {
 	const uint64_t *findings = verdict->findings;
@@ -304,4 +322,5 @@ void verdict_print(FILE *out, const struct verdict *verdict)
 	else if (verdict_is_healthy(verdict))
 		fprintf(out, " These files show nothing wrong.");
 	fputc('\n', out);
+	print_unlogged(out, verdict_candidates(verdict));
 }

@@ -552,6 +552,8 @@ static const struct metric metrics[] = {
 	  "Times that a route went down." },
 	{ "lndtrace_gateway_up", "gauge", HOST(peers), write_gateways, NULL,
 	  "Whether LNet holds a gateway to be alive." },
+	{ "lndtrace_lnet_unread", "gauge", HOST(lnet_unread), write_reading, NULL,
+	  "Whether some of LNet's NIs, peers or routes could not be read." },
 	{ "lndtrace_forwarding", "gauge", HOST(lnet.forwards), write_reading, NULL,
 	  "Whether this node is a router." },
 	{ "lndtrace_forwarded_messages_total", "counter", HOST(lnet.forwarded_messages),

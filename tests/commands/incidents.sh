@@ -125,7 +125,7 @@ expect 2 "$lndtrace" explain --since 2026-03-02 --until 2026-03-01 "$tmp/night"
 	finds 'error link-down, error evicted' "$(says 'no sign of network trouble' | sed s/0/1/)" --nid 10.0.0.9@o2ib
 
 # "Healthy" needs evidence that covers the question.
-added cn1 10.0.0.9@o2ib | finds '' '.[0].covered == false'
+added cn1 10.0.0.9@o2ib | finds '' '.[0] | .covered == false and (.candidates | index("no-listener"))'
 { added cn1 10.0.0.9@o2ib && at 01:00:00 cn1 'LNet: Removed LNI 10.0.0.9@o2ib'; } | finds 'warning lnet-down' true
 finds '' '.[0].covered == false' --until 2026-02-01 "$tmp/night"
 finds '' '.[0].covered == false' --nid 10.9.9.9@o2ib "$tmp/night"

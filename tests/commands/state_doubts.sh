@@ -40,13 +40,15 @@ at 10 "/^nid +status/,/^end of/{/^end of/!d}; $unread" <"$tmp/0" >"$tmp/10"
 at 20 <"$tmp/0" >"$tmp/20"
 expect 0 "$lndtrace" export --once "$tmp"/{0,10}
 lacks "$tmp/out" '^lndtrace_(ni_up|ni_health|ni_credits|route_up)'
+has "$tmp/out" '^lndtrace_lnet_unread\{.*\} 1$'
 expect 0 "$lndtrace" export --once "$tmp"/{0,10,20}
+has "$tmp/out" '^lndtrace_lnet_unread\{.*\} 0$'
 has "$tmp/out" '^lndtrace_route_downs_total\{.*\} 1$'
 has "$tmp/out" '^lndtrace_ni_downs_total\{.*@tcp".*"false"\} 1$'
 has "$tmp/out" '^lndtrace_ni_up\{.*@tcp".*\} 0$'
 at 30 '/^nid +status/,/^end of/{/^end of/!d}' <"$tmp/0" >"$tmp/unloaded"
 expect 0 "$lndtrace" export --once "$tmp"/{0,unloaded}
-lacks "$tmp/out" '^lndtrace_(ni_up|peer_health|route_up)'
+lacks "$tmp/out" '^lndtrace_(ni_up|peer_health|route_up|lnet_unread)'
 
 echo "Counters that are reset add nothing"
 at 0 's/^(send_err|retry_exceeded_err) 0 rxe0/\1 7 rxe0/; s/ 184256 / 4000000000 /' <"$from/router.snapshot" >"$tmp/0"

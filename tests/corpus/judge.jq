@@ -11,7 +11,7 @@ $truth[0] as $truth
 | map(select(.cause and .severity != "info")) as $findings
 | [$truth.caused[] | answer as $answer | {
 	exact: any($findings[]; (.cause | names($answer)) and (.summary | test($answer.says // ""))),
-	listed: any($findings[].candidates[]?; names($answer)),
+	listed: any(($findings[], $verdict).candidates[]?; names($answer)),
 }] as $faults
 | {
 	$name, $source,

@@ -5,6 +5,7 @@ def miss:
 	elif .alarm then "false alarm"
 	elif .blamed != [] then "blames \(.blamed | join(" and "))"
 	elif .source == "bundle" and (.exact | not) then "not the exact cause"
+	elif .held and .said == [] and .troubled then "only the list of what is not logged"
 	elif .held | not then "neither the cause nor a list with it"
 	else empty end;
 

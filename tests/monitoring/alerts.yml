@@ -110,6 +110,16 @@ tests:
           - {labels: '{alertname="LndtraceTracerBlind",host="bad-for-a-while"}', value: 1}
       - {expr: *hosts, eval_time: 30m}
 
+  - name: LNet unread
+    interval: 1m
+    input_series:
+      - {series: 'lndtrace_lnet_unread{host="bad"}', values: 0 1x9 0x30}
+      - {series: 'lndtrace_lnet_unread{host="once"}', values: 0 1 0x39}
+    promql_expr_test:
+      - {expr: *hosts, eval_time: 4m}
+      - {expr: *hosts, eval_time: 7m, exp_samples: [{labels: '{alertname="LndtraceLNetUnread",host="bad"}', value: 1}]}
+      - {expr: *hosts, eval_time: 30m}
+
   - name: losing events
     interval: 1m
     input_series:
