@@ -380,6 +380,7 @@ void survey_apply(const struct snapshot *found, const struct event_filter *filte
 	apply_peers(&survey);
 	apply_totals(&survey);
 	apply_router(found, &host->lnet);
-	host->lnet_unread = (struct reading){ lacks_nis || found->ni_count,
-					      lacks_nis || host->lacks_peers || host->lacks_routes };
+	host->lnet_unread =
+		(struct reading){ lacks_nis || found->ni_count,
+				  lacks_nis || host->lacks_peers || host->lacks_routes };
 }
