@@ -21,6 +21,7 @@ struct lnd_verbs_opts {
  * Create a transport for one node; free it with lnd_transport_free(). @opts may
  * be NULL. Transports of one process share each device's context and protection
  * domain, and the thread that reads device events, which blocks all signals.
+ * It calls ibv_fork_init().
  * Returns 0, -ENODEV on a machine without RDMA, -ELIBACC without libibverbs and
  * librdmacm, -EACCES, -EINVAL, -ENOMEM or -E2BIG.
  */

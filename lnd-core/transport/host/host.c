@@ -51,7 +51,8 @@ void *host_alloc(struct lnd_transport *tp, size_t size)
 	(void)tp;
 	if (size < page)
 		return malloc(size);
-	return posix_memalign(&memory, page, size) ? NULL : memory;
+	/* Whole pages, since a forked child may lack those that are registered. */
+	return posix_memalign(&memory, page, (size + page - 1) / page * page) ? NULL : memory;
 }
 
 void host_free(struct lnd_transport *tp, void *memory, size_t size)
@@ -293,13 +294,20 @@ void host_summon(struct host *host)
 	host_wake(&host->tp);
 }
 
+bool host_is_pin_limit(int err)
+{
+	struct rlimit limit;
+
+	return (err == -ENOMEM || err == -EPERM) && !getrlimit(RLIMIT_MEMLOCK, &limit) &&
+	       limit.rlim_cur != RLIM_INFINITY;
+}
+
 int host_pin_failed(int err, size_t len, struct lnd_error *why)
 {
 	size_t kib = (len + 1023) / 1024;
 	struct rlimit limit;
 
-	if ((err != -ENOMEM && err != -EPERM) || getrlimit(RLIMIT_MEMLOCK, &limit) ||
-	    limit.rlim_cur == RLIM_INFINITY)
+	if (!host_is_pin_limit(err) || getrlimit(RLIMIT_MEMLOCK, &limit))
 		return lnd_fail(why, err, "cannot register %zu KiB: %s", kib, strerror(-err));
 	return lnd_fail(why, -ENOMEM,
 			"cannot pin %zu KiB more: the locked-memory limit is %llu KiB; "

@@ -108,6 +108,8 @@ void host_attach(struct host *host, struct lnd_tp_event *ev, const void *data, s
 /* Drop the queued events about @subject. */
 void host_forget(struct host *host, const void *subject);
 
+/* Whether the locked-memory limit may be what caused @err. */
+bool host_is_pin_limit(int err);
 /* Explain why @len bytes could not be registered. Returns the error to pass on. */
 int host_pin_failed(int err, size_t len, struct lnd_error *why);
 

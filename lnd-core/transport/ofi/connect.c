@@ -2,6 +2,7 @@
 /* Endpoints and connection events. */
 #include "private.h"
 
+#include <lnd/wire.h>
 #include <stdlib.h>
 
 #define MAX_DATA 256
@@ -94,13 +95,41 @@ static int open_fid(struct ofi_ep *ep, struct fi_info *info)
 	return ofi_errno(err);
 }
 
+/*
+ * The verbs provider takes a byte less than a CONNREQ or CONNACK. Those end in a zero in either
+ * byte order, so it is left off, and read_event() puts it back.
+ */
+static size_t fitted_len(const struct ofi_ep *ep, const uint8_t *data, size_t len)
+{
+	size_t most = len, size = sizeof(most);
+
+	fi_getopt(&ep->fid->fid, FI_OPT_ENDPOINT, FI_OPT_CM_DATA_SIZE, &most, &size);
+	return len == LND_CONN_MSG_LEN && most == len - 1 && !data[most] ? most : len;
+}
+
+/* The verbs provider resolves the peer's address as the endpoint opens, so lend it that. */
+static int open_fid_towards(struct ofi_ep *ep, uint16_t port, struct sockaddr_in *to)
+{
+	struct fi_info *info = ofi_rail_info(ep->rail, port);
+	void *its_addr = info->dest_addr;
+	size_t its_len = info->dest_addrlen;
+	int err;
+
+	info->dest_addr = to;
+	info->dest_addrlen = sizeof(*to);
+	err = open_fid(ep, info);
+	info->dest_addr = its_addr;
+	info->dest_addrlen = its_len;
+	return err;
+}
+
 static int dial_from(struct ofi_ep *ep, uint16_t port, lnd_nid_t peer, const void *data, size_t len)
 {
 	struct sockaddr_in to = host_sockaddr(peer, ep->rail->base.service);
-	int err = open_fid(ep, ofi_rail_info(ep->rail, port));
+	int err = open_fid_towards(ep, port, &to);
 
 	if (!err)
-		err = ofi_errno(fi_connect(ep->fid, &to, data, len));
+		err = ofi_errno(fi_connect(ep->fid, &to, data, fitted_len(ep, data, len)));
 	if (err)
 		close_fid(ep);
 	return err;
@@ -161,7 +190,7 @@ int ofi_accept(struct lnd_transport *tp, struct lnd_ep *handle, const void *data
 		return -ECONNABORTED;
 	err = open_fid(ep, ep->request.info);
 	if (!err)
-		err = ofi_errno(fi_accept(ep->fid, data, len));
+		err = ofi_errno(fi_accept(ep->fid, data, fitted_len(ep, data, len)));
 	if (err) {
 		refuse(&ep->request, NULL, 0);
 		close_fid(ep);
@@ -214,7 +243,12 @@ static ssize_t read_event(struct ofi_rail *rail, uint32_t *type, union cm_event 
 
 	errno = 0; /* when a peer hangs up in the handshake, tcp reports whatever errno holds */
 	got = fi_eq_read(rail->eq, type, event, sizeof(*event), 0);
-	return got < 0 ? got : MAX(got - (ssize_t)sizeof(event->entry), 0);
+	if (got < 0)
+		return got;
+	got = MAX(got - (ssize_t)sizeof(event->entry), 0);
+	if (got == LND_CONN_MSG_LEN - 1) /* see fitted_len() */
+		event->entry.data[got++] = 0;
+	return got;
 }
 
 void ofi_reject_all(struct ofi_rail *rail)

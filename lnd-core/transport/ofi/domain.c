@@ -50,16 +50,23 @@ static void domain_free(struct ofi_domain *domain)
 	free(domain);
 }
 
-/* Providers need not repeat the key in their answer, so lend it for the call. */
-static int open_with_key(struct ofi_domain *domain, const struct fi_info *answer)
+/*
+ * Providers need not repeat the key in their answer, so lend it for the call. The answer cannot
+ * be copied: the library that is loaded may have longer structs than our headers.
+ */
+static int open_with_key(struct ofi_domain *domain, struct fi_info *answer)
 {
-	struct fi_domain_attr attr = *answer->domain_attr;
-	struct fi_info info = *answer;
+	struct fi_domain_attr *attr = answer->domain_attr;
+	uint8_t *its_key = attr->auth_key;
+	size_t its_size = attr->auth_key_size;
+	int err;
 
-	attr.auth_key = domain->auth_key_len ? domain->auth_key : NULL;
-	attr.auth_key_size = domain->auth_key_len;
-	info.domain_attr = &attr;
-	return fi_domain(domain->fabric->fid, &info, &domain->fid, NULL);
+	attr->auth_key = domain->auth_key_len ? domain->auth_key : NULL;
+	attr->auth_key_size = domain->auth_key_len;
+	err = fi_domain(domain->fabric->fid, answer, &domain->fid, NULL);
+	attr->auth_key = its_key;
+	attr->auth_key_size = its_size;
+	return err;
 }
 
 static int domain_open(const void *arg, struct share **out, struct lnd_error *why)

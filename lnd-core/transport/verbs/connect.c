@@ -4,12 +4,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define FIRST_RESOLVE_MS 10
 #define RESOLVE_MS	 5000
 #define O2IB_SERVICE	 987
 /* Holds every message without a payload, and keeps an mlx5 request within four blocks. */
 #define WANTED_INLINE 220
+/* What mlx5 pins for a slot: those blocks, and up to as much again to reach a power of two. */
+#define PINNED_FOR_SLOT 512
 /* CM events in one poll. */
 #define CM_BUDGET 16
 
@@ -90,6 +93,24 @@ static int try_qp(struct verbs_ep *ep, const struct lnd_ep_req *req, uint32_t ma
 	return 0;
 }
 
+/* Drivers say ENOMEM both for a queue that is too large, and for one that cannot be pinned. */
+static bool is_short_of_pinned_memory(const struct verbs_rail *rail, uint32_t slots)
+{
+	size_t len = (size_t)slots * PINNED_FOR_SLOT;
+	void *trial = mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct ibv_mr *mr;
+	bool is_short;
+
+	if (trial == MAP_FAILED)
+		return false;
+	mr = ibv_reg_mr(rail->domain->pd, trial, len, IBV_ACCESS_LOCAL_WRITE);
+	is_short = !mr && host_is_pin_limit(verbs_errno());
+	if (mr)
+		ibv_dereg_mr(mr);
+	munmap(trial, len);
+	return is_short;
+}
+
 static int create_qp(struct verbs_ep *ep, const struct lnd_ep_req *req)
 {
 	struct verbs_rail *rail = ep->party.rail;
@@ -102,8 +123,10 @@ static int create_qp(struct verbs_ep *ep, const struct lnd_ep_req *req)
 	ep->cq_entries = req->send_slots + req->recv_slots;
 	err = verbs_cq_reserve(rail, ep->cq_entries, &ep->cq);
 	if (err)
-		return err;
+		return host_is_pin_limit(err) ? -EDQUOT : err;
 	err = try_qp(ep, req, WANTED_INLINE) ? try_qp(ep, req, 0) : 0;
+	if (host_is_pin_limit(err) && is_short_of_pinned_memory(rail, ep->cq_entries))
+		return -EDQUOT;
 	/* max_qp_wr is the best case: drivers refuse less than that with either of these. */
 	return err == -EINVAL || err == -ENOMEM ? -E2BIG : err;
 }

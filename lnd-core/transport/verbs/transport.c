@@ -98,6 +98,11 @@ static int open_channel(struct verbs *verbs, struct lnd_error *why)
 
 	if (err)
 		return err;
+	/*
+	 * Without it, a kernel that lacks copy-on-fork leaves the device with a child's pages. It
+	 * fails if the program has registered memory already, and forks are then its own affair.
+	 */
+	ibv_fork_init();
 	verbs->channel = rdma_create_event_channel();
 	if (!verbs->channel)
 		return explain_no_channel(verbs_errno(), why);
