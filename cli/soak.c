@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
+#include "inject/drill/drill.h"
 #include "inject/soak/report.h"
 
 #include <errno.h>
+#include <lnd/sim.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +15,10 @@
 #define DEFAULT_SEEDS	 1000
 #define DEFAULT_FAILURES 5
 
-enum { OPT_SEEDS = 256, OPT_SEED, OPT_TIME, OPT_MAX_FAILURES };
+#define SPACED_NAME(constant, name, meaning) " " name
+#define ADAPTER_NAMES			     LND_SIM_ADAPTERS(SPACED_NAME)
+
+enum { OPT_SEEDS = 256, OPT_SEED, OPT_TIME, OPT_MAX_FAILURES, OPT_ADAPTER };
 
 struct request {
 	struct soak_opts opts;
@@ -25,6 +30,8 @@ static const struct argp_option options[] = {
 	{ "seeds", OPT_SEEDS, "N", 0, "Run N seeds (1000; with --time, no limit)", 0 },
 	{ "seed", OPT_SEED, "FIRST", 0, "Start at this seed (1); by itself, run only that one", 0 },
 	{ "time", OPT_TIME, "TIME", 0, "Start no seed after this much real time", 0 },
+	{ "adapter", OPT_ADAPTER, "NAME", 0,
+	  "Simulate only one adapter (each in turn) of:" ADAPTER_NAMES, 0 },
 	{ "jobs", 'j', "N", 0, "Run N seeds at once (one for each core)", 0 },
 	{ "max-failures", OPT_MAX_FAILURES, "N", 0, "Start no seed after N have failed (5)", 0 },
 	{ "output", 'o', "DIR", 0, "Write failing drills here (the current folder)", 0 },
@@ -34,6 +41,15 @@ static const struct argp_option options[] = {
 	  "Print each failure, and then a summary, as JSON lines", 0 },
 	{ 0 },
 };
+
+static const char *adapter_named(const char *text)
+{
+	const char *const *name = drill_adapter_names;
+
+	while (*name && strcmp(*name, text) != 0)
+		name++;
+	return *name;
+}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -52,6 +68,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		opts->time_limit = option_duration("--time", arg);
 		if (!opts->time_limit)
 			argp_error(state, "--time must be more than 0, such as 10m");
+		return 0;
+	case OPT_ADAPTER:
+		opts->adapter = adapter_named(arg);
+		if (!opts->adapter)
+			argp_error(state, "--adapter is '%.40s', but must be one of:" ADAPTER_NAMES,
+				   arg);
 		return 0;
 	case 'j':
 		opts->jobs = option_number("--jobs", arg, 1, SOAK_MOST_JOBS);
@@ -76,12 +98,12 @@ static const struct argp parser = {
 	       "\vExample:\n  lndtrace soak --seeds 2000",
 };
 
-static int print_drill(uint64_t seed)
+static int print_drill(const struct soak_opts *opts)
 {
 	struct plan plan;
 	char *yaml;
 
-	plan_generate(&plan, seed);
+	plan_generate(&plan, opts->first_seed, opts->adapter);
 	yaml = plan_to_yaml(&plan);
 	if (!yaml)
 		return command_fail(STATUS_UNABLE, "no memory for a drill");
@@ -128,7 +150,7 @@ static int run(int argc, char **argv)
 
 	command_parse(&parser, argc, argv, &request);
 	if (request.print)
-		return print_drill(opts->first_seed);
+		return print_drill(opts);
 	if (request.report.folder && prepare_folder(request.report.folder))
 		return STATUS_USAGE;
 	if (!opts->seeds)

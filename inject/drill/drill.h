@@ -170,12 +170,15 @@ struct drill_expect {
 	struct drill_range bounds[TALLY_COUNTS];
 };
 
+extern const char *const drill_adapter_names[];
+
 struct drill {
 	char name[DRILL_NAME_CHARS];
 	char description[256];
 	uint64_t seed;
 	uint64_t duration;
 	uint64_t bits_per_sec, latency, disorder; /* of the simulator; 0 is its default */
+	uint32_t adapter;			  /* enum lnd_sim_adapter */
 	struct drill_node *nodes;
 	struct drill_traffic *traffic;
 	struct drill_step *steps;

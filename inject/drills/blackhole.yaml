@@ -12,7 +12,7 @@ steps:
   - {at: 500ms, inject: blackhole, target: 192.0.2.1@o2ib, for: 1500ms}
 duration: 6s
 expect:
-  - {event: failover, host: client, nid: 192.0.2.1@o2ib, within: 500ms}
+  - {event: failover, host: client, nid: 192.0.2.1@o2ib, within: 1s}
   - {never: ni-down}
   - {rail: 192.0.2.1@o2ib, before: busy, during: idle, after: busy}
-  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, resent: ">0", max_stall: 500ms}
+  - {failed: 0, lost: 0, duplicated: 0, corrupt: 0, resent: ">0", max_stall: 950ms}

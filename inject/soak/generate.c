@@ -3,6 +3,7 @@
  * From a seed to a plan. Simulated time is free and messages are not, so traffic
  * comes in short bursts, and each fault is aimed at the inside of one.
  */
+#include "inject/drill/drill.h"
 #include "inject/soak/generator.h"
 
 #define MOST_EPISODES  4
@@ -51,6 +52,7 @@ static const struct setting {
 	{ "push", 5, WEAKENS_FAILOVER, { "0" } },
 	{ "retry_count", 15, WEAKENS_FAILOVER, { "0", "1", "7" } },
 	{ "ack_timeout", 15, WEAKENS_FAILOVER, { "0", "8", "11" } },
+	{ "silence_ms", 15, WEAKENS_FAILOVER, { "14", "100", "5000" } },
 };
 
 /* @others starts with the defaults, so that the next node can always keep those. */
@@ -109,9 +111,15 @@ static void pick_nodes(struct generator *g)
 	g->weak_rail = between(g, 0, usual_rails - 1);
 }
 
-static void pick_link(struct generator *g)
+static void pick_link(struct generator *g, const char *adapter)
 {
+	size_t count = 1;
+
+	while (drill_adapter_names[count])
+		count++;
 	begin_line(g, PLAN_LINK);
+	/* No dice, so that a seed is otherwise the same drill on every adapter. */
+	put_word(g, "adapter", adapter ?: drill_adapter_names[g->plan->seed % count], PLAN_DROP);
 	if (percent(g, 65))
 		put(g, "disorder", PLAN_NUMBER, spread(g, 2, 100), PLAN_DROP);
 	if (percent(g, 15))
@@ -338,7 +346,7 @@ static enum weather pick_weather(struct generator *g)
 	return roll < 8 ? CALM : roll < 30 ? ONE_RAIL : roll < 36 ? CROWD : STORM;
 }
 
-void plan_generate(struct plan *plan, uint64_t seed)
+void plan_generate(struct plan *plan, uint64_t seed, const char *adapter)
 {
 	static const char *const descriptions[] = {
 		[CALM] = "With no fault, nothing fails",
@@ -358,7 +366,7 @@ void plan_generate(struct plan *plan, uint64_t seed)
 	plan->seed = seed;
 	plan->description = descriptions[g.weather];
 	plan->line_count = 0;
-	pick_link(&g);
+	pick_link(&g, adapter);
 	pick_nodes(&g);
 	if (g.weather == CROWD) {
 		soak_pick_crowd(&g);

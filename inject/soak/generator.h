@@ -13,7 +13,8 @@
 #include <sys/param.h>
 
 #define MOST_NODES	4
-#define STALL_PER_FAULT (500 * LND_MSEC)
+#define STALL_PER_FAULT (950 * LND_MSEC)
+#define STALL_IN_CROWD	(500 * LND_MSEC)
 
 /* What is done to the nodes, and so what can be demanded of them. */
 enum weather {

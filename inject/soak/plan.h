@@ -46,7 +46,8 @@ struct plan {
 	struct plan_line lines[PLAN_LINES];
 };
 
-void plan_generate(struct plan *plan, uint64_t seed);
+/* @adapter is one of drill_adapter_names, or NULL for seeds to take each in turn. */
+void plan_generate(struct plan *plan, uint64_t seed, const char *adapter);
 
 const char *plan_node_name(unsigned int node);
 lnd_nid_t plan_nid(const struct plan *plan, unsigned int node, unsigned int rail);

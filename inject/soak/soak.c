@@ -59,7 +59,7 @@ static void work(struct soak *soak, struct worker *worker)
 		if (index >= soak->opts->seeds)
 			return;
 		worker->seed = soak->opts->first_seed + index;
-		plan_generate(&soak->plan, worker->seed);
+		plan_generate(&soak->plan, worker->seed, soak->opts->adapter);
 		attempt(worker, &soak->plan);
 		board->seeds++;
 		board->messages += worker->trial.messages;
@@ -124,7 +124,7 @@ static void report_failure(struct soak *soak, const struct worker *worker, bool 
 		soak->board->stop = true;
 	soak->failure = worker->trial;
 	if (has_seed) {
-		plan_generate(&soak->plan, worker->seed);
+		plan_generate(&soak->plan, worker->seed, soak->opts->adapter);
 		soak->shrink_ends = clock_ns(CLOCK_MONOTONIC) + SHRINK_TIME;
 		if (strcmp(worker->trial.kind, "invalid") != 0)
 			plan_shrink(&soak->plan, fails_alike, soak);

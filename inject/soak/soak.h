@@ -19,6 +19,7 @@ struct soak_opts {
 	uint64_t time_limit; /* 0 is none */
 	uint64_t max_failures;
 	unsigned int jobs;
+	const char *adapter; /* as for plan_generate() */
 	/* Called several times a second. */
 	void (*progress)(void *ctx, const struct soak_totals *totals);
 	/* @plan is shrunk, and @trial is how that fails. No @plan: a worker failed as it exited. */

@@ -6,14 +6,17 @@
 
 struct rig rig;
 
-void rig_start(uint64_t latency_ns)
+void rig_start_on(struct lnd_sim_opts opts)
 {
-	const struct lnd_sim_opts opts = { .sz = sizeof(opts),
-					   .seed = 1,
-					   .latency_ns = latency_ns };
-
+	opts.sz = sizeof(opts);
+	opts.seed = 1;
 	rig = (struct rig){ 0 };
 	assert_int_equal(lnd_sim_new(&opts, &rig.sim, NULL), 0);
+}
+
+void rig_start(uint64_t latency_ns)
+{
+	rig_start_on((struct lnd_sim_opts){ .latency_ns = latency_ns });
 }
 
 static void xfer_free(struct xfer *xfer)

@@ -55,6 +55,7 @@ extern struct rig {
 } rig;
 
 void rig_start(uint64_t latency_ns);
+void rig_start_on(struct lnd_sim_opts opts);
 /* Audits and frees every node, and fails on any broken rule or leak. */
 void rig_stop(void);
 int rig_setup(void **state);

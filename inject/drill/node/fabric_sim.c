@@ -29,7 +29,8 @@ static int sim_open(struct run *run)
 				     .seed = run->result->seed,
 				     .bits_per_sec = drill->bits_per_sec,
 				     .latency_ns = drill->latency,
-				     .disorder = drill->disorder };
+				     .disorder = drill->disorder,
+				     .adapter = drill->adapter };
 	struct lnd_error why;
 	struct lnd_sim *sim;
 	int err;

@@ -3,6 +3,7 @@
 #include "inject/drill/parse/keys.h"
 
 #include <errno.h>
+#include <lnd/sim.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,12 +45,16 @@ static int read_speed(const struct yaml *value, uint64_t *bits_per_sec, struct l
 	return 0;
 }
 
+#define ADAPTER_NAME(constant, name, meaning) name,
+const char *const drill_adapter_names[] = { LND_SIM_ADAPTERS(ADAPTER_NAME) NULL };
+
 static int read_link(struct drill *drill, const struct yaml *map, struct lnd_error *why)
 {
 	static const struct key keys[] = {
 		{ .name = "speed" },
 		KEY("latency", TIME, struct drill, latency, .least = 1, .most = LND_SEC),
 		KEY("disorder", NUMBER, struct drill, disorder, .most = 100),
+		KEY("adapter", WORD, struct drill, adapter, .words = drill_adapter_names),
 		{ 0 },
 	};
 	const struct yaml *speed = yaml_get(map, "speed");

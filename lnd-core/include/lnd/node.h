@@ -154,9 +154,10 @@ LND_API int lnd_device_reset(struct lnd_node *node, const char *device, enum lnd
 typedef void (*lnd_quiesced_fn)(void *ctx, int status);
 
 /*
- * Move connection @conn's QP to SQD; @fn is called once. Whatever the result, it
- * sends nothing until lnd_conn_resume(), which must come within the "timeout"
- * tunable if work is waiting. Returns 0, -ENOENT, -EBUSY or -EOPNOTSUPP.
+ * Drain connection @conn's send queue, in the SQD state if its device has that;
+ * @fn is called once. Whatever the result, it posts no message until
+ * lnd_conn_resume(), which must come within the "timeout" tunable if work is
+ * waiting. Returns 0, -ENOENT or -EBUSY.
  */
 LND_API int lnd_conn_quiesce(struct lnd_node *node, uint64_t conn, uint64_t timeout_ns,
 			     lnd_quiesced_fn fn, void *ctx);

@@ -13,6 +13,18 @@
 
 struct lnd_sim;
 
+/* clang-format off */
+/* ADAPTER(CONSTANT, name, meaning): what every device of a fabric is like. Append only. */
+#define LND_SIM_ADAPTERS(ADAPTER) \
+	ADAPTER(IDEAL, "ideal", "does all that verbs allows, as it is asked") \
+	ADAPTER(CONNECTX, "connectx", "raises ack_timeout to 16 and waits twice as long; has no SQD state") \
+	ADAPTER(BASIC, "basic", "has no memory windows or SQD state, and ignores NAKs after a timeout") \
+	ADAPTER(SMALL, "small", "has 300 slots in a queue, so that the depth is lowered")
+/* clang-format on */
+
+#define LND_SIM_ADAPTER_CONSTANT(constant, ...) LND_SIM_##constant,
+enum lnd_sim_adapter { LND_SIM_ADAPTERS(LND_SIM_ADAPTER_CONSTANT) };
+
 struct lnd_sim_opts {
 	size_t sz;
 	uint64_t seed;
@@ -24,6 +36,7 @@ struct lnd_sim_opts {
 	 * before ESTABLISHED; a CM event is late, twice or after a disconnect.
 	 */
 	uint64_t disorder;
+	uint64_t adapter; /* enum lnd_sim_adapter */
 };
 
 /* @opts may be NULL. Returns 0, -EINVAL, -ENOMEM or -E2BIG. */
@@ -41,7 +54,7 @@ struct lnd_sim_port_opts {
 	const char *device;    /* copied; NULL names it after its first address: "sim-192.0.2.1" */
 	lnd_nid_t beside;      /* nonzero: be the next port of this NID's device */
 	uint64_t bits_per_sec; /* 0 means the fabric's */
-	uint32_t max_slots;    /* in a send or receive queue; 0 means 1,048,576 */
+	uint32_t max_slots;    /* in a send or receive queue; 0 means the adapter's, or 1,048,576 */
 	uint32_t cq_entries;   /* unpolled completions that overrun an endpoint; 0 means never */
 };
 

@@ -47,7 +47,7 @@ struct lnd_ep_req {
 	 */
 	uint32_t send_slots, recv_slots;
 	uint8_t retry_count, rnr_retry_count;
-	uint8_t ack_timeout;  /* 4.096 us x 2^n a try; 0 is the fabric's long default */
+	uint8_t ack_timeout;  /* at least 4.096 us x 2^n a try; 0 is the fabric's long default */
 	bool privileged_port; /* dial from under 1024 if permitted, else from any port */
 	int16_t tos;	      /* -1 leaves it unset */
 };
@@ -164,8 +164,9 @@ struct lnd_transport_ops {
 
 	/*
 	 * An endpoint to dial from or, with @request, to accept on. Fails with
-	 * -E2BIG if the device cannot hold that many slots. Success consumes
-	 * @request; failure leaves it to be tried again or rejected.
+	 * -E2BIG if the device cannot hold that many slots, and -EDQUOT if the
+	 * locked-memory limit cannot. Success consumes @request; failure leaves
+	 * it to be tried again or rejected.
 	 */
 	int (*ep_open)(struct lnd_transport *tp, struct lnd_rail *rail, struct lnd_request *request,
 		       const struct lnd_ep_req *req, struct lnd_ep **ep);
@@ -226,6 +227,12 @@ struct lnd_transport_ops {
 	 * deadline; @run polls, and ends by arming. A NULL @run ends that.
 	 */
 	void (*drive)(struct lnd_transport *tp, void (*run)(void *node), void *node);
+
+	/*
+	 * May be NULL. Whether the peer's device or kernel is known to have answered
+	 * lately, for a transport whose sends can be overdue although it has.
+	 */
+	bool (*answers)(struct lnd_transport *tp, struct lnd_ep *ep);
 };
 
 /* Free a transport once its node has been freed. NULL is fine. */

@@ -38,7 +38,7 @@
 	TUNABLE(race, 0, 0, 1, "when both ends dial: accept (0), or reject as the kernel does (1)") \
 	TUNABLE(push, 1, 0, 1, "tell peers of our NIs and their state") \
 	TUNABLE(swap_bytes, 0, 0, 1, "send in the other byte order, to test a peer") \
-	TUNABLE(ack_timeout, 14, 0, 31, "4.096 us x 2^n for each retransmission while another rail could take over; 0 keeps the long timeout") \
+	TUNABLE(ack_timeout, 16, 0, 31, "4.096 us x 2^n for each retransmission while another rail could take over; 0 keeps the long timeout, and probes nothing") \
 	TUNABLE(probe_ms, 50, 1, 60000, "silence on a connection that owes an answer before it is probed") \
 	TUNABLE(recovery_ms, 250, 1, 60000, "wait for the first recovery ping; it doubles") \
 	TUNABLE(flap_hold_ms, 250, 0, 60000, "hold on an NI that flaps again; it doubles") \
@@ -47,7 +47,8 @@
 	TUNABLE(max_ops, 65536, 8, 16777216, "bound on operations in progress") \
 	TUNABLE(spin_us, 50, 0, 1000000, "how long lnd_node_wait() polls before it sleeps")
 #define LND_LATER_TUNABLES(TUNABLE) \
-	TUNABLE(answer_store, 268435456, 0, 2147483647, "bytes of small GETs' answers kept for duplicates before more are slowed")
+	TUNABLE(answer_store, 268435456, 0, 2147483647, "bytes of small GETs' answers kept for duplicates before more are slowed") \
+	TUNABLE(silence_ms, 840, 14, 60000, "silence of a peer's device after which a connection is given up, if the peer answers on another")
 /* clang-format on */
 
 #define LND_TUNABLE_MEMBER(name, ...) int32_t name;

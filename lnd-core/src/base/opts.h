@@ -14,4 +14,8 @@ int opts_read(void *out, size_t size, const void *opts, struct lnd_error *why);
 /* Copy our @size bytes at @info to as much as the caller's @out holds. */
 void opts_write(void *out, const void *info, size_t size);
 
+/* Whether a caller's struct, such as a transport's operations, is new enough to set @member. */
+#define OPTS_HAVE(opts, member) \
+	((opts)->sz > offsetof(__typeof__(*(opts)), member) && (opts)->member)
+
 #endif

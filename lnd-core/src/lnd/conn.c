@@ -36,7 +36,12 @@ static void report_depth(struct conn *conn, uint16_t wanted, int err)
 
 	event_of_link(&ev, err ? LND_EV_QUEUE_ERROR : LND_EV_DEPTH_LOWERED, conn->link);
 	LND_EVENT_SET(&ev, offered_depth, wanted);
-	if (err) {
+	if (err == -EDQUOT) {
+		LND_EVENT_SET_TEXT(&ev, cause, "locked-memory");
+		LND_EVENT_SET(&ev, size, conn->slots);
+		LND_EVENT_SET(&ev, error, ENOMEM);
+		LND_EVENT_SET_TEXT(&ev, detail, "raise 'ulimit -l' (systemd: LimitMEMLOCK=)");
+	} else if (err) {
 		LND_EVENT_SET_TEXT(&ev, cause, err == -E2BIG ? "too-large" : "qp");
 		LND_EVENT_SET(&ev, size, conn->slots);
 		LND_EVENT_SET(&ev, error, -err);
@@ -155,7 +160,7 @@ int conn_new(struct link *link, struct lnd_request *request, const struct lnd_of
 	conn->dialled = !request;
 	conn->state = request ? CONN_ACCEPTING : CONN_DIALLING;
 	conn->ack_timeout = hasty ? node->tun.ack_timeout : 0;
-	conn->patience = conn->ack_timeout ? node->tun.probe_ms * LND_MSEC : LND_SEC;
+	conn->patience = LND_SEC;
 	err = get_buffers(conn);
 	if (!err)
 		err = open_endpoint(conn, request);
@@ -311,7 +316,7 @@ static void queue_pair_event(struct conn *conn, const struct lnd_tp_event *event
 	report(conn->node, &ev);
 	if (event->code <= LND_ASYNC_QP_ACCESS_ERR)
 		conn_close(conn, FAIL_QP);
-	else if (event->code == LND_ASYNC_SQ_DRAINED && conn->quiesce)
+	else if (event->code == LND_ASYNC_SQ_DRAINED && conn->quiesce && conn->in_sqd)
 		quiesce_end(conn, 0);
 	else if (event->code == LND_ASYNC_SQ_DRAINED)
 		conn->node->totals.stray_qp_events++;

@@ -14,6 +14,14 @@ struct holdings {
 	uint32_t credits, txs, keys;
 };
 
+/* A wait for any word from the peer's device, as silence.c counts it. */
+struct doubt {
+	uint64_t since; /* 0 if there is none */
+	uint64_t next_step;
+	uint32_t steps;
+	uint32_t contrasts; /* steps in a row at which the peer answered elsewhere */
+};
+
 struct conn {
 	struct lnd_node *node;
 	struct ni *ni;
@@ -27,7 +35,10 @@ struct conn {
 	uint32_t answers; /* of those, the ones that a peer's requests caused */
 	uint32_t busy;	  /* operations that hold one of the NI's credits here */
 	uint8_t ack_timeout;
-	bool paused;
+	uint8_t nudges; /* uncompleted */
+	bool mute;	/* its sends are overdue, so others are preferred */
+	bool has_spare_rail;
+	bool paused, in_sqd;
 	bool awaits_sends; /* something can be posted only once a send has completed */
 	bool noop_wanted;
 	bool noop_probed; /* since the peer last spoke */
@@ -45,6 +56,7 @@ struct conn {
 	struct holdings excused; /* what it held then */
 	uint64_t patience;	 /* how soon after work the timer must look */
 	struct timer timer;
+	struct doubt doubt;
 
 	uint64_t id;
 	struct lnd_offer terms; /* offered, then agreed */
@@ -64,6 +76,11 @@ static inline void conn_mark(struct conn *conn)
 {
 	list_join(&conn->node->marked_conns, &conn->marked);
 	conn->node->due |= DUE_SETTLE;
+}
+
+static inline bool conn_has_sends(const struct conn *conn)
+{
+	return conn->credits.posted || conn->nudges;
 }
 
 static inline bool conn_has_ops(const struct conn *conn)

@@ -18,6 +18,7 @@ enum failure_id {
 	FAIL_RETRYING,
 	FAIL_DISCONNECTED,
 	FAIL_RETRY_EXCEEDED,
+	FAIL_SILENT,
 	FAIL_SEND,
 	FAIL_QP,
 	FAIL_POST,
@@ -42,6 +43,7 @@ struct failure {
 	int error;
 	enum blame blame;
 	bool final;	/* trying the same again will not help */
+	bool silence;	/* nothing came back from the peer's device */
 	bool only_busy; /* nobody is to blame if the connection was idle */
 };
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Pausing a connection's send queue until it has drained. */
+/*
+ * Pausing a connection's send queue until it has drained. Where the device has no SQD state, as
+ * mlx5 has none, we post nothing more, and count what was posted until it has completed.
+ */
 #include "quiesce.h"
 
 #include "report.h"
@@ -48,6 +51,15 @@ void quiesce_end(struct conn *conn, int status)
 	node_defer(conn->node, &quiesce->done, complete);
 }
 
+void quiesce_review(struct conn *conn)
+{
+	if (conn->in_sqd)
+		return;
+	conn->awaits_sends = conn_has_sends(conn);
+	if (!conn->awaits_sends)
+		quiesce_end(conn, 0);
+}
+
 static void expire(struct timer *timer)
 {
 	quiesce_end(OWNER(timer, struct quiesce, deadline)->conn, -ETIMEDOUT);
@@ -70,7 +82,7 @@ int lnd_conn_quiesce(struct lnd_node *node, uint64_t id, uint64_t timeout_ns, ln
 	node_enter(node);
 	CALL(node, flush);
 	err = CALL(node, pause, conn->ep, true);
-	if (err) {
+	if (err && err != -EOPNOTSUPP) {
 		memory_free(&node->memory, quiesce, sizeof(*quiesce));
 		return err;
 	}
@@ -79,7 +91,9 @@ int lnd_conn_quiesce(struct lnd_node *node, uint64_t id, uint64_t timeout_ns, ln
 	timer_set(&node->timers, &quiesce->deadline,
 		  node->now + MIN(timeout_ns, LND_NEVER - node->now));
 	conn->paused = true;
+	conn->in_sqd = !err;
 	conn->quiesce = quiesce;
+	quiesce_review(conn);
 	link_tell(conn->link, LINK_ROOM);
 	node_leave(node);
 	return 0;
@@ -92,7 +106,7 @@ int lnd_conn_resume(struct lnd_node *node, uint64_t id)
 
 	if (!conn || !conn->paused)
 		return conn ? 0 : -ENOENT;
-	err = CALL(node, pause, conn->ep, false);
+	err = conn->in_sqd ? CALL(node, pause, conn->ep, false) : 0;
 	if (err)
 		return err;
 	node_enter(node);

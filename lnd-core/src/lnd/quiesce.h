@@ -5,6 +5,8 @@
 
 #include "conn.h"
 
+/* See whether a paused connection has drained, if its device will not say so. */
+void quiesce_review(struct conn *conn);
 void quiesce_end(struct conn *conn, int status);
 
 #endif

@@ -2,7 +2,10 @@
 /* Posting a connection's queued messages as credits allow. */
 #include "send.h"
 
+#include "quiesce.h"
 #include "rdma.h"
+
+#define MAX_NUDGES 32
 
 static void conn_start_stall(struct conn *conn)
 {
@@ -161,8 +164,10 @@ void conn_pump(struct conn *conn)
 	if (unlikely(conn->state != CONN_ESTABLISHED))
 		return;
 	timer_hasten(&node->timers, &conn->timer, node->now + conn->patience);
-	if (unlikely(conn->paused))
+	if (unlikely(conn->paused)) {
+		quiesce_review(conn);
 		return;
+	}
 	conn->awaits_sends = false;
 	if (conn->queued)
 		post_queues(node, conn);
@@ -192,6 +197,24 @@ void conn_probe(struct conn *conn)
 	}
 }
 
+/*
+ * A packet that arrives out of turn makes the peer's device ask for those that it missed. So a
+ * nudge can end the wait for a retransmission, however long the ACK timeout is. It has no
+ * descriptor, and its tag is the connection.
+ */
+void conn_nudge(struct conn *conn)
+{
+	if (conn->paused || !conn->slots || conn->nudges == MAX_NUDGES)
+		return;
+	conn->node->due |= DUE_SETTLE;
+	if (CALL(conn->node, probe, conn->ep, conn)) {
+		conn_close(conn, FAIL_POST);
+		return;
+	}
+	conn->slots--;
+	conn->nudges++;
+}
+
 static enum failure_id send_failure(int status)
 {
 	if (status == -ECANCELED)
@@ -199,8 +222,25 @@ static enum failure_id send_failure(int status)
 	return status == -ETIMEDOUT ? FAIL_RETRY_EXCEEDED : FAIL_SEND;
 }
 
+static COLD void nudged(struct conn *conn, int status)
+{
+	conn->nudges--;
+	conn->slots++;
+	if (status) {
+		conn_close(conn, send_failure(status));
+		return;
+	}
+	conn->last_heard = conn->node->now;
+	if (conn->awaits_sends)
+		conn_mark(conn);
+}
+
 void conn_sent(struct conn *conn, struct tx *tx, int status)
 {
+	if (unlikely((void *)tx == conn)) {
+		nudged(conn, status);
+		return;
+	}
 	if (unlikely(status)) {
 		tx->is.sends--;
 		conn->credits.posted--;

@@ -8,6 +8,8 @@
 void conn_pump(struct conn *conn);
 void conn_sent(struct conn *conn, struct tx *tx, int status);
 void conn_probe(struct conn *conn);
+/* Post an empty WRITE behind whatever is in flight, if there is room. */
+void conn_nudge(struct conn *conn);
 
 static inline void conn_end_stall(struct conn *conn)
 {

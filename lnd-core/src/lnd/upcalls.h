@@ -31,9 +31,8 @@ enum link_news {
 struct peer_facts {
 	uint64_t incarnation; /* 0 if none has been heard */
 	bool liblnd;
-	bool wants_hasty;    /* a new connection should give up quickly */
-	bool has_spare_rail; /* so silence is worth probing */
-	bool waited_for;     /* by an operation that could take this link */
+	bool wants_hasty; /* a new connection should give up quickly */
+	bool waited_for;  /* by an operation that could take this link */
 };
 
 struct upcalls {
@@ -49,6 +48,11 @@ struct upcalls {
 	void (*conn_opened)(struct conn *conn);
 	void (*conn_closed)(struct conn *conn, bool was_established);
 	void (*conn_drained)(struct conn *conn);
+	/* Whether its peer was heard on another connection after @since. It asks those that are
+	 * idle. */
+	bool (*heard_elsewhere)(struct conn *conn, uint64_t since);
+	/* Whether all that is on it would be sent again, and for the first time. */
+	bool (*would_resend)(struct conn *conn);
 
 	/* A message with an LNet header. */
 	enum rx_outcome (*receive)(struct conn *conn, struct lnd_msg *msg);

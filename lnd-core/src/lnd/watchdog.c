@@ -1,24 +1,17 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* A connection's one timer: timeouts, stalls, keepalives and probes. */
+/* A connection's one timer: timeouts, stalls, keepalives and silence. */
 #include "watchdog.h"
 
 #include "report.h"
 #include "send.h"
 #include "share.h"
+#include "silence.h"
 
 #define STALL_WORTH_TELLING LND_SEC
 
 uint64_t connect_timeout(const struct lnd_node *node)
 {
 	return MAX(5, node->send_timeout / LND_SEC / 4) * LND_SEC;
-}
-
-/* Whether @when has come. If not, *@next is no later than it. */
-static bool is_due(const struct conn *conn, uint64_t when, uint64_t *next)
-{
-	if (when > conn->node->now)
-		*next = MIN(*next, when);
-	return when <= conn->node->now;
 }
 
 /* Sends that do not complete hold up the queues behind them, so they are looked for first. */
@@ -69,19 +62,6 @@ static void report_stall(struct conn *conn)
 	report(conn->node, &ev);
 }
 
-/* Only a send in flight makes the device notice a silent rail, so keep one there. */
-static void watch_for_silence(struct conn *conn, uint64_t *next)
-{
-	if (!conn->ack_timeout || conn->paused ||
-	    (list_empty(&conn->ops) && !conn->queued && list_empty(&conn->txs[TX_POSTED])))
-		return;
-	if (!is_due(conn, conn->last_heard + conn->patience, next))
-		return;
-	*next = MIN(*next, conn->node->now + conn->patience);
-	if (!conn->credits.posted && link_facts(conn->link, false).has_spare_rail)
-		conn_probe(conn);
-}
-
 void conn_watchdog(struct timer *timer)
 {
 	struct conn *conn = OWNER(timer, struct conn, timer);
@@ -112,7 +92,7 @@ void conn_watchdog(struct timer *timer)
 		}
 	}
 	share_review(conn, &next);
-	watch_for_silence(conn, &next);
+	silence_review(conn, &next);
 	if (conn->state == CONN_ESTABLISHED)
 		timer_set(&node->timers, timer, next);
 }

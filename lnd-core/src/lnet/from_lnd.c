@@ -8,6 +8,7 @@
 #include "loop.h"
 #include "rails.h"
 #include "target.h"
+#include "witness.h"
 
 static struct link *find_link(struct ni *ni, lnd_nid_t peer)
 {
@@ -26,7 +27,6 @@ static struct peer_facts peer_facts(struct link *link, bool dialling)
 		.incarnation = link->remote->incarnation,
 		.liblnd = peer->liblnd,
 		.wants_hasty = peer_has_spare_rail(peer, dialling),
-		.has_spare_rail = peer->has_spare_rail,
 		.waited_for = !list_empty(&peer->queue) || !list_empty(&peer->urgent) ||
 			      !list_empty(&link->queue),
 	};
@@ -116,6 +116,8 @@ const struct upcalls from_lnd = {
 	.conn_opened = link_conn_opened,
 	.conn_closed = closed,
 	.conn_drained = drained,
+	.heard_elsewhere = witness_heard,
+	.would_resend = witness_would_resend,
 	.receive = receive,
 	.tx_posted = op_tx_posted,
 	.tx_ended = tx_ended,

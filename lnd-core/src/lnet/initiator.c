@@ -403,8 +403,7 @@ static bool may_resend(struct op *op, const struct conn *conn)
 	if (!op->is.in_session || !tun->lnet_health_sensitivity || !tun->lnet_retry_count)
 		return false;
 	/* Nor does a resend that met a rail which was already silent. */
-	if (op->is.attempt && conn->failure == &failures[FAIL_RETRY_EXCEEDED] &&
-	    conn->last_heard < op->queued_at)
+	if (op->is.attempt && conn->failure->silence && conn->last_heard < op->queued_at)
 		return true;
 	return !conn->blame || conn->failure->only_busy || list_empty(&op->target->peer->ready) ||
 	       op->is.charged++ < tun->lnet_retry_count;

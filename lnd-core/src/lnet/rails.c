@@ -7,6 +7,7 @@
 #include "initiator.h"
 #include "lnd-core/src/lnd/handshake.h"
 #include "lnd-core/src/lnd/report.h"
+#include "lnd-core/src/lnd/silence.h"
 #include "lnd-core/src/wire/negotiate.h"
 
 #define FIRST_DIAL_BACKOFF   LND_MSEC
@@ -124,7 +125,7 @@ static bool lacks_conns(struct link *link)
 	return count < link->ni->node->tun.conns_per_peer && !link->wants_no_more;
 }
 
-static void dial_if_due(struct link *link)
+void dial_if_due(struct link *link)
 {
 	if (link->ni->phase != NI_OPEN || link->attempts || !lacks_conns(link))
 		return;
@@ -185,6 +186,8 @@ void peer_review(struct peer *peer)
 	if (refuge)
 		leave_bad_links(peer, refuge);
 	peer->has_spare_rail = peer_has_spare_rail(peer, true);
+	list_each(conn, &peer->ready, struct conn, in_peer)
+		silence_watch(conn, peer->has_spare_rail);
 	if (peer->push_due && !list_empty(&peer->ready))
 		discovery_push(peer);
 	/* Without work nothing is dialled, and the next operation asks again. */
@@ -285,7 +288,7 @@ void link_conn_closed(struct conn *conn, bool was_established)
 		link->ready--;
 		link->stranded += count_ops(conn);
 		link->wants_no_more = false;
-		if (conn->failure == &failures[FAIL_RETRY_EXCEEDED]) {
+		if (conn->failure->silence) {
 			link_shun(link);
 			close_idle_conns(link);
 		}
@@ -359,7 +362,8 @@ void link_gave_up(struct link *link, const struct failure *failure)
 		link->wants_no_more = true;
 		return;
 	}
-	if (link->rejected_for == LND_REASON_MAX_FRAGS || link->rejected_for == LND_REASON_FATAL)
+	if (link->rejected_for == LND_REASON_MAX_FRAGS || link->rejected_for == LND_REASON_FATAL ||
+	    link->offer.version != link->first_offer.version)
 		link->offer = negotiate_offer(&node->limits, node->limits.version);
 	note_failure(link, failure, failure->blame);
 	link->gave_up_at = node->now;

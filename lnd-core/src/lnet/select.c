@@ -6,15 +6,16 @@
 #include "initiator.h"
 #include "rails.h"
 
-/* Not paused, not flagged, our health, the peer's, not shunned, the right timeouts: in order. */
+/* In order: not paused, flagged or mute; our health, the peer's; not shunned; the right timeouts.
+ */
 static inline uint32_t rank(const struct conn *conn, const struct peer *peer)
 {
 	const struct link *link = conn->link;
 	bool shunned = link->ni == peer->shunned && peer->node->now < peer->shunned_until;
 
-	return (uint32_t)!conn->paused << 23 | (uint32_t)link_usable(link) << 22 |
-	       link->ni->health << 12 | link->remote->health << 2 | (uint32_t)!shunned << 1 |
-	       ((conn->ack_timeout != 0) == peer->has_spare_rail);
+	return (uint32_t)!conn->paused << 24 | (uint32_t)link_usable(link) << 23 |
+	       (uint32_t)!conn->mute << 22 | link->ni->health << 12 | link->remote->health << 2 |
+	       (uint32_t)!shunned << 1 | ((conn->ack_timeout != 0) == peer->has_spare_rail);
 }
 
 static inline uint64_t score(const struct conn *conn, const struct peer *peer)

@@ -13,6 +13,8 @@
 #include <string.h>
 
 #define LONG_ACK 19 /* 2.1 s */
+/* The defaults of probe_ms and silence_ms. */
+#define PEERS_PATIENCE (890 * LND_MSEC)
 
 void fault_tell(struct injector *in, struct fault_ep *ep, struct lnd_tp_event event)
 {
@@ -44,6 +46,37 @@ static void start_retries(struct injector *in, struct fault_ep *ep)
 	fault_wake_at(in, ep->gives_up);
 }
 
+static bool has_open_rail(struct injector *in)
+{
+	struct fault_ep *ep;
+
+	TAILQ_FOREACH(ep, &in->eps, link)
+	if (ep->connected && !ep->broken && !fault_on(in, LND_FAULT_BLACKHOLE, ep))
+		return true;
+	return false;
+}
+
+/* The peer's device still gets its ACKs, so end the connection when its node would have. */
+static void start_peers_wait(struct injector *in, struct fault_ep *ep)
+{
+	if (ep->req.ack_timeout && !ep->peer_gives_up) {
+		ep->peer_gives_up = INNER(in, now) + PEERS_PATIENCE;
+		fault_wake_at(in, ep->peer_gives_up);
+	}
+	start_retries(in, ep);
+}
+
+static bool is_given_up(struct injector *in, struct fault_ep *ep)
+{
+	uint64_t now = INNER(in, now);
+
+	if (ep->peer_gives_up > now)
+		fault_wake_at(in, ep->peer_gives_up);
+	else if (ep->peer_gives_up && has_open_rail(in))
+		return true;
+	return ep->gives_up && ep->gives_up <= now;
+}
+
 bool fault_holds_dial(struct injector *in, const struct fault_ep *ep)
 {
 	return fault_on(in, LND_FAULT_HOLD_CONNECT, ep) || fault_on(in, LND_FAULT_BLACKHOLE, ep);
@@ -61,7 +94,7 @@ static bool holds_event(struct injector *in, struct fault_ep *ep, const struct l
 	if (event->kind != LND_TP_RECEIVED && event->kind != LND_TP_DISCONNECTED)
 		return false;
 	if (fault_on(in, LND_FAULT_BLACKHOLE, ep)) {
-		start_retries(in, ep);
+		start_peers_wait(in, ep);
 		return true;
 	}
 	return ep->holds_messages && event->kind == LND_TP_RECEIVED;
@@ -159,7 +192,8 @@ void fault_settle(struct injector *in, struct fault_ep *ep)
 		return;
 	if (!fault_on(in, LND_FAULT_BLACKHOLE, ep)) {
 		ep->gives_up = 0;
-	} else if (ep->gives_up && ep->gives_up <= INNER(in, now)) {
+		ep->peer_gives_up = 0;
+	} else if (is_given_up(in, ep)) {
 		fault_break(in, ep, -ETIMEDOUT);
 		return;
 	}

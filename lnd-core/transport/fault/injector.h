@@ -96,7 +96,8 @@ struct fault_ep {
 	size_t dial_len;
 	STAILQ_HEAD(, fault_post) posts;
 	struct fault_events held;
-	uint64_t gives_up; /* when retries into a blackhole run out; 0 if none are under way */
+	uint64_t gives_up;	/* when retries into a blackhole run out; 0 if none are under way */
+	uint64_t peer_gives_up; /* the same, for the peer's node, if it has another rail */
 
 	/* Withheld credits go back in a NOOP, made from the last header in a receive kept aside. */
 	uint32_t withheld;

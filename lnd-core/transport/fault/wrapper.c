@@ -183,6 +183,15 @@ static int wrap_pause(struct lnd_transport *tp, struct lnd_ep *handle, bool paus
 	return ep->broken ? -EINVAL : INNER(injector_of(tp), pause, ep->inner, paused);
 }
 
+static bool wrap_answers(struct lnd_transport *tp, struct lnd_ep *handle)
+{
+	struct injector *in = injector_of(tp);
+	struct fault_ep *ep = (struct fault_ep *)handle;
+
+	return !ep->broken && !fault_on(in, LND_FAULT_BLACKHOLE, ep) &&
+	       INNER(in, answers, ep->inner);
+}
+
 static int wrap_mr_open(struct lnd_transport *tp, struct lnd_rail *handle, void *addr, size_t len,
 			bool writable, struct lnd_mr **mr, struct lnd_error *why)
 {
@@ -301,6 +310,7 @@ int lnd_fault_transport_new(struct lnd_transport *inner, const struct lnd_fault_
 	in->ops = wrapper_ops;
 	in->ops.name = inner->ops->name;
 	in->ops.drive = inner->ops->drive ? wrap_drive : NULL;
+	in->ops.answers = OPTS_HAVE(inner->ops, answers) ? wrap_answers : NULL;
 	in->tp.ops = &in->ops;
 	in->inner = inner;
 	in->dice = opts.seed;

@@ -146,6 +146,7 @@ bool ofi_arm(struct host *host, uint64_t *deadline);
 
 /* silence.c */
 int ofi_diag_open(void);
+bool ofi_answers(struct lnd_transport *tp, struct lnd_ep *handle);
 void ofi_watch_init(struct ofi_ep *ep, const struct lnd_ep_req *req);
 void ofi_watch_start(struct ofi_ep *ep);
 void ofi_watch_stop(struct ofi_ep *ep);

@@ -77,7 +77,7 @@ static bool ask_kernel(const struct ofi_ep *ep, uint32_t *unacknowledged, struct
 	return true;
 }
 
-static enum verdict judge(const struct ofi_ep *ep)
+static enum verdict judge(const struct ofi_ep *ep, uint64_t lately)
 {
 	struct tcp_info tcp = { .tcpi_snd_wnd = 1 };
 	uint32_t unacknowledged;
@@ -86,13 +86,21 @@ static enum verdict judge(const struct ofi_ep *ep)
 		return SILENT;
 	if (unacknowledged == 0)
 		return ALL_ACKNOWLEDGED;
-	if (tcp.tcpi_last_ack_recv * LND_MSEC < ep->watch.try_ns)
+	if (tcp.tcpi_last_ack_recv * LND_MSEC < lately)
 		return ALIVE;
 	/* A peer that does not read closes its window, and then owes answers only to TCP's probes.
 	 */
 	if ((tcp.tcpi_unacked == 0 || tcp.tcpi_snd_wnd == 0) && tcp.tcpi_probes < 2)
 		return ALIVE;
 	return SILENT;
+}
+
+bool ofi_answers(struct lnd_transport *tp, struct lnd_ep *handle)
+{
+	const struct ofi_ep *ep = (struct ofi_ep *)handle;
+
+	(void)tp;
+	return ep->fid && judge(ep, SHORTEST_TRY) != SILENT;
 }
 
 static void complete_probes(struct ofi_ep *ep)
@@ -111,7 +119,7 @@ static void check(struct ofi_ep *ep)
 		ofi_watch_stop(ep);
 		return;
 	}
-	verdict = ep->base.sends.head != ep->watch.head ? ALIVE : judge(ep);
+	verdict = ep->base.sends.head != ep->watch.head ? ALIVE : judge(ep, ep->watch.try_ns);
 	ep->watch.head = ep->base.sends.head;
 	ep->watch.failures = verdict == SILENT ? ep->watch.failures + 1 : 0;
 	if (verdict == ALL_ACKNOWLEDGED)

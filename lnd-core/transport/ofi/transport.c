@@ -76,6 +76,7 @@ static const struct lnd_transport_ops ops = {
 	.send = ofi_send,
 	.probe = ofi_probe,
 	.flush = ofi_flush,
+	.answers = ofi_answers,
 };
 
 static int choose_provider(const struct lnd_ofi_opts *opts, struct ofi_provider *provider,

@@ -9,6 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const struct sim_adapter adapters[] = {
+	[LND_SIM_IDEAL] = { 0 },
+	[LND_SIM_CONNECTX] = { .least_ack_timeout = 16, .waits_twice = true, .no_sqd = true },
+	[LND_SIM_BASIC] = { .ignores_late_naks = true, .no_windows = true, .no_sqd = true },
+	[LND_SIM_SMALL] = { .max_slots = 300 },
+};
+
 int lnd_sim_new(const struct lnd_sim_opts *given, struct lnd_sim **out, struct lnd_error *why)
 {
 	struct lnd_sim_opts opts;
@@ -22,6 +29,9 @@ int lnd_sim_new(const struct lnd_sim_opts *given, struct lnd_sim **out, struct l
 				(unsigned long long)opts.disorder);
 	if (opts.latency_ns > LND_SEC)
 		return lnd_fail(why, -EINVAL, "a link's latency may be at most 1 s");
+	if (opts.adapter >= COUNT(adapters))
+		return lnd_fail(why, -EINVAL, "adapter is %llu, which is no enum lnd_sim_adapter",
+				(unsigned long long)opts.adapter);
 	sim = calloc(1, sizeof(*sim));
 	if (!sim)
 		return lnd_fail(why, -ENOMEM, "no memory for a simulator");
@@ -30,6 +40,7 @@ int lnd_sim_new(const struct lnd_sim_opts *given, struct lnd_sim **out, struct l
 	if (!opts.latency_ns)
 		opts.latency_ns = 2 * LND_USEC;
 	sim->opts = opts;
+	sim->adapter = &adapters[opts.adapter];
 	sim->dice = opts.seed;
 	*out = sim;
 	return 0;
@@ -105,7 +116,9 @@ static struct sim_device *device_new(struct lnd_sim *sim, uint32_t addr, const c
 	else
 		snprintf(device->name, sizeof(device->name), "sim-%u.%u.%u.%u", addr >> 24,
 			 addr >> 16 & 255, addr >> 8 & 255, addr & 255);
-	device->windows = !sim->opts.disorder || dice_chance(&sim->dice, 0.5);
+	device->windows =
+		(!sim->opts.disorder || dice_chance(&sim->dice, 0.5)) && !sim->adapter->no_windows;
+	device->max_slots = sim->adapter->max_slots;
 	return device;
 }
 

@@ -21,8 +21,18 @@ struct sim_timer {
 	bool set;
 };
 
+/* How a kind of adapter falls short. */
+struct sim_adapter {
+	uint8_t least_ack_timeout;
+	bool waits_twice;	/* as long as each ACK timeout */
+	bool ignores_late_naks; /* once it has timed out, as Soft-RoCE does */
+	bool no_windows, no_sqd;
+	uint32_t max_slots;
+};
+
 struct lnd_sim {
 	struct lnd_sim_opts opts;
+	const struct sim_adapter *adapter;
 	uint64_t now, order, dice;
 	struct sim_timer *timers;
 	_Atomic(struct sim_host *) woken;
@@ -192,6 +202,7 @@ struct sim_ep {
 	struct sim_timer wire_timer, ack_timer;
 	uint32_t chunk; /* bytes on the wire */
 	uint8_t tries, ack_tries, rnr_tries;
+	bool gap_told; /* the peer has sent its one NAK for the piece that awaits a timeout */
 	uint64_t ack_deadline;
 	uint32_t send_slots, expose_slots, recv_slots;
 	TAILQ_HEAD(, sim_key) keys;
@@ -301,6 +312,8 @@ void sim_qp_raise(struct sim_ep *ep, enum lnd_async_code code);
 /* wire.c */
 /* Put the next piece of the send queue on the wire, no sooner than @earliest. */
 void sim_transmit(struct sim_ep *ep, uint64_t earliest);
+/* A new post follows those in flight, and may show the peer that one was lost. */
+void sim_follow_up(struct sim_ep *ep);
 void sim_wire_arrives(struct sim_timer *timer);
 void sim_ack_arrives(struct sim_timer *timer);
 

@@ -172,6 +172,7 @@ void sim_flush(struct lnd_transport *tp)
 	for (struct sim_ep *ep = TAILQ_FIRST(&host->unflushed); ep;
 	     ep = TAILQ_NEXT(ep, on_unflushed)) {
 		ep->unflushed = false;
+		sim_follow_up(ep);
 		sim_transmit(ep, host->sim->now);
 	}
 	TAILQ_INIT(&host->unflushed);
@@ -263,6 +264,8 @@ int sim_pause(struct lnd_transport *tp, struct lnd_ep *handle, bool paused)
 
 	if (!ep->ready || ep->failed)
 		return -EINVAL;
+	if (sim->adapter->no_sqd)
+		return -EOPNOTSUPP;
 	ep->paused = paused;
 	ep->owes_sq_drained = paused;
 	sim_transmit(ep, sim->now);

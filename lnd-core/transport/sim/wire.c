@@ -16,7 +16,10 @@
 
 static uint64_t ack_timeout(const struct sim_ep *ep)
 {
-	return 4096ULL << (ep->req.ack_timeout ? ep->req.ack_timeout : LONG_ACK);
+	const struct sim_adapter *adapter = ep->host->sim->adapter;
+	uint8_t asked = ep->req.ack_timeout ? ep->req.ack_timeout : LONG_ACK;
+
+	return 4096ULL << MAX(asked, adapter->least_ack_timeout) << adapter->waits_twice;
 }
 
 static bool is_writing(const struct sim_work *work)
@@ -135,6 +138,21 @@ static bool gap_is_seen(struct sim_ep *ep)
 	return (is_writing(ep->sending) || ep->sending->next) && peer_answers(ep) &&
 	       sim_carry(sim, ep->port, ep->far_port, 0) &&
 	       sim_carry(sim, ep->far_port, ep->port, 0);
+}
+
+void sim_follow_up(struct sim_ep *ep)
+{
+	struct lnd_sim *sim = ep->host->sim;
+
+	if (!ep->tries || ep->gap_told || ep->failed || ep->paused || !peer_answers(ep) ||
+	    !sim_carry(sim, ep->port, ep->far_port, 0))
+		return;
+	ep->gap_told = true;
+	if (!sim_carry(sim, ep->far_port, ep->port, 0) ||
+	    (sim->adapter->ignores_late_naks && ep->tries > 1))
+		return;
+	ep->wire_timer.fire = sim_wire_arrives;
+	retransmit(ep, true);
 }
 
 static void check_overrun(struct sim_ep *ep)
@@ -266,6 +284,7 @@ void sim_wire_arrives(struct sim_timer *timer)
 	whole = carry_piece(ep, &bytes);
 	if (whole || bytes) {
 		ep->tries = 0;
+		ep->gap_told = false;
 		if (is_writing(work))
 			land_write(ep, bytes);
 		else if (whole && (work->kind == WORK_PROBE || land_message(ep)))

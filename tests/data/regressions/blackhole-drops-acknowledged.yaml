@@ -13,5 +13,5 @@ traffic:
 steps:
   - {at: 2097us, inject: blackhole, target: 198.51.100.1@o2ib1, for: 500ms, via: process}
 expect:
-  - {failed: 0, max_stall: 500ms}
+  - {failed: 0, max_stall: 950ms}
   - {ni: all, state: up}

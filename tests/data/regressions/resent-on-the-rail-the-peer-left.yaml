@@ -13,5 +13,5 @@ traffic:
 steps:
   - {at: 2461us, inject: blackhole, target: 192.0.2.1@o2ib, for: 650ms}
 expect:
-  - {failed: 0, max_stall: 500ms}
+  - {failed: 0, max_stall: 950ms}
   - {ni: all, state: up}

@@ -84,7 +84,7 @@ static void each_fault_idles_its_rail_and_loses_nothing(void **state)
 {
 	for (int i = 0; i < 2 * OUTAGES; i++) {
 		bool silent = i / 2 == SILENT_LOSS;
-		uint64_t notice = (silent ? 500 : 10) * LND_MSEC;
+		uint64_t notice = (silent ? 950 : 10) * LND_MSEC;
 		struct stream streams[8];
 
 		rig_start(200 * LND_USEC);
@@ -188,7 +188,7 @@ static struct xfer *hit_at(const struct stage *stage, enum outage outage, int ho
 	assert_true(plan.struck);
 	run_for(3 * LND_SEC);
 	assert_delivered(xfer);
-	assert_true(xfer->took < (outage == SILENT_LOSS ? 500 : 10) * LND_MSEC);
+	assert_true(xfer->took < (outage == SILENT_LOSS ? 950 : 10) * LND_MSEC);
 	assert_int_equal(host_info(SERVER).incoming, 0);
 	return xfer;
 }
