@@ -4,6 +4,7 @@
 #include "inject/host/launch.h"
 #include "inject/host/print.h"
 #include "inject/host/watchdog.h"
+#include "model/nid.h"
 #include "report/events/print.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -17,6 +18,10 @@ enum key {
 	KEY_FOR = 256,
 	KEY_EVERY,
 	KEY_LOSS,
+	KEY_PEER,
+	KEY_REASON,
+	KEY_ERROR,
+	KEY_BY,
 	KEY_AFTER,
 	KEY_FORCE,
 	KEY_REACH_IPOIB,
@@ -32,7 +37,7 @@ enum key {
 static const struct argp_option options[] = {
 	{ "for", KEY_FOR, "TIME", 0, "How long it lasts: required, and at most 10m", 1 },
 	{ "every", KEY_EVERY, "TIME", 0, "Between the events of a flap (100ms)", 1 },
-	{ "loss", KEY_LOSS, "PERCENT", 0, "Of the packets that blackhole drops each way (100)", 1 },
+	{ "loss", KEY_LOSS, "PERCENT", 0, "Of what blackhole, drop or delay hits (100)", 1 },
 	{ "json", KEY_JSON, 0, 0, "Print one JSON object a line", 1 },
 	{ .doc = "For the whole host:", .group = 2 },
 	{ "dry-run", 'n', 0, 0, "List who would be hit, and stop", 2 },
@@ -48,8 +53,17 @@ static const struct argp_option options[] = {
 	  2 },
 	{ "list", KEY_LIST, 0, 0, "List the active faults", 2 },
 	{ "clear", KEY_CLEAR, 0, 0, "Undo them all now", 2 },
-	{ .doc = "For one program:", .group = 3 },
-	{ "after", KEY_AFTER, "TIME", 0, "From when it opens the device to the fault (1s)", 3 },
+	{ .doc = "For the kernel's LNet:", .group = 3 },
+	{ "peer", KEY_PEER, "NID", 0, "Hit only this NID of one peer, and not the whole rail", 3 },
+	{ "reason", KEY_REASON, "NAME", 0,
+	  "Of a reject: no-resources (the default), fatal, stale, max-frags, queue-depth or too-early",
+	  3 },
+	{ "error", KEY_ERROR, "NAME", 0,
+	  "Have drop fail sends with this health error, such as remote-dropped or local-timeout",
+	  3 },
+	{ "by", KEY_BY, "TIME", 0, "How late delay makes a send, in whole seconds (1s)", 3 },
+	{ .doc = "For one program:", .group = 4 },
+	{ "after", KEY_AFTER, "TIME", 0, "From when it opens the device to the fault (1s)", 4 },
 	{ "watchdog", KEY_WATCHDOG, 0, OPTION_HIDDEN, NULL, 0 },
 	{ 0 },
 };
@@ -61,6 +75,7 @@ struct arguments {
 	uint64_t after_ns;
 	int job; /* KEY_LIST, KEY_CLEAR, KEY_WATCHDOG or 0 */
 	bool json;
+	bool has_reason, has_error;
 	bool has_duration;
 	bool has_after;
 	bool has_host_flag;
@@ -111,6 +126,8 @@ static void check_way(const struct arguments *args)
 	}
 	if (!args->program[0])
 		REFUSE("there is no program after '--'");
+	if (ways & HOST_IN_LNET)
+		REFUSE("%s hits the kernel's LNet; leave out '-- PROGRAM'", host_fault_name(kind));
 	if (!(ways & HOST_BY_PRELOAD))
 		REFUSE("%s is a real fault, which hits the whole host; leave out '-- PROGRAM'",
 		       host_fault_name(kind));
@@ -119,12 +136,33 @@ static void check_way(const struct arguments *args)
 		       "faults, not for '-- PROGRAM'");
 }
 
+static void check_options_fit(const struct arguments *args)
+{
+	const struct host_fault *fault = &args->course.fault;
+	enum lnd_fault_kind kind = fault->kind;
+
+	if (fault->period_ns && kind != LND_FAULT_FLAP)
+		REFUSE("--every goes with flap");
+	if (fault->loss && kind != LND_FAULT_BLACKHOLE && kind != LND_FAULT_DROP &&
+	    kind != LND_FAULT_DELAY)
+		REFUSE("--loss goes with blackhole, drop or delay");
+	if (args->has_reason && kind != LND_FAULT_REJECT)
+		REFUSE("--reason goes with reject");
+	if (args->has_error && kind != LND_FAULT_DROP)
+		REFUSE("--error goes with drop");
+	if (fault->delay_ns && kind != LND_FAULT_DELAY)
+		REFUSE("--by goes with delay");
+	if (fault->reach_ipoib && host_fault_ways(kind) & (HOST_FOR_REAL | HOST_IN_LNET))
+		REFUSE("--reach-ipoib goes with a faked event, and %s is a real fault",
+		       host_fault_name(kind));
+}
+
 static void check_arguments(const struct arguments *args)
 {
 	const struct host_fault *fault = &args->course.fault;
 
-	if (args->job &&
-	    (fault->kind || args->program || args->has_duration || args->has_host_flag))
+	if (args->job && (fault->kind || args->program || args->has_duration ||
+			  args->has_host_flag || fault->peer))
 		REFUSE("--list and --clear are about every fault, and take only --json");
 	if (args->job)
 		return;
@@ -132,13 +170,7 @@ static void check_arguments(const struct arguments *args)
 		REFUSE("name a fault and a target, as in 'lndtrace inject port-err mlx5_0/1 --for 5s'");
 	if (host_fault_lasts(fault->kind) && !args->has_duration)
 		REFUSE("every fault ends: say when with --for, as in '--for 5s'");
-	if (fault->period_ns && fault->kind != LND_FAULT_FLAP)
-		REFUSE("--every goes with flap");
-	if (fault->loss && fault->kind != LND_FAULT_BLACKHOLE)
-		REFUSE("--loss goes with blackhole");
-	if (fault->reach_ipoib && host_fault_ways(fault->kind) & HOST_FOR_REAL)
-		REFUSE("--reach-ipoib goes with a faked event, and %s is a real fault",
-		       host_fault_name(fault->kind));
+	check_options_fit(args);
 	check_way(args);
 }
 
@@ -164,6 +196,35 @@ static error_t parse_host_flag(int key, const char *value, struct arguments *arg
 	}
 	args->has_host_flag = true;
 	return 0;
+}
+
+static error_t parse_lnet_flag(int key, const char *value, struct arguments *args)
+{
+	struct host_fault *fault = &args->course.fault;
+	struct lnd_error why;
+
+	switch (key) {
+	case KEY_PEER:
+		if (fault->peer)
+			REFUSE("--peer takes one NID; leave it out to hit every peer on the rail");
+		if (nid_parse(value, &fault->peer, &why))
+			REFUSE("--peer: %s", why.text);
+		return 0;
+	case KEY_REASON:
+	case KEY_ERROR:
+		if (!*value)
+			REFUSE("--reason and --error take a name; --help has some");
+		snprintf(fault->value, sizeof(fault->value), "%s", value);
+		*(key == KEY_REASON ? &args->has_reason : &args->has_error) = true;
+		return 0;
+	case KEY_BY:
+		fault->delay_ns = option_duration("--by", value);
+		if (!fault->delay_ns)
+			REFUSE("--by is at least 1s");
+		return 0;
+	default:
+		return parse_host_flag(key, value, args);
+	}
 }
 
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -216,7 +277,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 			course->fault.kind = fault_named(value);
 		return 0;
 	default:
-		return parse_host_flag(key, value, args);
+		return parse_lnet_flag(key, value, args);
 	}
 }
 
@@ -233,7 +294,10 @@ static const struct argp argp = {
 	       "  port-active, lid-change, pkey-change, sm-change, client-reregister,\n"
 	       "  gid-change (only for a program)\n"
 	       "Real, and only for the whole host:\n"
-	       "  link-down, blackhole and remove (the last two only on Soft-RoCE)\n\n"
+	       "  link-down, blackhole and remove (the last two only on Soft-RoCE)\n"
+	       "In the kernel's LNet, on any adapter, for a rail or one --peer:\n"
+	       "  reject, hold-completions (the nearest to a silent rail), drop, delay,\n"
+	       "  qp-error and disconnect (these two need no --for)\n\n"
 	       "Example:\n"
 	       "  lndtrace inject port-err mlx5_0/1 --for 5s",
 };

@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define DEFAULT_PERIOD_NS (100 * LND_MSEC)
+#define LEAST_SHARE	  1e-6
+#define SHARE_TOLERANCE	  0.025 /* so that 33% is one in 3, and 17% one in 6 */
 
 static int check_amounts(struct host_fault *fault, struct lnd_error *why)
 {
@@ -33,6 +35,74 @@ static int check_amounts(struct host_fault *fault, struct lnd_error *why)
 		return lnd_fail(why, -EINVAL, "the loss is a share from 0 to 1, not %g",
 				fault->loss);
 	return 0;
+}
+
+static int check_value(struct host_fault *fault, struct lnd_error *why)
+{
+	struct lnd_fault same = { sizeof(same), fault->kind,
+				  .value = fault->value[0] ? fault->value : NULL };
+
+	fault->value[sizeof(fault->value) - 1] = '\0';
+	if (fault->kind != LND_FAULT_REJECT)
+		return lnd_fault_check(&same, why);
+	if (!fault->value[0])
+		strcpy(fault->value, "no-resources");
+	if (lndtrace_can_reject(host_fault_reason(fault)))
+		return 0;
+	return lnd_fail(why, -EINVAL,
+			"the kernel's LND cannot be made to reject as '%s'; the reasons are "
+			"no-resources, fatal, stale, max-frags, queue-depth and too-early",
+			fault->value);
+}
+
+static int check_rule(struct host_fault *fault, struct lnd_error *why)
+{
+	double error;
+
+	if (fault->kind == LND_FAULT_DELAY && !fault->delay_ns)
+		fault->delay_ns = LND_SEC;
+	if (fault->delay_ns % LND_SEC || fault->delay_ns > HOST_FAULT_MAX_NS)
+		return lnd_fail(why, -EINVAL,
+				"LNet delays by whole seconds, from 1 s to 10 minutes, not by %s",
+				duration_str(fault->delay_ns).text);
+	if (!fault->loss)
+		return 0;
+	if (fault->loss < LEAST_SHARE)
+		return lnd_fail(why, -EINVAL, "the share is at least 0.0001%%");
+	error = fault->loss * host_fault_one_in(fault) - 1;
+	if (error > -SHARE_TOLERANCE && error < SHARE_TOLERANCE)
+		return 0;
+	return lnd_fail(why, -EINVAL,
+			"LNet hits one message in N, which %g%% is not; the nearest is %.3g%%",
+			fault->loss * 100, 100.0 / host_fault_one_in(fault));
+}
+
+static int check_peer(const struct host_fault *fault, struct lnd_error *why)
+{
+	lnd_nid_t peer = fault->peer;
+	bool is_rule = host_fault_has_watchdog(fault);
+
+	if (!host_fault_is_in_lnet(fault->kind))
+		return lnd_fail(why, -EINVAL, "%s hits a whole port, and cannot be aimed at a peer",
+				host_fault_name(fault->kind));
+	if (peer == LND_NID_ANY || peer == LND_NID_LO || nid_is_large(peer) ||
+	    (!is_rule && !(nid_is_o2ib(peer) && nid_ipv4(peer))))
+		return lnd_fail(why, -EINVAL, "%s cannot be aimed at %s; its peer is %s",
+				host_fault_name(fault->kind), nid_str(peer).text,
+				is_rule ? "another node's NID, and not an IPv6 one" :
+					  "an o2ib NID with an IPv4 address");
+	return 0;
+}
+
+static int check_settings(struct host_fault *fault, struct lnd_error *why)
+{
+	int err = check_amounts(fault, why) ?: check_value(fault, why);
+
+	if (fault->kind != LND_FAULT_DELAY)
+		fault->delay_ns = 0;
+	if (!err && host_fault_is_in_lnet(fault->kind) && host_fault_has_watchdog(fault))
+		err = check_rule(fault, why);
+	return err || !fault->peer ? err : check_peer(fault, why);
 }
 
 static int no_such_device(const struct rdma_ports *all, const char *name, struct lnd_error *why)
@@ -122,7 +192,7 @@ static int aim_at_name(struct host_fault *fault, const struct rdma_ports *all, c
 int host_fault_aim(struct host_fault *fault, const char *target, struct lnd_error *why)
 {
 	struct rdma_ports all;
-	int err = check_amounts(fault, why);
+	int err = check_settings(fault, why);
 
 	if (!err)
 		err = rdma_ports_read(&all, why);

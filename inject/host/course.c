@@ -16,6 +16,10 @@
 static int check_rails(const struct course *course, const struct impact *impact,
 		       struct lnd_error *why)
 {
+	int err = impact_check_aim(&course->fault, impact, why);
+
+	if (err)
+		return err;
 	if (!course->force && impact_check(&course->fault, impact, why))
 		return -EBUSY;
 	if (course->verifying != VERIFY_ALWAYS || impact->ni_count)
@@ -44,7 +48,9 @@ static int guard(const struct course *course, struct impact *impact, struct lnd_
 		*impact = fuller;
 	}
 	if (course->yes || !impact_hits_anyone(impact))
-		return 0;
+		return host_fault_is_in_lnet(fault->kind) && !host_fault_has_watchdog(fault) ?
+			       host_fault_prepare(fault, why) :
+			       0;
 	return lnd_fail(why, COURSE_NEEDS_CONSENT,
 			"%s on %s would hit others who use that device, whom 'lndtrace inject "
 			"--dry-run' lists; add --yes",
@@ -199,12 +205,26 @@ static int hold(struct course *course, struct lnd_error *why)
 	return 0;
 }
 
+/* A fault in LNet is not meant to take an NI down, so one that stayed up has nothing to show. */
+static void forget_unmoved_nis(struct course *course)
+{
+	size_t kept = 0;
+
+	for (const struct ni_watch *w = course->watches; w < course->watches + course->watch_count;
+	     w++)
+		if (!w->was_up || w->down_ns || w->unread)
+			course->watches[kept++] = *w;
+	course->watch_count = kept;
+}
+
 static void await_recovery(struct course *course)
 {
 	if (sample(course, course->needs_details) &&
 	    clock_ns(CLOCK_MONOTONIC) < course->fault.end_ns + course->recover_ns)
 		return;
 	sample(course, true);
+	if (host_fault_is_in_lnet(course->fault.kind) && course->verifying != VERIFY_ALWAYS)
+		forget_unmoved_nis(course);
 	course->stage = COURSE_DONE;
 }
 
@@ -248,6 +268,8 @@ int course_finish(struct course *course, struct lnd_error *why)
 
 bool course_passed(const struct course *course)
 {
+	if (host_fault_is_in_lnet(course->fault.kind) && !course->fault.hits)
+		return false;
 	for (size_t i = 0; i < course->watch_count; i++)
 		if (!ni_verdict_passes(ni_watch_verdict(&course->watches[i], course->fault.kind,
 							course->held_ns)))

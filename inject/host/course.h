@@ -58,7 +58,7 @@ void course_stop(struct course *course);
 /* Step it until it is done, sleeping in between. A request in util/stop.h stops it. */
 int course_finish(struct course *course, struct lnd_error *why);
 
-/* Of a course that is done: whether no NI failed or was left in doubt. */
+/* Of a course that is done: whether it hit something, and no NI failed or was left in doubt. */
 bool course_passed(const struct course *course);
 
 #endif

@@ -14,9 +14,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_real(const struct host_fault *fault)
+bool host_fault_has_watchdog(const struct host_fault *fault)
 {
-	return host_fault_ways(fault->kind) & HOST_FOR_REAL;
+	return host_kind_of(fault->kind)->real;
 }
 
 int host_fault_check_rights(struct lnd_error *why)
@@ -50,9 +50,9 @@ int host_fault_check(const struct host_fault *fault, struct lnd_error *why)
 
 	if (err)
 		return err;
-	if (is_real(fault))
+	if (host_fault_has_watchdog(fault))
 		return real_check(fault, why);
-	if (!(host_fault_ways(fault->kind) & HOST_BY_MODULE))
+	if (!host_kind_of(fault->kind)->module_kind)
 		return lnd_fail(why, -EINVAL, "%s cannot be injected host-wide",
 				host_fault_name(fault->kind));
 	return fault->reach_ipoib ? refuse_lifelines(fault, why) : 0;
@@ -62,13 +62,14 @@ int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why)
 {
 	int err = host_fault_check(fault, why);
 
-	return err || is_real(fault) ? err : module_load(why);
+	return err || host_fault_has_watchdog(fault) ? err : module_load(why);
 }
 
 int host_fault_start(struct host_fault *fault, struct lnd_error *why)
 {
 	fault->phase = HOST_FAULT_OVER;
-	return is_real(fault) ? watchdog_start(fault, why) : module_start(fault, why);
+	return host_fault_has_watchdog(fault) ? watchdog_start(fault, why) :
+						module_start(fault, why);
 }
 
 static void mark_over(struct host_fault *fault)
@@ -78,6 +79,8 @@ static void mark_over(struct host_fault *fault)
 	fault->phase = HOST_FAULT_OVER;
 	if (now < fault->end_ns)
 		fault->end_ns = now;
+	if (host_fault_is_in_lnet(fault->kind))
+		module_read_hits(fault);
 }
 
 int host_fault_poll(struct host_fault *fault, struct lnd_error *why)
@@ -87,7 +90,7 @@ int host_fault_poll(struct host_fault *fault, struct lnd_error *why)
 
 	if (fault->phase == HOST_FAULT_OVER)
 		return 0;
-	if (is_real(fault))
+	if (host_fault_has_watchdog(fault))
 		return watchdog_poll(fault, why);
 	found = module_next(fault->id, &active, why);
 	if (found <= 0 || active.id != fault->id || active.start_ns != fault->start_ns)
@@ -101,7 +104,7 @@ int host_fault_end(struct host_fault *fault, uint64_t asked_ns, struct lnd_error
 
 	if (fault->phase == HOST_FAULT_OVER)
 		return 0;
-	if (is_real(fault))
+	if (host_fault_has_watchdog(fault))
 		return watchdog_end(fault, asked_ns, why);
 	err = host_fault_poll(fault, why);
 	if (err || fault->phase == HOST_FAULT_OVER)
@@ -147,7 +150,7 @@ int host_faults_list(struct host_fault **faults, struct lnd_error *why)
 
 bool host_fault_is_orphan(const struct host_fault *fault)
 {
-	return is_real(fault) && !real_watchdog_of(fault->device);
+	return host_fault_has_watchdog(fault) && !real_watchdog_of(fault->device);
 }
 
 bool host_fault_drops_carrier(const struct host_fault *fault)
@@ -186,10 +189,14 @@ void host_fault_event(const struct host_fault *fault, enum lnd_event_kind kind, 
 	LND_EVENT_SET_TEXT(ev, device, fault->device);
 	if (fault->port)
 		LND_EVENT_SET(ev, port, fault->port);
-	if (is_real(fault))
+	if (host_fault_ways(fault->kind) & HOST_FOR_REAL)
 		LND_EVENT_SET_TEXT(ev, netdev, fault->netdev);
 	if (fault->nid)
 		LND_EVENT_SET(ev, nid, fault->nid);
+	if (fault->peer && (kind == LND_EV_FAULT_START || kind == LND_EV_FAULT_END))
+		LND_EVENT_SET(ev, peer, fault->peer);
+	if (kind == LND_EV_FAULT_END && fault->has_hits)
+		LND_EVENT_SET(ev, count, fault->hits);
 	if (kind == LND_EV_FAULT_START && fault->duration_ns)
 		LND_EVENT_SET(ev, duration_ns, fault->duration_ns);
 	LND_EVENT_SET(ev, injected, true);

@@ -32,6 +32,11 @@ unsigned int host_fault_ways(enum lnd_fault_kind kind);
 
 const char *host_fault_name(enum lnd_fault_kind kind);
 
+static inline bool host_fault_is_in_lnet(enum lnd_fault_kind kind)
+{
+	return host_fault_ways(kind) & HOST_IN_LNET;
+}
+
 /* Whether it has a duration. The others, such as qp-error and disconnect, happen in an instant. */
 bool host_fault_lasts(enum lnd_fault_kind kind);
 
@@ -94,8 +99,9 @@ int host_fault_prepare(const struct host_fault *fault, struct lnd_error *why);
 /*
  * Start @fault without waiting. Only course.h may, once its guards have passed the fault and loaded
  * the module. A faked fault is active on return, or over if it is one
- * event. A real one is pending until its watchdog, which is this program run again as
- * "inject --watchdog", has applied it. A removal stays pending until the caller closes the device.
+ * event. A real one, or a drop or delay, is pending until its watchdog, which is this program run
+ * again as "inject --watchdog", has applied it. A removal stays pending until the caller closes the
+ * device.
  */
 int host_fault_start(struct host_fault *fault, struct lnd_error *why);
 
@@ -113,6 +119,9 @@ int host_fault_clear(struct host_fault *fault, struct lnd_error *why);
 
 /* Every active fault on the host. Returns how many, in an array to free(), or -errno. */
 int host_faults_list(struct host_fault **faults, struct lnd_error *why);
+
+/* Whether a watchdog undoes it, and not the module. */
+bool host_fault_has_watchdog(const struct host_fault *fault);
 
 /* Whether a listed fault has lost its watchdog, and so waits for host_fault_clear(). */
 bool host_fault_is_orphan(const struct host_fault *fault);

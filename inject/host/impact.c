@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/host/impact.h"
 
+#include "inject/host/connections.h"
+#include "inject/host/kinds.h"
 #include "inject/host/module.h"
 #include "inject/host/real.h"
 #include "model/nid.h"
@@ -105,6 +107,22 @@ static int read_consumers(const struct host_fault *fault, struct impact *impact,
 	return err;
 }
 
+/* A fault in LNet touches no other user of the device. */
+static int count_connections(const struct host_fault *fault, struct impact *impact,
+			     struct lnd_error *why)
+{
+	struct connections open;
+	int err;
+
+	if (host_fault_has_watchdog(fault) || fault->kind == LND_FAULT_REJECT)
+		return 0;
+	err = connections_read(fault, &open, why);
+	impact->has_connections = !err;
+	impact->connections = open.count;
+	free(open.at);
+	return err;
+}
+
 int impact_read(const struct host_fault *fault, struct impact *impact, struct lnd_error *why)
 {
 	struct host_view host = { 0 };
@@ -121,7 +139,8 @@ int impact_read(const struct host_fault *fault, struct impact *impact, struct ln
 		impact_weigh(fault, &host, impact);
 		for (size_t i = 0; i < host.now.ports.count; i++)
 			find_bond(fault, &host.now.ports.ports[i], impact);
-		err = read_consumers(fault, impact, why);
+		err = host_fault_is_in_lnet(fault->kind) ? count_connections(fault, impact, why) :
+							   read_consumers(fault, impact, why);
 	}
 	snapshot_free(&host.now);
 	free(host.faults);
@@ -139,6 +158,31 @@ bool impact_hits_anyone(const struct impact *impact)
 	       impact->reaches_kernel;
 }
 
+int impact_check_aim(const struct host_fault *fault, const struct impact *impact,
+		     struct lnd_error *why)
+{
+	/* A rule goes by a message's two ends, which routers may lie between. */
+	bool can_reach = !fault->peer || host_fault_has_watchdog(fault);
+
+	if (!host_fault_is_in_lnet(fault->kind) || impact->nis_unknown)
+		return 0;
+	if (!impact->ni_count)
+		return host_fault_lacks_ni(fault, why);
+	for (size_t i = 0; i < impact->ni_count; i++) {
+		if (impact->nis[i] == fault->peer)
+			return lnd_fail(why, -EINVAL, "%s is this node's own NID, and no peer",
+					nid_str(fault->peer).text);
+		can_reach |= nid_net(impact->nis[i]) == nid_net(fault->peer);
+	}
+	if (can_reach)
+		return 0;
+	return lnd_fail(why, -EINVAL,
+			"%s has %s, which makes no connection to %s; name the peer's NID on "
+			"that net, or the router's",
+			host_fault_target(fault).text, nid_str(impact->nis[0]).text,
+			nid_str(fault->peer).text);
+}
+
 int impact_check(const struct host_fault *fault, const struct impact *impact, struct lnd_error *why)
 {
 	if (impact->nis_unknown)
@@ -150,8 +194,9 @@ int impact_check(const struct host_fault *fault, const struct impact *impact, st
 	if (impact->last_rail)
 		return lnd_fail(why, -EBUSY,
 				"%s is this node's last healthy rail, counting the faults in "
-				"'lndtrace inject --list'; --force cuts the node off anyway",
-				host_fault_target(fault).text);
+				"'lndtrace inject --list'; --force cuts %s off anyway",
+				host_fault_target(fault).text,
+				fault->peer ? "that peer" : "the node");
 	if (impact->bond.name[0])
 		return lnd_fail(
 			why, -EBUSY,

@@ -17,6 +17,9 @@ struct impact {
 	size_t ni_count;
 	struct holders holders; /* less the modules that a faked event is kept from */
 
+	bool has_connections; /* the fault is on ko2iblnd's connections */
+	size_t connections;   /* that it is aimed at now */
+
 	bool has_handlers; /* the fault is faked, and the module is loaded to tell */
 	struct lndtrace_handlers handlers;
 	bool reaches_kernel;	    /* one of them gets the event, and is a consumer itself */
@@ -43,6 +46,10 @@ void impact_weigh(const struct host_fault *fault, const struct host_view *host,
 
 /* Whether it hits anything but this process and its descendants, and so needs consent. */
 bool impact_hits_anyone(const struct impact *impact);
+
+/* Refuse a fault in LNet that has no NI to hit, or a peer that cannot be on the rail. */
+int impact_check_aim(const struct host_fault *fault, const struct impact *impact,
+		     struct lnd_error *why);
 
 /* Returns -EBUSY, and the reason, if it takes --force to go ahead. */
 int impact_check(const struct host_fault *fault, const struct impact *impact,

@@ -5,7 +5,11 @@
 #include "inject/kmod/lndtrace_inject.h"
 #include "util/text.h"
 
-#define FAKED(name) .kind = LND_FAULT_##name, .module_kind = LNDTRACE_##name
+#include <errno.h>
+#include <string.h>
+
+#define FAKED(name)	   .kind = LND_FAULT_##name, .module_kind = LNDTRACE_##name
+#define ON_LND(name, what) FAKED(name), .victim = (what)
 
 static const struct host_kind kinds[] = {
 	{ FAKED(PORT_ERR), .event = LND_ASYNC_PORT_ERR, .lasts = true },
@@ -22,6 +26,12 @@ static const struct host_kind kinds[] = {
 	{ .kind = LND_FAULT_LINK_DOWN, .real = &link_down_ops, .lasts = true },
 	{ .kind = LND_FAULT_BLACKHOLE, .real = &blackhole_ops, .lasts = true },
 	{ .kind = LND_FAULT_REMOVE, .real = &removal_ops, .lasts = true, .whole_device = true },
+	{ ON_LND(QP_ERROR, "connection") },
+	{ ON_LND(DISCONNECT, "connection") },
+	{ ON_LND(REJECT, "request"), .lasts = true },
+	{ ON_LND(HOLD_COMPLETIONS, "connection"), .lasts = true },
+	{ .kind = LND_FAULT_DROP, .real = &rule_ops, .lasts = true, .victim = "message" },
+	{ .kind = LND_FAULT_DELAY, .real = &rule_ops, .lasts = true, .victim = "message" },
 };
 
 const struct host_kind *host_kind_of(enum lnd_fault_kind kind)
@@ -46,6 +56,8 @@ unsigned int host_fault_ways(enum lnd_fault_kind kind)
 {
 	const struct host_kind *row = host_kind_of(kind);
 
+	if (row->victim)
+		return HOST_IN_LNET;
 	return (row->module_kind ? HOST_BY_MODULE : 0) | (row->event ? HOST_BY_PRELOAD : 0) |
 	       (row->real ? HOST_FOR_REAL : 0);
 }
@@ -58,4 +70,34 @@ const char *host_fault_name(enum lnd_fault_kind kind)
 bool host_fault_lasts(enum lnd_fault_kind kind)
 {
 	return host_kind_of(kind)->lasts;
+}
+
+uint32_t host_fault_reason(const struct host_fault *fault)
+{
+	return fault->kind == LND_FAULT_REJECT ? lnd_reason_named(fault->value) : 0;
+}
+
+#define HEALTH_NAME(status, name) [status] = (name),
+
+uint32_t host_fault_health_error(const struct host_fault *fault)
+{
+	static const char *const names[] = { LND_FAULT_HEALTH_ERRORS(HEALTH_NAME) };
+
+	for (uint32_t status = 1; status < ARRAY_SIZE(names); status++)
+		if (!strcmp(fault->value, names[status]))
+			return status;
+	return 0;
+}
+
+uint32_t host_fault_one_in(const struct host_fault *fault)
+{
+	return fault->loss ? (uint32_t)(1 / fault->loss + 0.5) : 1;
+}
+
+int host_fault_lacks_ni(const struct host_fault *fault, struct lnd_error *why)
+{
+	return lnd_fail(why, -ENODEV,
+			"%s hits the kernel's LNet, which has no o2ib NI on %s; 'lnetctl net show' "
+			"lists its NIs, and a drill can fault a liblnd node",
+			host_fault_name(fault->kind), host_fault_target(fault).text);
 }

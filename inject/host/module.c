@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/host/module.h"
 
+#include "inject/host/connections.h"
 #include "inject/host/kinds.h"
 #include "inject/host/module_refusal.h"
 #include "inject/kmod/lndtrace_inject.h"
@@ -8,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -70,6 +72,8 @@ static void adopt(struct host_fault *fault, const struct lndtrace_fault *asked)
 	fault->start_ns = asked->start_ns;
 	fault->end_ns = asked->start_ns + asked->duration_ms * LND_MSEC;
 	fault->phase = asked->duration_ms ? HOST_FAULT_ACTIVE : HOST_FAULT_OVER;
+	fault->hits = asked->hits;
+	fault->has_hits = !asked->duration_ms && host_fault_is_in_lnet(fault->kind);
 }
 
 static uint64_t flags_of(const struct host_fault *fault)
@@ -103,11 +107,19 @@ int module_start(struct host_fault *fault, struct lnd_error *why)
 		.duration_ms = fault->duration_ns / LND_MSEC,
 		.period_ms = fault->period_ns / LND_MSEC,
 		.flags = flags_of(fault),
+		.peer = fault->peer,
+		.reason = host_fault_reason(fault),
 	};
-	int err;
+	struct connections open = { 0 };
+	int err = host_fault_is_in_lnet(fault->kind) ? connections_read(fault, &open, why) : 0;
 
+	if (err)
+		return err;
 	memcpy(asked.device, fault->device, sizeof(asked.device));
+	asked.connections = (uintptr_t)open.at;
+	asked.connection_count = open.count;
 	err = call(LNDTRACE_INJECT_START, &asked);
+	free(open.at);
 	switch (err) {
 	case 0:
 		adopt(fault, &asked);
@@ -121,6 +133,11 @@ int module_start(struct host_fault *fault, struct lnd_error *why)
 			why, -EBUSY,
 			"%s is really down, and a fake port-active would draw traffic to it",
 			host_fault_target(fault).text);
+	case -EUNATCH:
+		return lnd_fail(why, err,
+				"%s needs a kprobe on " LNDTRACE_LND ", and the kernel refused it: "
+				"is that module loaded, and has this kernel CONFIG_KPROBES?",
+				host_fault_name(fault->kind));
 	case -ENOSPC:
 		return lnd_fail(why, -EBUSY,
 				"%u faults are active, which is the most; "
@@ -144,7 +161,10 @@ int module_next(uint64_t id, struct host_fault *fault, struct lnd_error *why)
 		.duration_ns = asked.duration_ms * LND_MSEC,
 		.period_ns = asked.period_ms * LND_MSEC,
 		.reach_ipoib = asked.flags & LNDTRACE_REACH_IPOIB,
+		.peer = asked.peer,
 	};
+	if (asked.reason)
+		snprintf(fault->value, sizeof(fault->value), "%s", lnd_reason_name(asked.reason));
 	memcpy(fault->device, asked.device, sizeof(fault->device));
 	adopt(fault, &asked);
 	return 1;
@@ -156,4 +176,12 @@ int module_end(uint64_t id, struct lnd_error *why)
 	int err = call(LNDTRACE_INJECT_END, &asked);
 
 	return err && err != -ENOENT ? explain(err, why) : 0;
+}
+
+void module_read_hits(struct host_fault *fault)
+{
+	struct lndtrace_fault asked = { .id = fault->id };
+
+	fault->has_hits = !call(LNDTRACE_INJECT_ENDED, &asked) && asked.start_ns == fault->start_ns;
+	fault->hits = fault->has_hits ? asked.hits : 0;
 }

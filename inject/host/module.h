@@ -20,4 +20,7 @@ int module_next(uint64_t id, struct host_fault *fault, struct lnd_error *why);
 
 int module_end(uint64_t id, struct lnd_error *why);
 
+/* Give a fault on ko2iblnd that has ended its hits, unless the module has been unloaded since. */
+void module_read_hits(struct host_fault *fault);
+
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/host/print.h"
 
+#include "inject/host/kinds.h"
 #include "inject/host/module.h"
 #include "model/nid.h"
 #include "util/json.h"
@@ -15,13 +16,22 @@ static struct json_object *fault_json(const struct host_fault *fault)
 	json_put_text(object, "device", fault->device);
 	if (fault->port)
 		json_put_number(object, "port", fault->port);
+	if (fault->peer)
+		json_put_text(object, "peer", nid_str(fault->peer).text);
+	if (fault->value[0])
+		json_put_text(object, "value", fault->value);
 	return object;
 }
 
 static void print_fault(const struct host_fault *fault)
 {
-	printf("%s on ", host_fault_name(fault->kind));
+	fputs(host_fault_name(fault->kind), stdout);
+	if (fault->value[0])
+		printf(" (%s)", fault->value);
+	fputs(" on ", stdout);
 	text_print(stdout, host_fault_target(fault).text);
+	if (fault->peer)
+		printf(" for peer %s", nid_str(fault->peer).text);
 }
 
 static void put_handlers(struct json_object *object, const struct host_fault *fault,
@@ -76,6 +86,8 @@ static struct json_object *impact_json(const struct host_fault *fault, const str
 		json_put_text(process, "name", holder->name);
 		json_object_array_add(processes, process);
 	}
+	if (impact->has_connections)
+		json_put_number(object, "connections", impact->connections);
 	if (impact->has_handlers)
 		put_handlers(object, fault, &impact->handlers);
 	if (impact->bond.name[0])
@@ -108,6 +120,10 @@ static void print_impact(const struct host_fault *fault, const struct impact *im
 		text_print(stdout, impact->bond.name);
 		putchar('\n');
 	}
+	if (host_fault_is_in_lnet(fault->kind) && impact->ni_count)
+		printf("  peer     %s\n", fault->peer ? nid_str(fault->peer).text : "all of them");
+	if (impact->has_connections)
+		printf("Connections that are open now: %zu\n", impact->connections);
 	print_handlers(fault, &impact->handlers, false);
 	print_handlers(fault, &impact->handlers, true);
 	if (!impact->has_handlers && host_fault_ways(fault->kind) & HOST_BY_MODULE)
@@ -231,13 +247,45 @@ static void print_verdict(const struct host_fault *fault, const struct ni_watch 
 	}
 }
 
+static const char *why_missed(const struct host_fault *fault)
+{
+	if (fault->kind == LND_FAULT_REJECT)
+		return "Only new connections are rejected. Inject a disconnect meanwhile, while the "
+		       "peer sends.";
+	if (!host_fault_lasts(fault->kind))
+		return "LNet connects when it first sends; 'lnetctl ping' of the peer makes it.";
+	return "It needs traffic on that rail; 'lndtrace top' shows where there is some.";
+}
+
+static void print_hits(const struct course *course)
+{
+	const struct host_fault *fault = &course->fault;
+	const char *victim = host_kind_of(fault->kind)->victim;
+
+	if (!fault->has_hits)
+		printf("not known: what it hit, since %s\n",
+		       host_fault_has_watchdog(fault) ?
+			       "something else deleted its rules, or LNet was stopped" :
+			       "the module was unloaded");
+	else if (!fault->hits)
+		printf("FAILED: it hit no %s, so nothing was rehearsed\n  %s\n", victim,
+		       why_missed(fault));
+	else
+		printf("It hit %llu %s%s. What that did to I/O was not measured; a drill does that.\n",
+		       (unsigned long long)fault->hits, victim, fault->hits == 1 ? "" : "s");
+}
+
 void inject_print_verdicts(const struct course *course, bool json)
 {
 	const struct host_fault *fault = &course->fault;
 	struct json_object *summary = fault_json(fault), *nis;
 
-	if (course->watch_count)
+	if (course->watch_count || !course_passed(course))
 		json_put_flag(summary, "passed", course_passed(course));
+	if (fault->has_hits)
+		json_put_number(summary, "hits", fault->hits);
+	if (!json && host_fault_is_in_lnet(fault->kind))
+		print_hits(course);
 	nis = json_put_array(summary, "nis");
 	for (size_t i = 0; i < course->watch_count; i++) {
 		const struct ni_watch *watch = &course->watches[i];
@@ -257,7 +305,6 @@ void inject_print_verdicts(const struct course *course, bool json)
 void inject_print_active(const struct host_fault *fault, bool cleared, bool json)
 {
 	uint64_t left_ns = cleared ? 0 : since(clock_ns(CLOCK_MONOTONIC), fault->end_ns);
-	bool is_real = host_fault_ways(fault->kind) & HOST_FOR_REAL;
 	bool orphaned = !cleared && host_fault_is_orphan(fault);
 	struct json_object *object;
 
@@ -265,7 +312,7 @@ void inject_print_active(const struct host_fault *fault, bool cleared, bool json
 		object = fault_json(fault);
 		json_put_number(object, "duration_ns", fault->duration_ns);
 		json_put_number(object, "left_ns", left_ns);
-		if (is_real && !orphaned && !cleared)
+		if (host_fault_has_watchdog(fault) && !orphaned && !cleared)
 			json_put_number(object, "watchdog", fault->id);
 		json_put_flag(object, "orphaned", orphaned);
 		json_print_line(stdout, object);

@@ -43,10 +43,10 @@ static int open_record(const char *device, int flags, struct lnd_error *why)
 
 static int refuse_second(const char *device, struct lnd_error *why)
 {
-	return lnd_fail(
-		why, -EBUSY,
-		"%s already has a real fault; wait for it, or run 'lndtrace inject --clear'",
-		device);
+	return lnd_fail(why, -EBUSY,
+			"%s already has a real fault, a drop or a delay; wait for it, or run "
+			"'lndtrace inject --clear'",
+			device);
 }
 
 /* An empty record means no fault. It is never unlinked, which would race with locking it. */
@@ -72,7 +72,7 @@ int real_check(const struct host_fault *fault, struct lnd_error *why)
 
 	if (peek(fault->device, &active))
 		return refuse_second(fault->device, why);
-	if (!fault->netdev[0])
+	if (!fault->netdev[0] && !host_fault_is_in_lnet(fault->kind))
 		return lnd_fail(why, -EOPNOTSUPP,
 				"%s has no network interface; port-err works without one",
 				host_fault_target(fault).text);
@@ -120,14 +120,19 @@ int real_record_write(int fd, const struct real_record *record, struct lnd_error
 	return lnd_fail(why, -EIO, "cannot record the fault in " RUN_FOLDER "; is it full?");
 }
 
+void real_note_span(const struct host_fault *fault, uint64_t end_ns)
+{
+	if (!host_fault_is_in_lnet(fault->kind))
+		injected_note(fault->device, fault->port, fault->start_ns, end_ns);
+}
+
 int real_undo(int fd, struct real_record *record, const char *cause, struct lnd_error *why)
 {
 	const struct host_fault *fault = &record->fault;
 	struct lnd_error failure;
 	int err = host_kind_of(fault->kind)->real->undo(record, &failure);
 
-	injected_note(fault->device, fault->port, fault->start_ns,
-		      clock_ns(CLOCK_MONOTONIC) + SETTLE_NS);
+	real_note_span(fault, clock_ns(CLOCK_MONOTONIC) + SETTLE_NS);
 	fault_log_end(host_fault_name(fault->kind), fault->device, fault->port,
 		      err ? failure.text : cause);
 	if (err)

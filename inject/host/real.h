@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
- * Real faults, and the record under /run that says how to undo each. There is at most one on a
- * device. Its watchdog holds a lock on the record, so one without a lock has lost its watchdog.
+ * Real faults, which here include LNet's rules, and the record under /run that says how to undo
+ * each. There is at most one on a device. Its watchdog holds a lock on the record, so one without a
+ * lock has lost its watchdog.
  */
 #ifndef INJECT_HOST_REAL_H
 #define INJECT_HOST_REAL_H
@@ -26,7 +27,7 @@ struct real_ops {
 	int (*undo)(struct real_record *record, struct lnd_error *why);
 };
 
-extern const struct real_ops link_down_ops, blackhole_ops, removal_ops;
+extern const struct real_ops link_down_ops, blackhole_ops, removal_ops, rule_ops;
 
 /* Open a file in our folder under /run, making that if need be. Returns it or -errno. */
 int run_folder_open(const char *name, int flags, struct lnd_error *why);
@@ -37,6 +38,9 @@ int real_check(const struct host_fault *fault, struct lnd_error *why);
 int real_record_claim(const char *device, struct lnd_error *why);
 
 int real_record_write(int fd, const struct real_record *record, struct lnd_error *why);
+
+/* Tell the tracer that device events until @end_ns may be @fault's doing. */
+void real_note_span(const struct host_fault *fault, uint64_t end_ns);
 
 /* Undo the fault of a locked record, log that, and empty the record if it worked. */
 int real_undo(int fd, struct real_record *record, const char *cause, struct lnd_error *why);

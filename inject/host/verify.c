@@ -53,7 +53,7 @@ static bool must_go_down(enum lnd_fault_kind kind)
 
 uint64_t ni_watch_released_ns(const struct ni_watch *watch, enum lnd_fault_kind kind)
 {
-	if (kind == LND_FAULT_FLAP || !host_fault_lasts(kind))
+	if (kind == LND_FAULT_FLAP || !host_fault_lasts(kind) || host_fault_is_in_lnet(kind))
 		return 0;
 	/* LNet sends on an NI again once its fatal flag clears, whatever its status says. */
 	if (must_go_down(kind) && watch->cleared_ns &&

@@ -3,7 +3,6 @@
 
 #include "inject/host/kinds.h"
 #include "inject/host/real.h"
-#include "loader/system/injected.h"
 #include "readers/log/fault_log.h"
 #include "util/units.h"
 
@@ -20,12 +19,15 @@
 
 /* Not "lndtrace", so that whoever kills that by name spares the undo. */
 #define WATCHDOG_NAME "lnd-watchdog"
+#define STANDBY_NAME  "lnd-standby"
 #define PATIENCE_NS   (30 * LND_SEC)
 
 struct report {
 	enum host_phase phase;
 	uint64_t time_ns;
 	uint64_t undo_ns; /* when the undo began, or 0 */
+	uint64_t hits;
+	bool has_hits;
 	int err;
 	struct lnd_error why;
 };
@@ -71,7 +73,7 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 	err = real_record_write(fd, record, &report->why);
 	if (err)
 		return err;
-	injected_note(fault->device, fault->port, fault->start_ns, fault->end_ns + PATIENCE_NS);
+	real_note_span(fault, fault->end_ns + PATIENCE_NS);
 	fault_log_start(host_fault_name(fault->kind), fault->device, fault->port,
 			fault->duration_ns);
 	err = ops->apply(record, &report->why);
@@ -82,7 +84,7 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 	/* Applying it may have loaded modules, or waited for a device to be closed. */
 	fault->end_ns = clock_ns(CLOCK_MONOTONIC) + fault->duration_ns;
 	real_record_write(fd, record, NULL);
-	injected_note(fault->device, fault->port, fault->start_ns, fault->end_ns + PATIENCE_NS);
+	real_note_span(fault, fault->end_ns + PATIENCE_NS);
 	send_report(report, HOST_FAULT_ACTIVE);
 	cause = sleep_until(fault->end_ns) ? "cleared" : "its time is up";
 	report->undo_ns = clock_ns(CLOCK_MONOTONIC);
@@ -98,6 +100,49 @@ static void avoid_oom_killer(void)
 		return;
 	fputs("-1000", score);
 	fclose(score);
+}
+
+/*
+ * Nothing shows a forgotten rule of LNet's, as a link that is down shows itself. So a second
+ * process waits for the watchdog's death, to undo what it leaves. Returns its id, or -1.
+ */
+static pid_t start_standby(const char *device)
+{
+	int life[2];
+	pid_t pid;
+	char byte;
+
+	if (pipe2(life, O_CLOEXEC))
+		return -1;
+	pid = fork();
+	close(life[!pid]);
+	if (pid)
+		return pid;
+	/* The injector learns of the watchdog's death by the end of this. */
+	close(STDIN_FILENO);
+	setsid();
+	prctl(PR_SET_NAME, STANDBY_NAME);
+	_exit(read(life[0], &byte, 1) || real_undo_orphan(device, NULL));
+}
+
+static int guard_fault(int fd, struct real_record *record, struct report *report)
+{
+	pid_t standby = 0;
+	int err;
+
+	if (host_fault_is_in_lnet(record->fault.kind))
+		standby = start_standby(record->fault.device);
+	if (standby < 0)
+		return lnd_fail(&report->why, -EIO, "cannot start the watchdog's standby: %s",
+				strerror(errno));
+	err = run_fault(fd, record, report);
+	report->hits = record->fault.hits;
+	report->has_hits = record->fault.has_hits;
+	if (standby) {
+		kill(standby, SIGKILL);
+		waitpid(standby, NULL, 0);
+	}
+	return err;
 }
 
 int watchdog_main(struct lnd_error *why)
@@ -116,7 +161,7 @@ int watchdog_main(struct lnd_error *why)
 	prctl(PR_SET_NAME, WATCHDOG_NAME);
 	avoid_oom_killer();
 	fd = real_record_claim(record.fault.device, &report.why);
-	report.err = fd < 0 ? fd : run_fault(fd, &record, &report);
+	report.err = fd < 0 ? fd : guard_fault(fd, &record, &report);
 	if (fd >= 0)
 		close(fd);
 	send_report(&report, HOST_FAULT_OVER);
@@ -194,6 +239,8 @@ int watchdog_poll(struct host_fault *fault, struct lnd_error *why)
 	}
 	if (report.phase == HOST_FAULT_OVER) {
 		mark_over(fault, report.time_ns);
+		fault->hits = report.hits;
+		fault->has_hits = report.has_hits;
 		if (report.undo_ns)
 			fault->undo_ms = (report.time_ns - report.undo_ns) / LND_MSEC + 1;
 		return report.err ? lnd_fail(why, report.err, "%s", report.why.text) : 0;

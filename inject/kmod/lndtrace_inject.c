@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /*
- * Fakes RDMA device events for the consumers on the host, and takes them back. Only the
- * notification is fake: the port goes on working. The undo needs no process to be alive.
+ * Fakes RDMA device events for the consumers on the host, while the port goes on working, and
+ * faults the connections of Lustre's ko2iblnd. The undo needs no process to be alive.
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "fake_event.h"
+#include "lnd_probes.h"
+#include "lnd_strike.h"
 
 #include <linux/miscdevice.h>
 #include <linux/module.h>
@@ -19,6 +21,7 @@ static const struct kind {
 	const char *name;
 	enum ib_event_type event;
 	bool lasts;
+	bool on_lnd;
 } kinds[] = {
 	[LNDTRACE_PORT_ERR] = { "port-err", IB_EVENT_PORT_ERR, true },
 	[LNDTRACE_DEVICE_FATAL] = { "device-fatal", IB_EVENT_DEVICE_FATAL, true },
@@ -28,6 +31,10 @@ static const struct kind {
 	[LNDTRACE_PKEY_CHANGE] = { "pkey-change", IB_EVENT_PKEY_CHANGE },
 	[LNDTRACE_SM_CHANGE] = { "sm-change", IB_EVENT_SM_CHANGE },
 	[LNDTRACE_CLIENT_REREGISTER] = { "client-reregister", IB_EVENT_CLIENT_REREGISTER },
+	[LNDTRACE_QP_ERROR] = { "qp-error", .on_lnd = true },
+	[LNDTRACE_DISCONNECT] = { "disconnect", .on_lnd = true },
+	[LNDTRACE_REJECT] = { "reject", .lasts = true, .on_lnd = true },
+	[LNDTRACE_HOLD_COMPLETIONS] = { "hold-completions", .lasts = true, .on_lnd = true },
 };
 
 /* Known as a client and not by reference, so that a fault never holds up a device's removal. */
@@ -43,6 +50,7 @@ struct fault {
 	bool down; /* a flap is not, half of the time */
 	u64 turn_ns;
 	u64 end_ns;
+	struct aim aim; /* of one on ko2iblnd */
 };
 
 static void tick(struct work_struct *work);
@@ -52,6 +60,8 @@ static LIST_HEAD(devices);
 static LIST_HEAD(faults); /* by id */
 static unsigned int fault_count;
 static u64 last_id;
+static struct lndtrace_fault ended[LNDTRACE_INJECT_MAX_FAULTS]; /* a ring */
+static unsigned int ended_count;
 static DECLARE_DELAYED_WORK(ticker, tick);
 static struct ib_client client;
 
@@ -100,23 +110,53 @@ static void come_up(struct fault *fault)
 static void log_start(const struct lndtrace_fault *asked)
 {
 	const struct kind *kind = &kinds[asked->kind];
+	__be32 address = cpu_to_be32((u32)asked->peer);
+	char peer[32] = "";
 
-	pr_notice("injected %s on %s port %u for %u ms (fault %llu, pid %d)\n", kind->name,
+	if (asked->peer)
+		snprintf(peer, sizeof(peer), ", peer %pI4", &address);
+	pr_notice("injected %s on %s port %u for %u ms (fault %llu, pid %d%s)\n", kind->name,
 		  asked->device, asked->port, kind->lasts ? asked->duration_ms : 0, asked->id,
-		  task_tgid_nr(current));
+		  task_tgid_nr(current), peer);
 }
 
 static void log_end(const struct lndtrace_fault *asked, const char *cause)
 {
-	pr_notice("ended %s on %s port %u (fault %llu): %s\n", kinds[asked->kind].name,
-		  asked->device, asked->port, asked->id, cause);
+	char hits[32] = "";
+
+	if (kinds[asked->kind].on_lnd)
+		snprintf(hits, sizeof(hits), ", hits %llu", asked->hits);
+	pr_notice("ended %s on %s port %u (fault %llu%s): %s\n", kinds[asked->kind].name,
+		  asked->device, asked->port, asked->id, hits, cause);
+}
+
+/* Have the probes that the active faults need, and @coming unless that is NULL. */
+static int update_probes(const struct lndtrace_fault *coming)
+{
+	bool on_events = coming, on_rejects = coming && is_relabelled(coming->reason);
+	const struct fault *fault;
+
+	list_for_each_entry(fault, &faults, link) {
+		on_events |= kinds[fault->asked.kind].on_lnd;
+		on_rejects |= is_relabelled(fault->asked.reason);
+	}
+	return set_probes(on_events, on_rejects);
 }
 
 static void forget(struct fault *fault, const char *cause)
 {
+	bool on_lnd = kinds[fault->asked.kind].on_lnd;
+
+	if (on_lnd) {
+		release_held(&fault->aim);
+		fault->asked.hits = fault->aim.hits;
+		ended[ended_count++ % ARRAY_SIZE(ended)] = fault->asked;
+	}
 	log_end(&fault->asked, cause);
 	list_del(&fault->link);
 	fault_count--;
+	if (on_lnd)
+		update_probes(NULL);
 	kfree(fault);
 }
 
@@ -133,6 +173,7 @@ static void tick(struct work_struct *work)
 	u64 now, next;
 
 	mutex_lock(&lock);
+	release_held(NULL);
 	now = ktime_get_ns();
 	next = now + LONGEST_WAIT_NS;
 	list_for_each_entry_safe(fault, following, &faults, link) {
@@ -175,19 +216,29 @@ static bool makes_sense(const struct lndtrace_fault *asked)
 		return false;
 	if (asked->kind == LNDTRACE_FLAP && asked->period_ms < LNDTRACE_INJECT_MIN_PERIOD_MS)
 		return false;
+	if (asked->kind == LNDTRACE_REJECT ? !lndtrace_can_reject(asked->reason) : asked->reason)
+		return false;
+	if (asked->connection_count > LNDTRACE_INJECT_MAX_CONNECTIONS ||
+	    (!kinds[asked->kind].on_lnd && (asked->peer || asked->connection_count)) ||
+	    (asked->peer && !(u32)asked->peer))
+		return false;
 	return !kinds[asked->kind].lasts ||
 	       (asked->duration_ms && asked->duration_ms <= LNDTRACE_INJECT_MAX_MS);
 }
 
-static int start_lasting(struct ib_device *device, const struct lndtrace_fault *asked)
+static struct aim aim_of(struct ib_device *device, const struct lndtrace_fault *asked)
 {
-	struct fault *fault;
+	return (struct aim){ .place = { device, asked->port, cpu_to_be32((u32)asked->peer) },
+			     .reason = asked->reason };
+}
 
-	if (fault_count == LNDTRACE_INJECT_MAX_FAULTS)
-		return -ENOSPC;
-	fault = kzalloc(sizeof(*fault), GFP_KERNEL);
+/* It has taken no hold yet. Returns NULL if there is no memory. */
+static struct fault *add_fault(struct ib_device *device, const struct lndtrace_fault *asked)
+{
+	struct fault *fault = kzalloc(sizeof(*fault), GFP_KERNEL);
+
 	if (!fault)
-		return -ENOMEM;
+		return NULL;
 	fault->asked = *asked;
 	fault->device = device;
 	fault->end_ns = asked->start_ns + (u64)asked->duration_ms * NSEC_PER_MSEC;
@@ -197,9 +248,84 @@ static int start_lasting(struct ib_device *device, const struct lndtrace_fault *
 	list_add_tail(&fault->link, &faults);
 	fault_count++;
 	log_start(asked);
-	go_down(fault);
 	mod_delayed_work(system_highpri_wq, &ticker, 0);
+	return fault;
+}
+
+static int start_faked(struct ib_device *device, const struct lndtrace_fault *asked)
+{
+	struct fault *fault;
+
+	if (!kinds[asked->kind].lasts) {
+		log_start(asked);
+		fake_event(device, kinds[asked->kind].event, asked->port, asked->flags);
+		log_end(asked, "it was one event");
+		return 0;
+	}
+	fault = add_fault(device, asked);
+	if (!fault)
+		return -ENOMEM;
+	go_down(fault);
 	return 0;
+}
+
+static int arm(struct ib_device *device, struct lndtrace_fault *asked, struct strike *strike)
+{
+	int err = update_probes(asked);
+	struct fault *fault;
+
+	/* Placing a probe can take as long as a short fault. */
+	asked->start_ns = ktime_get_ns();
+	fault = err ? NULL : add_fault(device, asked);
+	if (!fault) {
+		update_probes(NULL);
+		return err ?: -ENOMEM;
+	}
+	fault->aim = aim_of(device, asked);
+	strike->aim = &fault->aim;
+	add_aim(&fault->aim);
+	hold_connections(strike);
+	return 0;
+}
+
+/* A server's connections take seconds, so the lock is let go: other faults must end on time. */
+static int strike_once(struct ib_device *device, struct lndtrace_fault *asked,
+		       struct strike *strike)
+{
+	struct aim aim = aim_of(device, asked);
+
+	if (!ib_device_try_get(device))
+		return -ENODEV;
+	strike->aim = &aim;
+	log_start(asked);
+	mutex_unlock(&lock);
+	if (asked->kind == LNDTRACE_QP_ERROR)
+		asked->hits = fail_connections(strike, true);
+	else
+		asked->hits = close_connections(strike);
+	ib_device_put(device);
+	mutex_lock(&lock);
+	log_end(asked, "it was one event");
+	return 0;
+}
+
+static int start_on_lnd(struct ib_device *device, struct lndtrace_fault *asked)
+{
+	struct strike strike = { .count = asked->connection_count };
+	int err;
+
+	strike.connections = vmemdup_user(u64_to_user_ptr(asked->connections),
+					  strike.count * sizeof(*strike.connections));
+	if (IS_ERR(strike.connections))
+		return PTR_ERR(strike.connections);
+	asked->connections = 0;
+	asked->hits = 0;
+	if (kinds[asked->kind].lasts)
+		err = arm(device, asked, &strike);
+	else
+		err = strike_once(device, asked, &strike);
+	kvfree(strike.connections);
+	return err;
 }
 
 static int start(struct lndtrace_fault *asked)
@@ -219,15 +345,12 @@ static int start(struct lndtrace_fault *asked)
 	/* Nothing would ever take that back. */
 	if (asked->kind == LNDTRACE_PORT_ACTIVE && !truly_active(device, asked->port))
 		return -ENETDOWN;
+	if (kind->lasts && fault_count == LNDTRACE_INJECT_MAX_FAULTS)
+		return -ENOSPC;
 
 	asked->id = ++last_id;
 	asked->start_ns = ktime_get_ns();
-	if (kind->lasts)
-		return start_lasting(device, asked);
-	log_start(asked);
-	fake_event(device, kind->event, asked->port, asked->flags);
-	log_end(asked, "it was one event");
-	return 0;
+	return kind->on_lnd ? start_on_lnd(device, asked) : start_faked(device, asked);
 }
 
 static struct fault *first_from(u64 id)
@@ -248,6 +371,19 @@ static int tell_next(struct lndtrace_fault *asked)
 		return -ENOENT;
 	*asked = fault->asked;
 	return 0;
+}
+
+static int tell_ended(struct lndtrace_fault *asked)
+{
+	const struct lndtrace_fault *one;
+
+	for (one = ended; one < ended + ARRAY_SIZE(ended); one++) {
+		if (one->id && one->id == asked->id) {
+			*asked = *one;
+			return 0;
+		}
+	}
+	return -ENOENT;
 }
 
 static int end(const struct lndtrace_fault *asked)
@@ -281,6 +417,8 @@ static int obey(unsigned int command, void *asked)
 		return end(asked);
 	case LNDTRACE_INJECT_HANDLERS:
 		return tell_handlers(asked);
+	case LNDTRACE_INJECT_ENDED:
+		return tell_ended(asked);
 	default:
 		return -ENOTTY;
 	}
@@ -375,9 +513,11 @@ static void __exit inject_exit(void)
 	mutex_unlock(&lock);
 	cancel_delayed_work_sync(&ticker);
 	ib_unregister_client(&client);
+	/* An interrupt may still be in withhold(). */
+	synchronize_rcu();
 }
 
 module_init(inject_init);
 module_exit(inject_exit);
-MODULE_DESCRIPTION("Fake RDMA device events that undo themselves");
+MODULE_DESCRIPTION("RDMA faults that undo themselves");
 MODULE_LICENSE("Dual BSD/GPL");

@@ -22,6 +22,20 @@ refuses '--loss goes with blackhole' port-err absent0 --for 1s --loss 5
 for loss in 0 101 nan 5x ''; do
 	refuses 'not a percentage' blackhole absent0 --for 1s --loss "$loss"
 done
+refuses 'say when with --for' hold-completions absent0
+refuses 'cannot be aimed at a peer' port-err absent0 --for 1s --peer 192.0.2.2@o2ib
+refuses '--peer: ' qp-error absent0 --peer oss01
+refuses 'takes one NID' qp-error absent0 --peer 192.0.2.2@o2ib --peer 192.0.2.3@o2ib
+refuses 'its peer is an o2ib NID' qp-error absent0 --peer 192.0.2.2@tcp
+refuses 'not an IPv6 one' drop absent0 --for 1s --peer 2001:db8::2@tcp
+refuses "reject as 'race'; the reasons are no-resources" reject absent0 --for 1s --reason race
+refuses 'no value for drop.* remote-dropped.* network-timeout' drop absent0 --for 1s --error lost
+refuses '--reason goes with reject' drop absent0 --for 1s --reason stale
+refuses '--error goes with drop' reject absent0 --for 1s --error remote-dropped
+refuses '--by goes with delay' drop absent0 --for 1s --by 1s
+refuses 'whole seconds' delay absent0 --for 1s --by 1500ms
+refuses 'one message in N.* 33.3%' drop absent0 --for 1s --loss 30
+refuses "hits the kernel's LNet; leave out" qp-error absent0 -- true
 refuses 'one argument too many' port-err absent0 rping --for 1s
 refuses 'no program after' port-err absent0 --for 1s --
 refuses 'real fault' link-down absent0 --for 1s -- true

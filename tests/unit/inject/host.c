@@ -59,6 +59,39 @@ static void a_port_fault_hits_only_its_own_ni(void **state)
 	assert_true(impact_hits_anyone(&impact));
 }
 
+static void a_fault_in_lnet_takes_the_rail_only_if_it_lasts(void **state)
+{
+	struct node *node = *state;
+
+	node->active = (struct host_fault){
+		.kind = LND_FAULT_DROP, .peer = NID(7), .device = "mlx4_0", .port = 1
+	};
+	node->view.fault_count = 1;
+	assert_true(weigh(node, LND_FAULT_HOLD_COMPLETIONS, 2).last_rail);
+	assert_true(weigh(node, LND_FAULT_REJECT, 2).last_rail);
+	assert_false(weigh(node, LND_FAULT_QP_ERROR, 2).last_rail);
+}
+
+static int aim_in_lnet(const struct node *node, enum lnd_fault_kind kind, uint32_t port,
+		       lnd_nid_t peer)
+{
+	struct host_fault fault = { .kind = kind, .peer = peer, .device = "mlx4_0", .port = port };
+	struct impact impact = weigh(node, kind, port);
+
+	return impact_check_aim(&fault, &impact, NULL);
+}
+
+static void a_fault_in_lnet_needs_an_ni_and_a_peer_that_it_can_reach(void **state)
+{
+	lnd_nid_t routed = lnd_nid_make(LND_NET_O2IB << 16 | 1, ADDR(7));
+
+	assert_int_equal(aim_in_lnet(*state, LND_FAULT_QP_ERROR, 1, NID(7)), 0);
+	assert_int_equal(aim_in_lnet(*state, LND_FAULT_QP_ERROR, 3, 0), -ENODEV);
+	assert_int_equal(aim_in_lnet(*state, LND_FAULT_QP_ERROR, 1, routed), -EINVAL);
+	assert_int_equal(aim_in_lnet(*state, LND_FAULT_DROP, 1, routed), 0);
+	assert_int_equal(aim_in_lnet(*state, LND_FAULT_DROP, 1, NID(0)), -EINVAL);
+}
+
 static void a_device_fault_takes_both_rails_of_a_two_port_adapter(void **state)
 {
 	struct impact impact = weigh(*state, LND_FAULT_DEVICE_FATAL, 0);
@@ -259,6 +292,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(a_port_fault_hits_only_its_own_ni, set_up),
+		cmocka_unit_test_setup(a_fault_in_lnet_takes_the_rail_only_if_it_lasts, set_up),
+		cmocka_unit_test_setup(a_fault_in_lnet_needs_an_ni_and_a_peer_that_it_can_reach,
+				       set_up),
 		cmocka_unit_test_setup(a_device_fault_takes_both_rails_of_a_two_port_adapter,
 				       set_up),
 		cmocka_unit_test_setup(the_other_rail_counts_only_while_it_is_healthy, set_up),

@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# 200 cycles of each fault in LNet, under traffic, leave no oops, hang, rule or probe behind.
+. tests/interop/faults.sh
+in_lab_with_lustre --guests 2 --timeout 1800
+
+count=${LND_CYCLES:-200}
+
+# repeat FAULT [VALUE]...
+repeat() {
+	local began=$SECONDS ran
+
+	ran=$($cycles "$1" rxe0 "$count" "${@:2}")
+	echo "$1: $ran cycles, of which $count hit something, in $((SECONDS - began)) s"
+}
+
+repeat_each() {
+	repeat qp-error
+	repeat disconnect
+	repeat reject no-resources fatal stale max-frags queue-depth too-early
+	repeat hold-completions
+	repeat drop '' remote-dropped '' local-timeout '' network-timeout
+	repeat delay
+	nothing_is_left
+}
+
+start_two_rails
+on_guest 2 background $cycles ping 192.0.2.1@o2ib 2 10
+on_guest 1 repeat_each
+on_guest 2 kill "${children[@]}"
+on_guest 1 lnet_connect 192.0.2.2@o2ib
+on_guest 2 lnet_connect 192.0.2.1@o2ib
+
+# This would wait for ever on a connection that was still held.
+rmmod lndtrace_inject
+lnet_stop
+kernel_is_sound
