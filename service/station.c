@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define DEFAULT_NET ((uint32_t)LND_NET_O2IB << 16)
+#define CLOSE_NS    LND_SEC
 
 /* A station being opened. */
 struct opening {
@@ -176,8 +177,19 @@ int station_listen(struct station_plan *plan, struct station *station, struct ln
 	return station_dial(plan, 0, 0, station, why);
 }
 
+static void note_closed(void *closed, int status)
+{
+	(void)status;
+	*(bool *)closed = true;
+}
+
 void station_close(struct station *station)
 {
+	bool closed = false;
+
+	if (station->node && !lnd_node_close(station->node, CLOSE_NS, note_closed, &closed))
+		while (!closed)
+			lnd_node_wait(station->node, CLOSE_NS);
 	lnd_node_free(station->node);
 	lnd_transport_free(station->transport);
 	*station = (struct station){ 0 };

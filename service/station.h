@@ -41,7 +41,7 @@ int station_listen(struct station_plan *plan, struct station *station, struct ln
 int station_dial(struct station_plan *plan, size_t index, lnd_nid_t peer, struct station *station,
 		 struct lnd_error *why);
 
-/* All zeros is fine. */
+/* Gracefully, which may take a second. All zeros is fine. */
 void station_close(struct station *station);
 
 #endif

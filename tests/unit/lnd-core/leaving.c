@@ -150,7 +150,7 @@ static void a_straggler_is_not_delivered_again_after_a_close(void **state)
 
 static void a_closing_server_finishes_what_it_began_and_refuses_the_rest(void **state)
 {
-	struct xfer *begun, *queued, *late;
+	struct xfer *begun, *queued, *early_offer, *late_offer;
 
 	pair_start(1, "");
 	assert_int_equal(lnd_portal_queue(rig.hosts[SERVER].node, RIG_PORTAL, MIB), 0);
@@ -158,12 +158,16 @@ static void a_closing_server_finishes_what_it_began_and_refuses_the_rest(void **
 	assert_int_equal(xfer_send(queued, CLIENT), 0);
 	begun = xfer_start(CLIENT, SERVER, LND_OP_PUT, MIB);
 	run_for(100 * LND_USEC);
+	early_offer = xfer_new(SERVER, LND_OP_GET, 8);
+	xfer_offer(early_offer, SERVER);
 	begin_close(SERVER, 0);
-	late = xfer_start(CLIENT, SERVER, LND_OP_GET, 8);
+	assert_int_equal(xfer_send(early_offer, CLIENT), 0);
+	late_offer = xfer_start(CLIENT, SERVER, LND_OP_GET, 8);
 	finish_close(SERVER, 0);
 	assert_delivered(begun);
 	assert_failed(queued, -ESHUTDOWN, false);
-	assert_failed(late, -ESHUTDOWN, false);
+	assert_failed(early_offer, -ESHUTDOWN, false);
+	assert_failed(late_offer, -ESHUTDOWN, false);
 }
 
 static void a_dead_peer_delays_a_close_but_no_other_goodbye(void **state)
