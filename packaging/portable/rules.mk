@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 # The portable flavour: RHEL 8's compiler and C library from conda-forge, and Debian's static
-# libraries. None of this machine's headers or libraries go into it.
+# libraries. Only the BPF programs, which every flavour shares, are made with this machine's tools.
 
 P := build/portable
 PORTABLE_TABLE := packaging/portable/libraries

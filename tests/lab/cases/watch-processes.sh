@@ -29,7 +29,9 @@ expect 2 "$lndtrace" watch --no-kernel --program "$LAB_SHARED/put"
 has "$tmp/err" 'holds no probes.*name that library'
 
 start_watcher one "$lndtrace" watch --json --no-kernel --pid $server --pid $server
-start_watcher all "$lndtrace" watch --json --no-pin --all-processes --pid $server --ops --stats
+# It finds a library that lies beside the tool. None does beside the portable one.
+[[ -e ${lndtrace%/*}/liblnd.so.1 ]] || library=(--program build/liblnd.so.1)
+start_watcher all "$lndtrace" watch --json --no-pin --all-processes --pid $server --ops --stats "${library[@]}"
 start_watcher library "$lndtrace" watch --json --no-kernel --program build/liblnd.so.1 -n 192.0.2.1@o2ib -e conn-up
 [[ $(semaphore $server) != 0 ]] || fail "a traced process has its semaphore down"
 
