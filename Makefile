@@ -47,7 +47,7 @@ INCLUDES := -std=gnu11 -D_GNU_SOURCE -I. -Ilnd-core/include -isystem build/bpf
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-format-nonliteral $(WERROR)
 # gcc 8 forgets that an initialiser is a designated one once it holds a compound literal.
-WARNINGS += $(if $(filter 8 8.%,$(shell $(CC) -dumpversion 2>&1)),-Wno-missing-field-initializers)
+WARNINGS += $(if $(filter 8 8.%,$(shell $(CC) -dumpversion 2>/dev/null || true)),-Wno-missing-field-initializers)
 COMPILE = $(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(FLAGS_$(FLAVOUR)) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(FLAGS_$(FLAVOUR)) $(LDFLAGS) -pthread -Wl,--as-needed
 # What CC builds for, which need not be this machine. It may not be installed yet.
