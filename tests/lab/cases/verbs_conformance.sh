@@ -9,6 +9,11 @@ in_lab_on_both_kernels
 build/tests/programs/verbs_conformance
 as_nobody build/tests/programs/verbs_pinning
 
+# Debian's libfabric loads libpsm2. When that cannot time the processor, it parses this line with
+# AVX instructions, which the emulator lacks.
+grep -v '^cpu MHz' /proc/cpuinfo >"$tmp/cpuinfo"
+mount --bind "$tmp/cpuinfo" /proc/cpuinfo
+
 # The first request is rejected for its depth, so connection data passes in all three messages.
 provider=(--on ofi --provider verbs)
 serve_start 192.0.2.2@o2ib "${provider[@]}"
