@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "cli/command.h"
+#include "cli/host_flags.h"
+#include "inject/drill/bind.h"
 #include "inject/drill/parse/shipped.h"
 #include "inject/drill/run/report.h"
 #include "inject/drill/run/timeline.h"
 #include "loader/trace/tracer.h"
 #include "report/events/recorder.h"
+#include "util/array.h"
 #include "util/stop.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -15,13 +18,17 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPT_ON = 0x100, OPT_SEED, OPT_STRICT, OPT_NO_STRICT };
+enum { OPT_ON = 0x100, OPT_SEED, OPT_STRICT, OPT_NO_STRICT, OPT_HOST };
 
 struct session {
 	struct drill_run_opts opts;
 	bool json, verbose, list, no_kernel;
 	const char *output, *junit;
 	glob_t files;
+	bool has_fabric;
+	struct agents_opts reach;
+	struct drill_place *places;
+	size_t place_count;
 
 	struct drill_report *reports;
 	size_t count;
@@ -33,7 +40,7 @@ struct session {
 };
 
 static const struct argp_option options[] = {
-	{ "on", OPT_ON, "TRANSPORT", 0, "sim (the default), verbs or ofi", 0 },
+	{ "on", OPT_ON, "TRANSPORT", 0, "sim, verbs or ofi (sim; with a named host, verbs)", 0 },
 	{ "provider", SETS(struct session, opts.provider), "NAME", 0,
 	  "libfabric's provider, for --on ofi (tcp)", 0 },
 	{ "seed", OPT_SEED, "N", 0, "Use this seed instead of the drill's", 0 },
@@ -56,6 +63,8 @@ static const struct argp_option options[] = {
 	{ "yes", 'y', NULL, 0, "Allow faults on devices that others use", 0 },
 	{ "force", SETS(struct session, opts.force), NULL, 0,
 	  "Allow them on LNet's last healthy rail too", 0 },
+	{ "host", OPT_HOST, "NODE=HOST", 0, "Put this kernel node on that host, or range of hosts",
+	  0 },
 	{ 0 },
 };
 
@@ -75,6 +84,21 @@ static void find(struct session *s, const char *word)
 		exit(command_fail(word ? STATUS_USAGE : STATUS_UNABLE, "%s", why.text));
 }
 
+static void add_place(struct session *s, char *text)
+{
+	char *hosts = strchr(text, '=');
+	struct drill_place *place;
+
+	if (!hosts || hosts == text || !hosts[1])
+		exit(command_fail(STATUS_USAGE, "--host is '%s', but must be like server=oss01",
+				  text));
+	place = ARRAY_ADD(s->places, s->place_count);
+	if (!place)
+		exit(command_fail(STATUS_UNABLE, "out of memory"));
+	*hosts++ = '\0';
+	*place = (struct drill_place){ text, hosts };
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct session *s = state->input;
@@ -82,6 +106,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case OPT_ON:
 		s->opts.on = option_fabric(arg);
+		s->has_fabric = true;
+		return 0;
+	case OPT_HOST:
+		add_place(s, arg);
+		return 0;
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &s->reach;
 		return 0;
 	case OPT_SEED:
 		s->opts.has_seed = true;
@@ -117,13 +148,45 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp parser = {
 	.options = options,
 	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &host_flags }, { 0 } },
 	.args_doc = "DRILL...",
 	.doc = "Run drills: checked traffic, faults, and a verdict. A DRILL is a file, a folder of "
 	       "them, or the name of a shipped drill, in which * and ? match as in the shell.\v"
 	       "Exit status: 0 all passed; 1 one failed; 2 a drill is mistyped; 3 none failed, but one "
 	       "cannot run on this transport or machine.\n\n"
-	       "Example:\n  lndtrace run port-err-failover\n  lndtrace run 'lu-*' --junit drills.xml",
+	       "Example:\n  lndtrace run port-err-failover\n  lndtrace run 'lu-*' --junit drills.xml\n"
+	       "  lndtrace run accept.yaml --host server=oss01 --host client=cn001 --yes",
 };
+
+/* Whether a drill has a node on a named host; with a @name, that node. */
+static bool names_a_host(const struct session *s, const char *name)
+{
+	for (const struct drill_report *r = s->reports; r < s->reports + s->count; r++)
+		for (size_t i = 0; i < r->drill->node_count; i++)
+			if (r->drill->nodes[i].hosts.count &&
+			    (!name || !strcmp(r->drill->nodes[i].name, name)))
+				return true;
+	return false;
+}
+
+static int plan_hosts(struct session *s)
+{
+	struct lnd_error why;
+
+	for (size_t i = 0; i < s->place_count; i++)
+		if (!names_a_host(s, s->places[i].node))
+			return command_fail(STATUS_USAGE,
+					    "--host: no drill here has a kernel node named '%s'",
+					    s->places[i].node);
+	if (!s->has_fabric && names_a_host(s, NULL))
+		s->opts.on = DRILL_ON_VERBS;
+	for (size_t i = 0; i < s->count; i++)
+		s->reports[i].on = s->opts.on;
+	s->reach.no_trace = s->no_kernel;
+	if (agents_open(&s->reach, &s->opts.agents, &why))
+		return command_fail(STATUS_USAGE, "%s", why.text);
+	return STATUS_OK;
+}
 
 /* All are read first, so that a slip in the last does not come after faults have been injected. */
 static int load_all(struct session *s)
@@ -137,7 +200,8 @@ static int load_all(struct session *s)
 		struct drill_report *report = &s->reports[s->count];
 
 		*report = (struct drill_report){ .path = s->files.gl_pathv[i], .on = s->opts.on };
-		if (drill_load(report->path, &report->drill, &report->why)) {
+		if (drill_load(report->path, &report->drill, &report->why) ||
+		    drill_place(report->drill, s->places, s->place_count, &report->why)) {
 			status = command_fail(STATUS_USAGE, "%s", report->why.text);
 			s->count++;
 			continue;
@@ -147,7 +211,7 @@ static int load_all(struct session *s)
 		if (s->files.gl_pathc > 1 && (int)strlen(report->drill->name) > s->name_width)
 			s->name_width = (int)strlen(report->drill->name);
 	}
-	return status;
+	return status ?: plan_hosts(s);
 }
 
 static void on_event(void *ctx, const struct lnd_event *ev)
@@ -196,6 +260,17 @@ static void save_junit(struct session *s)
 	fflush(s->junit_file);
 }
 
+static void warn_of_untraced(const struct drill_history *history)
+{
+	for (size_t i = 0; i < history->host_count; i++) {
+		const struct host_facts *facts = &history->hosts[i].facts;
+
+		if (!facts->is_traced)
+			return command_warn("the kernel's events of %s are left out: %s",
+					    facts->hostname, facts->not_traced.text);
+	}
+}
+
 /* One of many shows its timeline only if it fails. */
 static int run_one(struct session *s, struct drill_report *report)
 {
@@ -203,11 +278,13 @@ static int run_one(struct session *s, struct drill_report *report)
 	char *kept = NULL;
 	size_t len;
 	FILE *memory = s->name_width && !s->verbose ? open_memstream(&kept, &len) : NULL;
-	int err;
+	int err = s->opts.on == DRILL_ON_VERBS ?
+			  drill_bind(report->drill, s->opts.agents, &report->why) :
+			  0;
 
 	timeline_init(&s->timeline, report->drill, memory ?: stdout, text_is_fancy(stdout),
 		      s->verbose);
-	err = drill_run(report->drill, &s->opts, &report->result, &report->why);
+	err = err ?: drill_run(report->drill, &s->opts, &report->result, &report->why);
 	report->ran = !err;
 	report->cannot_run_here = err == -EOPNOTSUPP;
 	report->took = clock_ns(CLOCK_MONOTONIC) - started;
@@ -215,6 +292,8 @@ static int run_one(struct session *s, struct drill_report *report)
 	if (memory)
 		fclose(memory);
 	save_junit(s);
+	if (!s->no_kernel)
+		warn_of_untraced(&report->result.history);
 	if (err != -EINVAL)
 		print_outcome(s, report, kept);
 	command_flush();
@@ -295,11 +374,14 @@ static int open_outputs(struct session *s)
 {
 	int status = s->junit ? open_junit_and_recording(s) : open_recording(s);
 	struct tracer_opts trace = { .no_pin = true };
+	bool needs_tracer = false; /* agents have their own */
 	struct lnd_error why;
 
 	if (status)
 		return status;
-	if (s->opts.on == DRILL_ON_VERBS && !s->no_kernel &&
+	for (size_t i = 0; i < s->count; i++)
+		needs_tracer |= !s->reports[i].drill->hosted_count;
+	if (s->opts.on == DRILL_ON_VERBS && !s->no_kernel && needs_tracer &&
 	    tracer_open(&trace, &s->opts.tracer, &why))
 		command_warn("the kernel's events are left out: %s", why.text);
 	return STATUS_OK;
@@ -346,6 +428,8 @@ static int run(int argc, char **argv)
 		drill_result_free(&s.reports[i].result);
 		drill_free(s.reports[i].drill);
 	}
+	agents_close(s.opts.agents);
+	free(s.places);
 	free(s.reports);
 	globfree(&s.files);
 	return status;

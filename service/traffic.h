@@ -81,7 +81,7 @@ struct flow {
 	/* With FLOW_LENT: the pattern's region, or a sink with room for each checked operation. */
 	struct lnd_buffer lent;
 
-	uint64_t begun, finished, delivered;
+	uint64_t begun, finished, delivered, bytes;
 	struct transfer *idle, *last_idle; /* a queue, so that returned buffers lie longest */
 	struct transfer *newest;	   /* of all that it has made */
 	uint32_t transfer_count;

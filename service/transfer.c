@@ -53,6 +53,7 @@ void transfer_delivered(const struct transfer *t)
 		return;
 	transfer_count(t, TALLY_DELIVERED, 1);
 	t->flow->delivered++;
+	t->flow->bytes += t->near.len;
 	t->flow->from->payload += t->near.len;
 	t->flow->to->payload += t->near.len;
 }

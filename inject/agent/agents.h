@@ -19,6 +19,7 @@ struct agents_opts {
 	const char *launch;  /* as in util/launch.h; NULL means ssh */
 	const char *program; /* lndtrace on other hosts; NULL means the one on their PATH */
 	bool no_trace;
+	bool force; /* agents_foresee() allows a fault on the last healthy rail */
 };
 
 struct agents;

@@ -18,7 +18,6 @@ struct host_rail {
 	char netdev[16];
 	enum tri is_up;
 	struct reading health;
-	struct reading bytes; /* that have crossed its port, in and out */
 };
 
 /* A module's parameter, such as "ko2iblnd.peer_credits". */
@@ -31,8 +30,9 @@ struct host_facts {
 	char hostname[72];			   /* as it calls itself */
 	char lndtrace[32], kernel[72], lustre[48]; /* versions */
 	bool has_lnet;
+	struct lnd_error unread; /* why some of its LNet could not be read, or "" */
 	enum tri forwards;		     /* it is a router */
-	struct host_rail rails[LND_MAX_NIS]; /* in LNet's order: a drill's NODE/1 is the first */
+	struct host_rail rails[LND_MAX_NIS]; /* o2ib's first; a drill's NODE/1 is the first */
 	size_t rail_count;
 	struct host_setting settings[HOST_MAX_SETTINGS];
 	size_t setting_count;

@@ -6,6 +6,10 @@
 #include "inject/agent/agents.h"
 #include "inject/drill/drill.h"
 
+/* Put nodes on other hosts than the file does; @places must last. Errors are drill_parse()'s. */
+int drill_place(struct drill *drill, const struct drill_place *places, size_t count,
+		struct lnd_error *why);
+
 /*
  * Reach @drill's hosts, and read it again with their NIDs; pointers into it do not last. Call it
  * before drill_run(), with the agents of its options. It does nothing to a drill of local nodes.

@@ -2,14 +2,20 @@
 /* Questions about a drill that both its parser and its runner ask. */
 #include "inject/drill/drill.h"
 
+#include "model/nid.h"
+
 const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
 					 size_t *rail)
 {
 	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++) {
 		for (size_t i = 0; i < n->nid_count; i++) {
-			if (nid - n->nids[i] >= n->count)
+			uint64_t index = n->host_nids ? 0 : nid - n->nids[i];
+
+			while (n->host_nids && index < n->count && n->host_nids[index][i] != nid)
+				index++;
+			if (index >= n->count)
 				continue;
-			*member = (uint32_t)(nid - n->nids[i]);
+			*member = (uint32_t)index;
 			*rail = i;
 			return n;
 		}
@@ -35,7 +41,7 @@ const struct drill_node *drill_pattern_node(const struct drill *drill,
 	lnd_nid_t nid;
 	size_t rail;
 
-	if (nid_term && !lnd_nid_parse(nid_term->text, &nid, NULL))
+	if (nid_term && !nid_parse(nid_term->text, &nid, NULL))
 		return drill_node_with(drill, nid, &member, &rail);
 	for (size_t i = 0; host && i < drill->node_count; i++)
 		if (drill_host_is_of(host->text, drill->nodes[i].name))

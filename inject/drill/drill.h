@@ -4,6 +4,7 @@
 #define INJECT_DRILL_DRILL_H
 
 #include "service/traffic.h"
+#include "util/hostlist.h"
 
 #include <lnd/fault.h>
 #include <lnd/node.h>
@@ -19,18 +20,22 @@
 #define DRILL_MAX_TERMS	   16 /* keys of one event pattern */
 #define DRILL_NAME_CHARS   64
 
+#define DRILL_OP_FILE ((enum flow_op)(FLOW_ECHO + 1))
+
 #define DRILL_LOSS "loss" /* the one fault that liblnd does not have */
 
 enum drill_node_kind {
 	DRILL_NODE_LOCAL,    /* liblnd, in this process */
 	DRILL_NODE_EXTERNAL, /* lndtrace serve, or a kernel LNet elsewhere */
-	DRILL_NODE_KERNEL,   /* this host's LNet */
+	DRILL_NODE_KERNEL,   /* the LNet of this host or another */
+	DRILL_NODE_MACHINE,  /* a host of which no LNet is asked */
 };
 
 struct member;
 
 struct ni_look {
 	bool is_up, has_health;
+	bool is_unknown; /* its host is lost */
 	uint32_t health;
 };
 
@@ -38,15 +43,15 @@ struct ni_look {
 struct node_ops {
 	bool is_in_process; /* it takes tunables and in-process faults, and its payload is counted
 			     */
-	bool is_in_reach; /* it has this host's ports: faults can hit it, and its events are seen */
-	bool is_traced;	  /* its events are the tracer's */
-	void (*check)(struct member *member); /* that it is there, before a real fabric is used */
+	bool is_in_reach; /* faults can hit it, and its events are seen */
+	bool has_agent;	  /* on its host, which traces, loads and injects for it */
 	void (*open)(struct member *member);
-	/* Fill in @looks for the NIs from @first up to @end. Every node in reach has it. */
+	/* Fill in @looks for the NIs from @first up to @end. Every LNet in reach has it. */
 	void (*look)(struct member *member, size_t first, size_t end, struct ni_look *looks);
 };
 
-/* With a count, it stands for that many members. Member i's addresses are these plus i. */
+/* With a count, it stands for that many members. Member i's addresses are these plus i,
+ * unless its host has told them. */
 struct drill_node {
 	char name[DRILL_NAME_CHARS];
 	enum drill_node_kind kind;
@@ -56,6 +61,8 @@ struct drill_node {
 	lnd_nid_t nids[LND_MAX_NIS];
 	uint8_t device_of[LND_MAX_NIS]; /* the index of the first NID on the same device */
 	size_t nid_count;
+	struct hostlist hosts;		     /* one for each member; none is this host */
+	lnd_nid_t (*host_nids)[LND_MAX_NIS]; /* each member's, or NULL */
 	uint64_t start;
 	uint64_t stop;	/* when it leaves for good; 0 is never */
 	uint64_t close; /* how long it may then take to close gracefully; 0: it does not */
@@ -89,6 +96,7 @@ enum drill_way {
 	DRILL_VIA_PROCESS,
 	DRILL_VIA_MODULE,
 	DRILL_VIA_REAL, /* on the simulator, done to its links and devices */
+	DRILL_VIA_LNET, /* to the connections or messages of a kernel's LNet */
 };
 
 extern const char *const drill_way_names[];
@@ -143,6 +151,7 @@ enum drill_expect_kind {
 	DRILL_EXPECT_RAIL,
 	DRILL_EXPECT_COUNTS,
 	DRILL_EXPECT_NI,
+	DRILL_EXPECT_ROUTE,
 };
 
 struct drill_expect {
@@ -163,6 +172,7 @@ struct drill_expect {
 	uint64_t at; /* LND_NEVER is the end */
 	uint32_t up;
 	struct drill_range health;
+	uint32_t host, gateway; /* of ROUTE, which has @at and @up too: among all members */
 
 	/* COUNTS */
 	const struct drill_traffic *traffic; /* NULL is all of it */
@@ -171,6 +181,14 @@ struct drill_expect {
 };
 
 extern const char *const drill_adapter_names[];
+
+/* Where a node is, whatever its file says. */
+struct drill_place {
+	const char *node, *hosts;
+};
+
+struct agents;
+struct yaml_file;
 
 struct drill {
 	char name[DRILL_NAME_CHARS];
@@ -184,8 +202,14 @@ struct drill {
 	struct drill_step *steps;
 	struct drill_expect *expects;
 	size_t node_count, traffic_count, step_count, expect_count;
-	uint32_t member_count, in_process_count;
-	const struct drill_node *traced; /* the first such node, or NULL */
+	uint32_t member_count, in_process_count, hosted_count; /* the last have agents */
+
+	/* One with agents is read again once its hosts are known: see bind.h. */
+	struct yaml_file *yaml;
+	const struct drill_place *places;
+	size_t place_count;
+	const struct agents *agents;	  /* once it is bound */
+	const struct drill_node *unbound; /* the first node whose NIDs are stand-ins, or NULL */
 };
 
 /*
@@ -204,6 +228,17 @@ void drill_free(struct drill *drill);
 /* The node that has @nid, or NULL. Sets which member has it, and which of its NIDs it is. */
 const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
 					 size_t *rail);
+
+static inline lnd_nid_t drill_node_nid(const struct drill_node *node, uint32_t member, size_t rail)
+{
+	return node->host_nids ? node->host_nids[member][rail] : node->nids[rail] + member;
+}
+
+/* As agents.h names it. */
+static inline const char *drill_node_host(const struct drill_node *node, uint32_t member)
+{
+	return node->hosts.count ? node->hosts.names[member] : "";
+}
 
 /* What @pattern asks of @field, or NULL. */
 const struct drill_term *drill_pattern_term(const struct drill_pattern *pattern,
@@ -224,9 +259,16 @@ static inline bool drill_host_is_of(const char *host, const char *name)
 	return !*host || (*host == '-' && host[1] && !host[1 + strspn(host + 1, "0123456789")]);
 }
 
-/* Each member of the larger end takes part in one flow. */
+static inline bool drill_traffic_is_lst(const struct drill_traffic *traffic)
+{
+	return traffic->from->ops->has_agent && traffic->to;
+}
+
+/* Each member of the larger end takes part in one flow, but lst counts all that go to a target. */
 static inline uint32_t drill_flow_count(const struct drill_traffic *traffic)
 {
+	if (traffic->from->ops->has_agent)
+		return (traffic->to ?: traffic->from)->count;
 	return traffic->from->count > traffic->to->count ? traffic->from->count :
 							   traffic->to->count;
 }
@@ -236,6 +278,12 @@ static inline bool drill_expect_allows_none(const struct drill_expect *expect,
 					    enum tally_count count)
 {
 	return expect->bounded >> count & 1 && !expect->bounds[count].least;
+}
+
+/* When the script has its fault over. */
+static inline uint64_t drill_step_end(const struct drill_step *step)
+{
+	return step->at + (step->shape == LND_SHAPE_ONCE ? 1 : step->fault.duration_ns);
 }
 
 /* Whether a step picks its moment or its victims, as only a fault in the process can. */

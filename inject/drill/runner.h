@@ -7,8 +7,12 @@
 
 #include <lnd/lnd.h>
 
+#define SETTLE_LOOK_NS (50 * LND_MSEC)
+
 /* What holds in every run, whatever the drill expects. */
 enum rule {
+	RULE_HOST,
+	RULE_SETTLE,
 	RULE_VIOLATION,
 	RULE_AUDIT,
 	RULE_FLAWS, /* the first of one for each enum flaw */
@@ -24,6 +28,7 @@ struct member {
 	struct run *run;
 	const struct drill_node *spec;
 	uint32_t index;
+	struct run_host *host; /* if it has an agent */
 	uint32_t restarts;
 	struct lnd_transport *inner, *faulty;
 	bool restarting;
@@ -42,6 +47,10 @@ struct strike {
 	struct member *member;
 	lnd_nid_t nid;
 	bool active;
+	uint64_t number; /* in this run */
+	enum lnd_event_kind told; /* the last of fault-start and fault-end that was reported */
+	uint64_t asked, started, over; /* since the epoch */
+	struct reading hits;
 };
 
 #define RAIL_NOT_KNOWN UINT64_MAX
@@ -88,6 +97,11 @@ struct run {
 	struct lnd_error why;
 	bool struck; /* a step has been taken */
 	bool ended;  /* the duration is over */
+	bool is_playing;
+	bool is_cut_short; /* it ends before its duration, with a broken rule */
+	uint64_t script_end; /* how far the script came */
+	uint32_t unmeasured; /* a bit for each count that a host failed to tell */
+	uint64_t lost_events; /* by its hosts' tracers, once they are closed */
 	struct member *members;
 	struct drill_check broken[RULES];
 
@@ -98,6 +112,14 @@ struct run {
 	struct strike *strikes;
 	struct judge *judge;
 	struct rail_watch *rails;
+	struct script *script;
+	struct chronicler *chronicler;
+	struct run_host *hosts;
+	size_t host_count;
+	struct {
+		uint64_t since;	   /* since the epoch */
+		uint64_t deadline; /* by the stopwatch; 0 while nothing is awaited */
+	} settling;
 };
 
 static inline uint64_t run_now(struct run *run)
@@ -112,7 +134,7 @@ static inline lnd_nid_t run_wire_nid(const struct run *run, lnd_nid_t nid)
 
 static inline lnd_nid_t member_nid(const struct member *member, size_t rail)
 {
-	return member->spec->nids[rail] + member->index;
+	return drill_node_nid(member->spec, member->index, rail);
 }
 
 static inline bool range_has(struct drill_range range, uint64_t value)
@@ -135,6 +157,9 @@ void run_at(struct run *run, uint64_t when, void (*fn)(void *ctx), void *ctx);
 /* Fail the run if its owner has asked for that. Returns whether it has failed. */
 bool run_is_stopped(struct run *run);
 
+/* Skip the rest of the script, and go on to the verdict. */
+void run_cut_short(struct run *run);
+
 uint64_t run_random(struct run *run);
 
 /* The member that has @nid, which one must. */
@@ -145,6 +170,45 @@ void run_publish(struct run *run, const struct lnd_event *ev, uint64_t at);
 
 /* Report an event that has just happened. */
 void run_report(struct run *run, const struct lnd_event *ev);
+
+/* script.c. A @when is a time of the script's. */
+
+int script_open(struct run *run);
+void script_close(struct run *run);
+
+/* How far the script is behind the drill's clock, by the waits that are over. */
+uint64_t script_lag(const struct run *run);
+
+/* Where the script stood at @time. */
+uint64_t script_time(const struct run *run, uint64_t time);
+bool script_has_come(struct run *run, uint64_t when);
+
+/* The soonest that @when can come. */
+uint64_t script_due(struct run *run, uint64_t when);
+void script_at(struct run *run, uint64_t when, void (*fn)(void *ctx), void *ctx);
+
+/* The step that it waits for next, or NULL; and the end of that wait. */
+const struct drill_step *script_awaits(const struct run *run);
+void script_resume(struct run *run);
+
+/* settle.c */
+
+void settle_start(struct run *run);
+
+/* Whether an NI is up, with full health. If not, @what says so. */
+bool ni_look_is_well(const struct ni_look *look, const struct member *member, size_t rail,
+		     struct lnd_error *what);
+
+/* history.c */
+
+int history_open(struct run *run);
+void history_start(struct run *run);
+void history_tend(struct run *run); /* off the simulator, call it often */
+void history_end(struct run *run);
+void history_count(struct run *run, const struct drill_traffic *traffic, enum tally_count count,
+		   uint64_t amount);
+void history_fault(struct run *run, const struct drill_step *step, const struct lnd_event *ev);
+void history_free(struct drill_history *history);
 
 /* rules.c */
 
@@ -184,6 +248,12 @@ void steps_note_fault(const struct member *member, struct lnd_event *ev);
 
 /* What has become of @step's fault so far. */
 enum step_outcome steps_outcome(const struct run *run, const struct drill_step *step);
+
+/* Whether a strike of @step is still in effect. */
+bool steps_is_active(const struct run *run, const struct drill_step *step);
+
+/* The same as the next, unless that has been reported. */
+void strike_tell(struct strike *strike, enum lnd_event_kind kind, uint64_t time);
 
 /* Report that @strike started or ended at @time, since the epoch. */
 void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t time);

@@ -166,6 +166,17 @@ static void save_nis_in_detail(struct saver *saver)
 	lnet_device_close(&saver->device);
 }
 
+static void save_own_state(struct saver *saver)
+{
+	note_ioctl(saver, lnet_device_open(&saver->device));
+	save_nis(saver);
+	copy_table(saver, "", "routes");
+	copy_table(saver, "", "buffers");
+	if (saver->device.fd >= 0)
+		note_ioctl(saver, lnet_write_resends(&saver->device, saver->out));
+	lnet_device_close(&saver->device);
+}
+
 static void save_nis_at_a_glance(struct saver *saver)
 {
 	copy_table(saver, "", "nis");
@@ -209,6 +220,11 @@ static int read_back(void (*save)(struct saver *saver), struct snapshot *out, st
 int kernel_snapshot_read(struct snapshot *out, struct lnd_error *why)
 {
 	return read_back(save_all, out, why);
+}
+
+int kernel_own_state_read(struct snapshot *out, struct lnd_error *why)
+{
+	return kernel_lnet_is_loaded() ? read_back(save_own_state, out, why) : 0;
 }
 
 int kernel_nis_glance(struct snapshot *out, struct lnd_error *why)

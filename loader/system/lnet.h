@@ -30,6 +30,9 @@ int kernel_snapshot_read(struct snapshot *out, struct lnd_error *why);
  */
 int kernel_nis_read(bool details, struct snapshot *out, struct lnd_error *why);
 
+/* Those in detail, with routes, buffers and resends: its cost does not grow with the peers. */
+int kernel_own_state_read(struct snapshot *out, struct lnd_error *why);
+
 /* From debugfs alone, for callers that cannot wait while LNet is being reconfigured. */
 int kernel_nis_glance(struct snapshot *out, struct lnd_error *why);
 int kernel_routes_glance(struct snapshot *out, struct lnd_error *why);

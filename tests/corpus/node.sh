@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 # shellcheck shell=bash disable=SC2154,SC2034 # tests/corpus/guest shares its variables
 # The steps that scenarios are made of. Every guest runs each, and most act on only one.
-export PATH=$LUSTRE/lnet/utils/.libs:$LUSTRE/lustre/utils/.libs:$PATH
-export LD_LIBRARY_PATH=$LUSTRE/lnet/utils/lnetconfig/.libs:$LUSTRE/lustre/utils/.libs
+. tests/interop/file_system.sh
 
 subnets=(192.0.2 198.51.100) nets=(o2ib o2ib1)
 short_timeouts='lnet_transaction_timeout=10 alive_router_check_interval=3 router_ping_timeout=4'
@@ -42,19 +41,6 @@ must_fail() {
 
 void() {
 	echo "$name, guest $LAB_GUEST: $1: $(tail -n 8 "$tmp/said")" | tee "$out/void" >&2
-}
-
-# load MODULE [OPTION]...
-load() {
-	local staged=$LAB_SHARED/modules/$1 needed
-
-	[[ ! -e /sys/module/${1//-/_} ]] || return 0
-	[[ -e $staged.ko ]] || { modprobe "$1" && return; }
-	for needed in $(<"$staged.needs"); do
-		load "$needed"
-	done
-	(($# == 1)) || echo "options $*" >>/etc/modprobe.d/lustre.conf
-	insmod "$staged.ko" "${@:2}"
 }
 
 # start NETWORKS [LNET_OPTIONS [KO2IBLND_OPTIONS]]
@@ -170,39 +156,13 @@ remove_address() {
 	undo+=("ip address add ${subnets[$1]}.$LAB_GUEST/24 dev rail$1")
 }
 
-load_lustre() {
-	local module
-
-	modprobe crc-t10dif
-	for module in lustre osc mgc; do
-		must load $module
-	done
-	mkdir -p /run/{mdt,ost,scratch}
-}
-
 # The scenarios that call this share one start.
 lustre_nodes() {
 	[[ -z $has_lustre ]] || return 0
 	has_lustre=yes
 	one_rail
-	load_lustre
+	must load_lustre
 	together
-}
-
-mount_lustre() {
-	LUSTRE=$LUSTRE/lustre mount.lustre "$@"
-}
-
-start_servers() {
-	local module
-
-	for module in osd_wbcfs mgs mdt mdd lod osp ofd; do
-		load $module
-	done
-	OSD_WBC_MGS_NID=$(nid "$server")
-	export OSD_WBC_MGS_NID OSD_WBC_FSNAME=scratch OSD_WBC_INDEX=0
-	OSD_WBC_TGT_TYPE=MDT OSD_WBC_PRIMARY_MDT=1 mount_lustre lustre-wbcfs /run/mdt &&
-		OSD_WBC_TGT_TYPE=OST mount_lustre lustre-wbcfs /run/ost
 }
 
 write_file() {
@@ -213,7 +173,7 @@ file_system() {
 	lustre_nodes
 	[[ -z $has_servers ]] || return 0
 	has_servers=yes
-	at "$server" must start_servers
+	at "$server" must start_servers "$(nid "$server")"
 	together
 	[[ ! -e $out/void ]] || fail "the servers did not start"
 	at "$client" must mount_lustre "$(nid "$server"):/scratch" /run/scratch

@@ -83,3 +83,22 @@ load_rdma() {
 as_nobody() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
 }
+
+# ssh_start: let root go from any guest to any other, as guestN, and find lndtrace and this
+# shell's paths there. Every guest calls it. The algorithms are those that emulate fastest.
+ssh_start() {
+	local key=$LAB_SHARED/ssh-key
+
+	[[ $LAB_GUEST != 1 ]] || ssh-keygen -qt ed25519 -N '' -f "$key"
+	lab-barrier ssh-key
+	mkdir -p /root/.ssh /run/sshd
+	mount -t tmpfs -o mode=700 ssh /root/.ssh
+	install -m 600 "$key" /root/.ssh/id_ed25519
+	cp "$key.pub" /root/.ssh/authorized_keys
+	echo "* $(<"$key.pub")" >/root/.ssh/known_hosts
+	printf '%s\n' 'KexAlgorithms curve25519-sha256' 'Ciphers chacha20-poly1305@openssh.com' \
+		'GSSAPIAuthentication no' 'AddressFamily inet' >/root/.ssh/config
+	/usr/sbin/sshd -f /root/.ssh/config -o HostKey=/root/.ssh/id_ed25519 -o StrictModes=no \
+		-o "SetEnv=PATH=${lndtrace%/*}:$PATH LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-}"
+	lab-barrier sshd
+}

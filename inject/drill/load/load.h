@@ -5,6 +5,8 @@
 
 #include "inject/drill/runner.h"
 
+struct json_object;
+
 /* One sender's share of a traffic entry. */
 struct drill_flow {
 	struct flow flow;
@@ -16,6 +18,8 @@ struct drill_flow {
 	uint64_t resume;		  /* after a failure */
 	uint64_t backoff;		  /* 0 while operations succeed */
 	bool timer_is_set;
+	bool is_flowing; /* the last operation to end, since this was cleared, succeeded */
+	bool is_hosted; /* an agent is at work on it */
 	bool is_cold; /* it starts with the drill, and its first operation is still connecting */
 };
 
@@ -26,6 +30,7 @@ struct workload {
 	struct drill_flow *flows; /* by traffic entry, then by member */
 	size_t flow_count;
 	size_t cold_flows;
+	uint64_t hosted, preparing; /* flows of agents: not over, and not yet ready */
 	bool has_started;
 	const uint64_t *draining; /* the count that is to fall to zero */
 };
@@ -40,10 +45,28 @@ struct load_ops {
 	/* Each fails the run if it must, and only start() is needed. */
 	void (*open)(struct drill_flow *flow);	 /* before the nodes start */
 	void (*start)(struct drill_flow *flow);	 /* before the first step */
+	void (*stop)(struct drill_flow *flow);	 /* at the drill's end */
 	void (*finish)(struct drill_flow *flow); /* once nothing is in flight */
 };
 
 /* The row for @traffic's operation and ends, or NULL. */
 const struct load_ops *load_ops_for(const struct drill_traffic *traffic);
+
+/* An operation of @flow has ended. */
+void workload_note_end(struct drill_flow *flow, bool succeeded);
+
+/* hosted.c. A flow of files has its sender as its target too. */
+
+void hosted_open(struct drill_flow *flow);
+void hosted_start(struct drill_flow *flow);
+void hosted_stop(struct drill_flow *flow);
+void hosted_finish(struct drill_flow *flow);
+
+void hosted_take_progress(struct run_host *host, struct json_object *message);
+void hosted_count_resends(struct run_host *host, uint64_t resends);
+void hosted_count_bad_bulks(struct run_host *host, uint64_t bulks);
+
+/* Wait no longer for the flows of a host that is lost. */
+void hosted_write_off(struct run_host *host);
 
 #endif

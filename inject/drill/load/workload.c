@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A drill's traffic: when each flow of service/traffic.h sends, and how it all ends. */
+#include "inject/agent/load/worker.h"
 #include "inject/drill/load/load.h"
+#include "inject/drill/node/hosts.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -39,7 +41,7 @@ static void on_timer(void *ctx);
 
 static void wake_at(struct drill_flow *flow, uint64_t when)
 {
-	if (flow->timer_is_set || when >= flow->spec->stop)
+	if (flow->timer_is_set || script_time(flow->from->run, when) >= flow->spec->stop)
 		return;
 	flow->timer_is_set = true;
 	run_at(flow->from->run, when, on_timer, flow);
@@ -79,13 +81,16 @@ static void send_one(struct drill_flow *flow, uint64_t now)
 static void send_what_is_due(struct drill_flow *flow)
 {
 	const struct drill_traffic *spec = flow->spec;
-	uint64_t now = run_now(flow->from->run);
+	struct run *run = flow->from->run;
+	uint64_t now = run_now(run);
 	uint64_t burst = spec->interval * spec->inflight;
 
 	/* A flow that was held up catches up by no more than its window. */
 	if (now > burst)
 		flow->due = MAX(flow->due, now - burst);
-	while (now < spec->stop && may_send(flow)) {
+	if (!flow->flow.begun && !script_has_come(run, spec->start))
+		flow->due = MAX(flow->due, script_due(run, spec->start));
+	while (script_time(run, now) < spec->stop && may_send(flow)) {
 		uint64_t when = MAX(flow->due, flow->resume);
 
 		if (when > now) {
@@ -117,6 +122,13 @@ static void pause_if_drained(struct traffic *traffic)
 		run->fabric->pause(run);
 }
 
+void workload_note_end(struct drill_flow *flow, bool succeeded)
+{
+	flow->from->run->workload->cold_flows -= flow->is_cold;
+	flow->is_cold = false;
+	flow->is_flowing = succeeded;
+}
+
 static void on_finished(struct flow *base, struct stamp stamp, int status)
 {
 	struct drill_flow *flow = (struct drill_flow *)base;
@@ -125,8 +137,7 @@ static void on_finished(struct flow *base, struct stamp stamp, int status)
 	judge_count(run, flow->spec, stamp.began, TALLY_MAX_STALL,
 		    run->fabric->stopwatch(run) - stamp.stopwatch);
 	pause_if_drained(base->traffic);
-	run->workload->cold_flows -= flow->is_cold;
-	flow->is_cold = false;
+	workload_note_end(flow, !status);
 	if (status)
 		back_off(flow);
 	else
@@ -206,7 +217,25 @@ static void finish_remote(struct drill_flow *flow)
 			   "%s could not say what it received: %s", flow->to->spec->name, why.text);
 }
 
+#define HOSTED \
+	.open = hosted_open, .start = hosted_start, .stop = hosted_stop, .finish = hosted_finish
+
 static const struct load_ops loads[] = {
+	{ .ops = 1 << FLOW_PUT | 1 << FLOW_GET,
+	  .from = 1 << DRILL_NODE_KERNEL,
+	  .to = 1 << DRILL_NODE_KERNEL,
+	  .unmeasured = 1 << TALLY_DUPLICATED,
+	  HOSTED },
+	{ .ops = 1 << DRILL_OP_FILE,
+	  .from = 1 << DRILL_NODE_KERNEL,
+	  .to = UINT32_MAX,
+	  .unmeasured = 1 << TALLY_DUPLICATED,
+	  HOSTED },
+	{ .ops = 1 << DRILL_OP_FILE,
+	  .from = 1 << DRILL_NODE_MACHINE,
+	  .to = UINT32_MAX,
+	  .unmeasured = 1 << TALLY_DUPLICATED | 1 << TALLY_RESENT,
+	  HOSTED },
 	{ .ops = 1 << FLOW_PUT | 1 << FLOW_GET,
 	  .from = 1 << DRILL_NODE_LOCAL,
 	  .to = 1 << DRILL_NODE_LOCAL,
@@ -236,7 +265,7 @@ const struct load_ops *load_ops_for(const struct drill_traffic *traffic)
 {
 	for (const struct load_ops *load = loads; load < loads + ARRAY_SIZE(loads); load++)
 		if (load->ops >> traffic->op & load->from >> traffic->from->kind &
-		    load->to >> traffic->to->kind & 1)
+		    load->to >> (traffic->to ?: traffic->from)->kind & 1)
 			return load;
 	return NULL;
 }
@@ -294,7 +323,7 @@ static struct flow_spec flow_spec_of(const struct drill_traffic *spec)
 {
 	return (struct flow_spec){
 		.from = spec->from->name,
-		.to = spec->to->name,
+		.to = spec->to ? spec->to->name : spec->dir,
 		.op = spec->op,
 		.buffer = spec->buffer,
 		.end = spec->load->is_in_process ? spec->match : FLOW_REMOTE,
@@ -310,10 +339,11 @@ static void add_flow(struct run *run, const struct drill_traffic *spec, uint32_t
 {
 	struct workload *workload = run->workload;
 	struct drill_flow *flow = &workload->flows[workload->flow_count++];
+	const struct drill_node *to = spec->to ?: spec->from;
 
 	flow->spec = spec;
 	flow->from = &run->members[spec->from->first_member + index % spec->from->count];
-	flow->to = &run->members[spec->to->first_member + index % spec->to->count];
+	flow->to = &run->members[to->first_member + index % to->count];
 	flow->flow =
 		(struct flow){ .traffic = &workload->traffic,
 			       .spec = &workload->specs[spec - run->drill->traffic],
@@ -324,7 +354,7 @@ static void add_flow(struct run *run, const struct drill_traffic *spec, uint32_t
 	flow->due = spec->start + spec->interval / drill_flow_count(spec) * index;
 	flow->next = flow->from->flows;
 	flow->from->flows = flow;
-	flow->is_cold = !flow->due && !spec->from->start && !spec->to->start;
+	flow->is_cold = !flow->due && !spec->from->start && !to->start;
 	workload->cold_flows += flow->is_cold;
 	if (spec->load->open)
 		spec->load->open(flow);
@@ -352,6 +382,8 @@ int workload_open(struct run *run)
 		for (uint32_t index = 0; index < drill_flow_count(&drill->traffic[i]); index++)
 			add_flow(run, &drill->traffic[i], index);
 	}
+	while (workload->preparing && !run_is_stopped(run))
+		hosts_listen(run, 100);
 	return run->error;
 }
 
@@ -413,10 +445,14 @@ void workload_finish(struct run *run)
 
 		longest = MAX(longest, timeout);
 	}
+	for (size_t i = 0; i < workload->flow_count; i++)
+		if (workload->flows[i].spec->load->stop)
+			workload->flows[i].spec->load->stop(&workload->flows[i]);
 	/* Let the nodes see that the faults have ended. */
 	run->fabric->advance(run, run_now(run) + LND_MSEC);
 	drain(run, &traffic->pending, longest + LATE_COMPLETION_NS);
 	drain(run, &traffic->awaited, run->fabric->is_virtual ? longest : LATE_ARRIVAL_NS);
+	drain(run, &workload->hosted, WORKER_PATIENCE_NS + AGENT_LEASE_NS);
 	traffic_write_off(traffic, run->fabric->stopwatch(run));
 	for (size_t i = 0; i < workload->flow_count && !run->error; i++)
 		if (workload->flows[i].spec->load->finish)

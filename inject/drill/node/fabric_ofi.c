@@ -277,7 +277,7 @@ static int ofi_open(struct run *run)
 	for (size_t i = 0; i < run->drill->node_count; i++) {
 		const struct drill_node *node = &run->drill->nodes[i];
 
-		if (node->ops->is_traced)
+		if (node->ops->has_agent)
 			return run_fail(run, -EOPNOTSUPP,
 					"%s is a kernel LNet, which takes --on verbs", node->name);
 		world->is_mapped &= node->ops->is_in_process;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Drills on this machine's RDMA devices, with the kernel module's faults and real ones. */
+#include "inject/drill/node/hosts.h"
 #include "inject/drill/node/rail_counter.h"
 #include "inject/drill/node/realtime.h"
 #include "inject/host/course.h"
@@ -20,8 +21,6 @@ struct verbs_world {
 struct host_strike {
 	struct strike base;
 	struct course course;
-	enum lnd_event_kind told; /* the last of fault-start and fault-end that was reported */
-	uint64_t asked, over;	  /* since the epoch */
 };
 
 static const struct rdma_port *port_of(struct run *run, lnd_nid_t nid)
@@ -34,9 +33,13 @@ static const struct rdma_port *port_of(struct run *run, lnd_nid_t nid)
 static uint64_t verbs_rail_bytes(struct run *run, lnd_nid_t nid)
 {
 	const struct verbs_world *world = run->world;
-	size_t port = port_of(run, nid) - world->ports.ports;
+	size_t rail, port;
+	const struct member *member = run_member_with(run, nid, &rail);
 	uint64_t bytes;
 
+	if (member->host)
+		return host_rail_bytes(member->host, nid);
+	port = port_of(run, nid) - world->ports.ports;
 	return rail_counter_read(&world->counters[port], &bytes) ? bytes : RAIL_NOT_KNOWN;
 }
 
@@ -59,10 +62,8 @@ static int aim(const struct run *run, const struct drill_step *step, lnd_nid_t n
 static void fail_step(struct run *run, const struct drill_step *step, int err,
 		      const struct lnd_error *why)
 {
-	bool has_other_way = err == COURSE_NEEDS_CONSENT && step->node->ops->is_in_process;
-
 	run_fail(run, -EOPNOTSUPP, "line %u: %s%s", step->line, why->text,
-		 has_other_way ? ", or give the step 'via: process'" : "");
+		 err == COURSE_NEEDS_CONSENT ? ", or give the step 'via: process'" : "");
 }
 
 /* Returns 0 if the host can do @step to each of its targets, with consent or a failed run. */
@@ -88,10 +89,11 @@ static enum drill_way verbs_choose_way(struct run *run, const struct drill_step 
 {
 	unsigned int ways = host_fault_ways(step->fault.kind ?: LND_FAULT_BLACKHOLE);
 	enum drill_way way = ways & HOST_BY_MODULE ? DRILL_VIA_MODULE : DRILL_VIA_REAL;
-	bool may_be_own = step->via <= DRILL_VIA_PROCESS && step->fault.kind &&
-			  step->node->ops->is_in_process;
+	bool may_be_own = step->via <= DRILL_VIA_PROCESS && step->fault.kind;
 	struct lnd_error why = { "it exists only inside a process" };
 
+	if (step->node->ops->has_agent)
+		return host_choose_way(run, step);
 	if (step->via == DRILL_VIA_MODULE && way != DRILL_VIA_MODULE)
 		lnd_fail(&why, 0, "the module cannot fake it");
 	else if (ways & (HOST_BY_MODULE | HOST_FOR_REAL) && step->via != DRILL_VIA_PROCESS &&
@@ -103,20 +105,12 @@ static enum drill_way verbs_choose_way(struct run *run, const struct drill_step 
 	return DRILL_VIA_PROCESS;
 }
 
-static void tell(struct host_strike *strike, enum lnd_event_kind kind, uint64_t time)
-{
-	if (strike->told == kind || strike->told == LND_EV_FAULT_END)
-		return;
-	strike->told = kind;
-	strike_report(&strike->base, kind, time);
-}
-
 static void on_course_event(void *ctx, const struct lnd_event *ev)
 {
 	struct host_strike *strike = ctx;
 
 	if (ev->kind == LND_EV_FAULT_START || strike->course.fault.duration_ns)
-		tell(strike, ev->kind, ev->time);
+		strike_tell(&strike->base, ev->kind, ev->time);
 }
 
 /* Note what a call that returned @err did. Returns whether the fault is being applied or undone. */
@@ -125,7 +119,7 @@ static bool follow(struct host_strike *strike, int err, const struct lnd_error *
 	const struct course *course = &strike->course;
 
 	strike->base.active = !err && course->stage != COURSE_DONE;
-	strike->over = clock_ns(CLOCK_REALTIME);
+	strike->base.over = clock_ns(CLOCK_REALTIME);
 	if (err && err != -ECANCELED)
 		fail_step(strike->base.run, strike->base.step, err, why);
 	return strike->base.active &&
@@ -137,11 +131,15 @@ static void verbs_strike(struct strike *base)
 	struct host_strike *strike = (struct host_strike *)base;
 	struct realtime *rt = base->run->world;
 	struct lnd_error why;
-	int err = aim(base->run, base->step, base->nid, &strike->course, &why);
+	int err;
 
+	if (base->member->host) {
+		rt->is_waiting = true;
+		return host_strike(base);
+	}
+	err = aim(base->run, base->step, base->nid, &strike->course, &why);
 	strike->course.event = on_course_event;
 	strike->course.ctx = strike;
-	strike->asked = clock_ns(CLOCK_REALTIME);
 	rt->is_waiting |= follow(strike, err ?: course_step(&strike->course, &why), &why);
 }
 
@@ -150,8 +148,10 @@ static void verbs_undo(struct strike *base)
 	struct host_strike *strike = (struct host_strike *)base;
 	struct lnd_error why;
 
-	if (strike->told)
-		tell(strike, LND_EV_FAULT_END, clock_ns(CLOCK_REALTIME));
+	if (base->member->host)
+		return host_undo(base);
+	if (base->told)
+		strike_tell(base, LND_EV_FAULT_END, clock_ns(CLOCK_REALTIME));
 	course_stop(&strike->course);
 	follow(strike, course_finish(&strike->course, &why), &why);
 }
@@ -165,20 +165,22 @@ static bool tend_strikes(struct run *run)
 		struct host_strike *strike = (struct host_strike *)base;
 		struct lnd_error why;
 
-		if (base->active)
+		if (base->member->host)
+			waits |= host_strike_is_changing(base);
+		else if (base->active)
 			waits |= follow(strike, course_step(&strike->course, &why), &why);
 	}
 	return waits;
 }
 
-static bool could_cause(const struct host_strike *strike, const struct lnd_event *ev)
+static bool could_cause(const struct strike *strike, const struct lnd_event *ev)
 {
 	bool is_of_device = ev->kind <= LND_EV_ADDR_CHANGE || ev->kind == LND_EV_NI_DOWN ||
 			    ev->kind == LND_EV_NI_UP;
 
-	return is_of_device && LND_EVENT_HAS(ev, nid) && ev->nid == strike->base.nid &&
+	return is_of_device && LND_EVENT_HAS(ev, nid) && ev->nid == strike->nid &&
 	       ev->time >= strike->asked &&
-	       (strike->base.active || ev->time < strike->over + ECHO_NS);
+	       (strike->active || ev->time < strike->over + ECHO_NS);
 }
 
 /*
@@ -191,14 +193,12 @@ static void verbs_event(struct run *run, const struct lnd_event *seen)
 		       seen->kind == LND_EV_DEVICE_ADDED;
 	struct lnd_event ev = *seen;
 
-	for (struct strike *base = run->strikes; base; base = base->next) {
-		struct host_strike *strike = (struct host_strike *)base;
-
+	for (struct strike *strike = run->strikes; strike; strike = strike->next) {
 		if (!could_cause(strike, seen))
 			continue;
 		LND_EVENT_SET(&ev, injected, true);
-		if (drill_step_can_be_real(base->step) && (strike->told || !is_good))
-			tell(strike, is_good ? LND_EV_FAULT_END : LND_EV_FAULT_START,
+		if (drill_step_can_be_real(strike->step) && (strike->told || !is_good))
+			strike_tell(strike, is_good ? LND_EV_FAULT_END : LND_EV_FAULT_START,
 			     seen->time - 1);
 	}
 	realtime_event(run, &ev);
@@ -233,6 +233,8 @@ static int verbs_open(struct run *run)
 		return run->error;
 	world = run->world;
 	world->base.tend = tend_strikes;
+	if (hosts_open(run) || (run->host_count && !run->drill->in_process_count))
+		return run->error;
 	if (rdma_ports_read(&world->ports, &why))
 		return run_fail(run, -EOPNOTSUPP, "%s", why.text);
 	if (!world->ports.count)
@@ -242,14 +244,9 @@ static int verbs_open(struct run *run)
 	world->counters = run_alloc(run, world->ports.count, sizeof(*world->counters));
 	for (size_t i = 0; world->counters && i < world->ports.count; i++)
 		rail_counter_find("/sys", &world->ports.ports[i], &world->counters[i]);
-	for (uint32_t i = 0; i < run->drill->member_count; i++) {
-		const struct drill_node *spec = run->members[i].spec;
-
-		if (spec->ops->check)
-			spec->ops->check(&run->members[i]);
-		if (spec->ops->is_in_reach)
+	for (uint32_t i = 0; i < run->drill->member_count; i++)
+		if (run->members[i].spec->ops->is_in_process)
 			check_ports(run, &run->members[i]);
-	}
 	return run->error;
 }
 
@@ -257,6 +254,7 @@ static void verbs_close(struct run *run)
 {
 	struct verbs_world *world = run->world;
 
+	hosts_close(run);
 	if (world) {
 		free(world->counters);
 		rdma_ports_free(&world->ports);

@@ -59,13 +59,14 @@ static void begin_restart(void *ctx)
 	struct member *member = ctx;
 	struct run *run = member->run;
 	uint64_t back = run_now(run) + member->restart_ns;
+	uint64_t end = run->drill->duration + script_lag(run);
 
 	free_node(member);
 	free_transports(member);
 	member->slow_starts = 0;
 	member->restarts++;
 	if (!make_transports(member))
-		run_at(run, back < run->drill->duration ? back : run->drill->duration, end_restart,
+		run_at(run, back < end ? back : end, end_restart,
 		       member);
 }
 
@@ -155,7 +156,7 @@ static void member_start(void *ctx)
 		return;
 	free_node(member);
 	/* A fault may be in the way. */
-	if (run->struck && run_now(run) <= run->drill->duration + LND_SEC)
+	if (run->struck && script_time(run, run_now(run)) <= run->drill->duration + LND_SEC)
 		run_at(run, run_now(run) + START_RETRY_NS, member_start, member);
 	else
 		run_fail(run, -EOPNOTSUPP, "cannot start %s: %s", member->party.name, why.text);
@@ -195,11 +196,11 @@ void member_open(struct member *member)
 	if (make_transports(member))
 		return;
 	if (member->spec->start)
-		run_at(member->run, member->spec->start, member_start, member);
+		script_at(member->run, member->spec->start, member_start, member);
 	else
 		member_start(member);
 	if (member->spec->stop)
-		run_at(member->run, member->spec->stop, leave, member);
+		script_at(member->run, member->spec->stop, leave, member);
 }
 
 int members_open(struct run *run)

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/drill/node/realtime.h"
 
+#include "inject/drill/node/hosts.h"
 #include "loader/trace/tracer.h"
 #include "service/transports.h"
 #include "util/units.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define TEND_NS	     (20 * LND_MSEC)  /* also the longest sleep */
 #define MOST_TICK_NS (100 * LND_MSEC) /* any more was time in which we did not run */
@@ -118,22 +120,23 @@ void realtime_event(struct run *run, const struct lnd_event *ev)
 	hold_event(run, ev, run_now(run));
 }
 
-static int on_kernel_event(const struct lnd_event *ev, void *ctx)
+int realtime_traced_event(const struct lnd_event *ev, void *ctx)
 {
 	struct run *run = ctx;
 	const struct realtime *rt = run->world;
 
 	/* One tracer serves many runs, and this one reports its own faults. */
-	if (ev->time >= rt->opened && ev->time <= rt->stopped && ev->kind != LND_EV_FAULT_START &&
+	if (run->judge && ev->time >= rt->opened && ev->time <= rt->stopped && ev->kind != LND_EV_FAULT_START &&
 	    ev->kind != LND_EV_FAULT_END)
 		run_report(run, ev);
 	return 0;
 }
 
+/* Agents trace for themselves. */
 static void drain_tracer(struct run *run)
 {
-	if (run->opts->tracer)
-		tracer_drain(run->opts->tracer, on_kernel_event, run);
+	if (run->opts->tracer && !run->drill->hosted_count)
+		tracer_drain(run->opts->tracer, realtime_traced_event, run);
 }
 
 static void tend(struct run *run)
@@ -143,9 +146,13 @@ static void tend(struct run *run)
 
 	rt->tended = rt->ticked;
 	drain_tracer(run);
+	hosts_listen(run, 0);
+	history_tend(run);
 	rt->is_waiting = rt->tend && rt->tend(run);
+	if (run->opts->tracer || run->host_count)
+		time = MIN(time, hosts_horizon(run)) - REORDER_NS;
 	if (!rt->is_waiting)
-		release_events(run, time - (run->opts->tracer ? REORDER_NS : 0));
+		release_events(run, time);
 }
 
 static void tick(struct run *run, uint64_t until)

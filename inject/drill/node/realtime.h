@@ -43,6 +43,9 @@ void realtime_advance(struct run *run, uint64_t until);
 void realtime_pause(struct run *run);
 void realtime_event(struct run *run, const struct lnd_event *ev);
 
+/* Report what a tracer saw, if it is of @ctx, a run. Returns 0. */
+int realtime_traced_event(const struct lnd_event *ev, void *ctx);
+
 /* Open the transport called @name. */
 int realtime_transport(struct run *run, const char *name, struct lnd_transport **out);
 

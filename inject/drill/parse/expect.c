@@ -55,6 +55,14 @@ static const struct key ni_keys[] = {
 	{ 0 },
 };
 
+static const struct key route_keys[] = {
+	{ .name = "route" },
+	{ .name = "host" },
+	KEY("state", WORD, struct drill_expect, up, .words = states),
+	KEY("at", TIME, struct drill_expect, at),
+	{ 0 },
+};
+
 static const struct key count_keys[] = { { .name = "traffic" }, WINDOW_KEYS, { 0 } };
 
 static const char *field_name_at(size_t index)
@@ -117,7 +125,7 @@ static int read_term(const struct drill *drill, const struct yaml *value, struct
 	const struct lnd_field_info *info = lnd_field_named(value->key);
 	char text[LND_FIELD_CHARS];
 	struct lnd_event ev;
-	lnd_nid_t nid;
+	lnd_nid_t nid = 0;
 
 	term->field = info->field;
 	term->numeric = info->type == LND_TYPE_NUMBER;
@@ -130,7 +138,7 @@ static int read_term(const struct drill *drill, const struct yaml *value, struct
 
 	/* By way of an event, to get the spelling that events have. */
 	lnd_event_init(&ev, LND_EV_NONE);
-	if (event_parse(&ev, info->field, value->text, why))
+	if (event_parse(&ev, info->field, nid ? nid_str(nid).text : value->text, why))
 		return info->type == LND_TYPE_REASON ? refuse_reason(value, why) :
 						       yaml_fail(value, why, "%s", why->text);
 	if (event_format(&ev, info->field, text) <= 0 || strlen(text) >= sizeof(term->text))
@@ -248,6 +256,43 @@ static int read_rail(const struct drill *drill, const struct yaml *map, struct d
 	return 0;
 }
 
+static int read_state(const struct drill *drill, const struct yaml *map, const struct key *keys,
+		      struct drill_expect *expect, struct lnd_error *why)
+{
+	if (keys_read(map, keys, NULL, expect, why) || keys_require(map, "state", "up", why))
+		return -EINVAL;
+	if (expect->at != LND_NEVER && expect->at >= drill->duration)
+		return yaml_fail(map, why,
+				 "'at' is not before the drill's end; leave it out for that");
+	return 0;
+}
+
+static int read_route(const struct drill *drill, const struct yaml *map,
+		      struct drill_expect *expect, struct lnd_error *why)
+{
+	const struct yaml *route = yaml_get(map, "route"), *host = yaml_get(map, "host");
+	const struct drill_node *gateway = NULL, *node;
+	size_t rail;
+
+	if (read_state(drill, map, route_keys, expect, why) ||
+	    keys_require(map, "host", drill->nodes[0].name, why) ||
+	    drill_find_member(drill, host, host->text, &node, &expect->host, why) ||
+	    (strpbrk(route->text, "@/") ?
+		     drill_find_nid(drill, route, &expect->nid, why) :
+		     drill_find_member(drill, route, route->text, &gateway, &expect->gateway, why)))
+		return -EINVAL;
+	if (node->kind != DRILL_NODE_KERNEL)
+		return yaml_fail(host, why,
+				 "only a kernel node's routes are read; expect route-down or "
+				 "route-up events of %s",
+				 node->name);
+	if (expect->nid)
+		gateway = drill_node_with(drill, expect->nid, &expect->gateway, &rail);
+	expect->host += node->first_member;
+	expect->gateway += gateway->first_member;
+	return 0;
+}
+
 static int read_ni(const struct drill *drill, const struct yaml *map, struct drill_expect *expect,
 		   struct lnd_error *why)
 {
@@ -255,12 +300,9 @@ static int read_ni(const struct drill *drill, const struct yaml *map, struct dri
 	const struct yaml *health = yaml_get(map, "health");
 
 	expect->health.most = UINT64_MAX;
-	if (keys_read(map, ni_keys, NULL, expect, why) || keys_require(map, "state", "up", why) ||
+	if (read_state(drill, map, ni_keys, expect, why) ||
 	    (health && keys_read_range(health, parse_whole, &expect->health, why)))
 		return -EINVAL;
-	if (expect->at != LND_NEVER && expect->at >= drill->duration)
-		return yaml_fail(map, why,
-				 "'at' is not before the drill's end; leave it out for that");
 	return strcmp(ni->text, "all") != 0 ? read_own_nid(drill, ni, &expect->nid, why) : 0;
 }
 
@@ -315,13 +357,13 @@ static const struct {
 } kinds[] = {
 	{ "event", DRILL_EXPECT_EVENT, read_event }, { "never", DRILL_EXPECT_EVENT, read_event },
 	{ "order", DRILL_EXPECT_ORDER, read_order }, { "rail", DRILL_EXPECT_RAIL, read_rail },
-	{ "ni", DRILL_EXPECT_NI, read_ni },
+	{ "ni", DRILL_EXPECT_NI, read_ni }, { "route", DRILL_EXPECT_ROUTE, read_route },
 };
 
 static int refuse_kind(const struct yaml *map, struct lnd_error *why)
 {
 	const char *hint =
-		"an expectation has event, never, order, rail, ni or a count such as failed";
+		"an expectation has event, never, order, rail, ni, route or a count such as failed";
 
 	for (const struct yaml *value = yaml_first(map); value; value = value->next) {
 		struct guess guess = { .word = value->key };

@@ -83,7 +83,22 @@ int drill_check_reach(const struct drill *drill, const struct yaml *map,
 int drill_find_node(const struct drill *drill, const struct yaml *value,
 		    const struct drill_node **node, struct lnd_error *why);
 
-/* Read a NID that one of the drill's nodes must have. */
+/* The one member that @name, which is all or part of @value, stands for. */
+int drill_find_member(const struct drill *drill, const struct yaml *value, const char *name,
+		      const struct drill_node **node, uint32_t *member, struct lnd_error *why);
+
+/* The NID of "NODE/N". */
+int drill_find_rail(const struct drill *drill, const struct yaml *value, lnd_nid_t *nid,
+		    struct lnd_error *why);
+
+/* For a node with an agent: its hosts and, unless @map has them, its NIDs. */
+int drill_read_host(struct drill *drill, const struct yaml *map, struct drill_node *node,
+		    struct lnd_error *why);
+
+/* With the NIDs that @agents know, or with stand-ins. An error leaves @drill as it was. */
+int drill_read_again(struct drill *drill, const struct agents *agents, struct lnd_error *why);
+
+/* Read a NID that one of the drill's nodes must have, or "NODE/N". */
 int drill_find_nid(const struct drill *drill, const struct yaml *value, lnd_nid_t *nid,
 		   struct lnd_error *why);
 

@@ -8,10 +8,11 @@
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_."
 
-static const char *const kinds[] = { "local", "external", "kernel", NULL };
+static const char *const kinds[] = { "local", "external", "kernel", "machine", NULL };
 
 static const struct key node_keys[] = {
 	{ .name = "nids" },
+	{ .name = "host" },
 	KEY("kind", WORD, struct drill_node, kind, .words = kinds),
 	KEY("count", NUMBER, struct drill_node, count, .least = 1, .most = DRILL_MAX_MEMBERS),
 	KEY("start", TIME, struct drill_node, start),
@@ -46,10 +47,17 @@ int drill_find_nid(const struct drill *drill, const struct yaml *value, lnd_nid_
 	uint32_t member;
 	size_t rail;
 
+	if (strchr(value->text, '/'))
+		return drill_find_rail(drill, value, nid, why);
 	if (keys_read_nid(value, nid, why))
 		return -EINVAL;
 	if (drill_node_with(drill, *nid, &member, &rail))
 		return 0;
+	/* Only its host can tell. */
+	if (drill->unbound) {
+		*nid = drill->unbound->nids[0];
+		return 0;
+	}
 	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++) {
 		for (size_t i = 0; i < n->nid_count; i++) {
 			struct lnd_nid_text offered = lnd_nid_str(n->nids[i]);
@@ -74,8 +82,11 @@ static const char *tunable_name_at(size_t index)
 static int read_tunables(const struct yaml *map, struct drill_node *node, struct lnd_error *why)
 {
 	for (const struct yaml *value = yaml_first(map); value; value = value->next) {
+		if (!strcmp(value->key, "host") && !node_ops[node->kind].has_agent)
+			return yaml_fail(value, why, "only a node with 'kind: kernel' has a host");
 		if (!node_ops[node->kind].is_in_process && strcmp(value->key, "nids") != 0 &&
-		    strcmp(value->key, "kind") != 0 && strcmp(value->key, "count") != 0)
+		    strcmp(value->key, "kind") != 0 && strcmp(value->key, "count") != 0 &&
+		    strcmp(value->key, "host") != 0)
 			return yaml_fail(value, why, "a drill cannot set %s on a node of kind %s",
 					 value->key, kinds[node->kind]);
 		if (keys_have(node_keys, value->key))
@@ -163,6 +174,7 @@ int drill_read_node(struct drill *drill, const struct yaml *map, struct drill_no
 {
 	static const struct more_keys tunables = { tunable_name_at, "or a tunable" };
 	const struct yaml *same_device = yaml_get(map, "same_device");
+	const struct yaml *nids = yaml_get(map, "nids");
 	size_t len = strlen(map->key);
 
 	/* A member's name has its number appended. */
@@ -175,9 +187,10 @@ int drill_read_node(struct drill *drill, const struct yaml *map, struct drill_no
 	node->listens = true;
 	node->knows_peers = true;
 	lnd_tunables_init(&node->tunables, sizeof(node->tunables));
-	if (keys_read(map, node_keys, &tunables, node, why) ||
-	    keys_require(map, "nids", "[192.0.2.1@o2ib]", why) || read_tunables(map, node, why) ||
-	    read_nids(drill, yaml_get(map, "nids"), node, why) ||
+	if (keys_read(map, node_keys, &tunables, node, why) || read_tunables(map, node, why) ||
+	    (node_ops[node->kind].has_agent ? drill_read_host(drill, map, node, why) :
+					      keys_require(map, "nids", "[192.0.2.1@o2ib]", why)) ||
+	    (nids && read_nids(drill, nids, node, why)) ||
 	    (same_device && read_same_device(same_device, node, why)))
 		return -EINVAL;
 	if (node->start >= drill->duration)
@@ -193,8 +206,6 @@ int drill_read_node(struct drill *drill, const struct yaml *map, struct drill_no
 	node->ops = &node_ops[node->kind];
 	drill->member_count += node->count;
 	drill->in_process_count += node->ops->is_in_process ? node->count : 0;
-	if (node->ops->is_traced && !drill->traced)
-		drill->traced = node;
 	if (drill->member_count > DRILL_MAX_MEMBERS)
 		return yaml_fail(map, why, "that makes %u nodes, but the most is %d",
 				 drill->member_count, DRILL_MAX_MEMBERS);

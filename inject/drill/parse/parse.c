@@ -140,7 +140,41 @@ static int read_root(struct drill *drill, const struct yaml *root, const char *f
 	return read_sections(drill, root, why);
 }
 
-/* Frees @yaml. */
+static void free_sections(struct drill *drill)
+{
+	for (size_t i = 0; i < drill->expect_count; i++) {
+		free(drill->expects[i].text);
+		free(drill->expects[i].patterns);
+	}
+	for (size_t i = 0; i < drill->node_count; i++) {
+		hostlist_free(&drill->nodes[i].hosts);
+		free(drill->nodes[i].host_nids);
+	}
+	free(drill->expects);
+	free(drill->steps);
+	free(drill->traffic);
+	free(drill->nodes);
+}
+
+int drill_read_again(struct drill *drill, const struct agents *agents, struct lnd_error *why)
+{
+	struct drill again = { .yaml = drill->yaml,
+			       .places = drill->places,
+			       .place_count = drill->place_count,
+			       .agents = agents };
+	struct lnd_error cause;
+	int err;
+
+	memcpy(again.name, drill->name, sizeof(again.name));
+	err = read_root(&again, drill->yaml->root, drill->yaml->name, &cause);
+	free_sections(err ? &again : drill);
+	if (err)
+		return lnd_fail(why, err, "%s", cause.text);
+	*drill = again;
+	return 0;
+}
+
+/* Takes @yaml over. */
 static int drill_from_yaml(struct yaml_file *yaml, const char *file, struct drill **out,
 			   struct lnd_error *why)
 {
@@ -148,7 +182,12 @@ static int drill_from_yaml(struct yaml_file *yaml, const char *file, struct dril
 	struct lnd_error cause = { "out of memory" };
 	int err = drill ? read_root(drill, yaml->root, file, &cause) : -ENOMEM;
 
-	yaml_file_free(yaml);
+	if (!err && drill->hosted_count && !(drill->yaml = malloc(sizeof(*yaml))))
+		err = -ENOMEM;
+	if (!err && drill->yaml)
+		*drill->yaml = *yaml;
+	else
+		yaml_file_free(yaml);
 	if (err) {
 		drill_free(drill);
 		return lnd_fail(why, err, "%s", cause.text);
@@ -178,13 +217,9 @@ void drill_free(struct drill *drill)
 {
 	if (!drill)
 		return;
-	for (size_t i = 0; i < drill->expect_count; i++) {
-		free(drill->expects[i].text);
-		free(drill->expects[i].patterns);
-	}
-	free(drill->expects);
-	free(drill->steps);
-	free(drill->traffic);
-	free(drill->nodes);
+	free_sections(drill);
+	if (drill->yaml)
+		yaml_file_free(drill->yaml);
+	free(drill->yaml);
 	free(drill);
 }

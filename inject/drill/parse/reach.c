@@ -29,8 +29,8 @@ static int check_counts(const struct drill *drill, const struct yaml *map,
 	for (int i = 0; measured && i < TALLY_COUNTS; i++)
 		if ((expect->bounded & ~measured) >> i & 1)
 			return yaml_fail(map, why,
-					 "nothing measures '%s': pings do not, nor do GETs from an "
-					 "external node see duplicates; leave it out",
+					 "nothing measures '%s': pings do not, nor do lst, files "
+					 "or GETs from an external node see duplicates; leave it out",
 					 drill_count_names[i]);
 	return 0;
 }
@@ -86,7 +86,7 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 	if ((host && check_host(drill, map, host->text, why)) ||
 	    (fault && check_fault(drill, map, fault->text, why)))
 		return -EINVAL;
-	if (host && nid && !nid_parse(nid->text, &value, NULL) &&
+	if (host && nid && !drill->unbound && !nid_parse(nid->text, &value, NULL) &&
 	    !drill_host_is_of(host->text, drill_node_with(drill, value, &member, &rail)->name))
 		return yaml_fail(map, why, "%s is not a NID of %s; name it as the 'peer'",
 				 nid->text, host->text);
@@ -98,11 +98,17 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 	return 0;
 }
 
-static int check_all_nis(const struct drill *drill, const struct yaml *map, struct lnd_error *why)
+static int check_nis(const struct drill *drill, const struct yaml *map, lnd_nid_t nid,
+		     struct lnd_error *why)
 {
-	if (drill->in_process_count || drill->traced)
-		return 0;
-	return yaml_fail(map, why, "every node is external, so there is no NI to look at");
+	uint32_t member;
+	size_t rail;
+
+	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++)
+		if (n->ops->look && (!nid || n == drill_node_with(drill, nid, &member, &rail)))
+			return 0;
+	return yaml_fail(map, why, "%s external or a machine, so there is no NI to look at",
+			 nid ? "its node is" : "every node is");
 }
 
 int drill_check_reach(const struct drill *drill, const struct yaml *map,
@@ -122,5 +128,5 @@ int drill_check_reach(const struct drill *drill, const struct yaml *map,
 		return check_counts(drill, map, expect, why);
 	if (is_absence)
 		return check_absence(drill, map, expect, why);
-	return expect->kind == DRILL_EXPECT_NI ? check_all_nis(drill, map, why) : 0;
+	return expect->kind == DRILL_EXPECT_NI ? check_nis(drill, map, expect->nid, why) : 0;
 }

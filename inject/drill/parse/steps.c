@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const drill_way_names[] = { "", "process", "module", "real", NULL };
+const char *const drill_way_names[] = { "", "process", "module", "real", "lnet", NULL };
 
 static const char *const directions[] = { "", "sent", "received", NULL };
 
@@ -16,6 +16,7 @@ static const struct key step_keys[] = {
 	{ .name = "inject" },
 	{ .name = "target" },
 	KEY("for", TIME, struct drill_step, fault.duration_ns, .least = 1),
+	KEY("settle", TIME, struct drill_step, settle, .least = 1),
 	KEY("via", WORD, struct drill_step, via, .words = drill_way_names),
 	KEY("value", TEXT, struct drill_step, value),
 	KEY("delay", TIME, struct drill_step, fault.delay_ns, .least = 1),
@@ -72,7 +73,7 @@ static int read_target(const struct drill *drill, const struct yaml *value, stru
 {
 	size_t rail;
 
-	if (!strchr(value->text, '@')) {
+	if (!strpbrk(value->text, "@/")) {
 		if (drill_find_node(drill, value, &step->node, why))
 			return -EINVAL;
 		step->count = step->node->count;
@@ -110,6 +111,14 @@ static int check_timing(const struct drill *drill, const struct yaml *map,
 				 duration_str(step->at).text, duration_str(drill->duration).text);
 	if (step->until && (!*step->upon || step->until <= step->at))
 		return yaml_fail(map, why, "'until' is a time after 'at', for a step with 'upon'");
+	if (step->settle && (*step->upon || step->fault.count))
+		return yaml_fail(map, why,
+				 "'settle' waits from a fault's end, which 'upon' and 'count' leave "
+				 "open");
+	if (step->settle && drill_step_end(step) >= drill->duration)
+		return yaml_fail(map, why,
+				 "to settle, this fault must end before the drill does, at %s",
+				 duration_str(drill->duration).text);
 	if (step->shape == LND_SHAPE_ONCE || step->fault.duration_ns ||
 	    (step->shape == LND_SHAPE_EACH && step->fault.count))
 		return 0;
@@ -131,7 +140,10 @@ static int check_fault(const struct yaml *map, struct drill_step *step, struct l
 	if (step->via == DRILL_VIA_REAL && !drill_step_can_be_real(step))
 		return yaml_fail(map, why,
 				 "only link-down, blackhole, loss and remove can be real");
-	if (step->via > DRILL_VIA_PROCESS && drill_step_is_aimed(step))
+	if (step->via == DRILL_VIA_LNET && step->node->kind != DRILL_NODE_KERNEL)
+		return yaml_fail(map, why, "'via: lnet' is for a kernel node");
+	if (step->via > DRILL_VIA_PROCESS && step->via != DRILL_VIA_LNET &&
+	    drill_step_is_aimed(step))
 		return yaml_fail(map, why, "peer, upon, probability and count need 'via: process'");
 	return lnd_fault_check(&step->fault, why) ? keys_blame(map, why) : 0;
 }
@@ -148,7 +160,7 @@ int drill_read_step(struct drill *drill, const struct yaml *map, struct drill_st
 	if (keys_read(map, step_keys, NULL, step, why) ||
 	    keys_require(map, "inject", "port-err", why) ||
 	    read_fault_name(yaml_get(map, "inject"), step, why) ||
-	    keys_require(map, "target", lnd_nid_str(drill->nodes[0].nids[0]).text, why) ||
+	    keys_require(map, "target", drill->nodes[0].name, why) ||
 	    read_target(drill, yaml_get(map, "target"), step, why) ||
 	    (peer && drill_find_nid(drill, peer, &step->fault.peer, why)) ||
 	    (upon && check_occasion(upon, why)) ||

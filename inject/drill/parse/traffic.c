@@ -10,9 +10,10 @@
 #include <string.h>
 
 #define DEFAULT_SIZE 4096
+#define MOST_FILE_SIZE (1U << 30)
 #define OP_OVERHEAD  512 /* bytes that an operation holds besides its buffers, roughly */
 
-static const char *const ops[] = { "put", "get", "ping", NULL };
+static const char *const ops[] = { "put", "get", "ping", "", "file", NULL };
 static const char *const buffers[] = { "region", "plain", "scattered", NULL };
 static const char *const matches[] = { "own", "shared", "requests", NULL };
 
@@ -24,6 +25,7 @@ static const struct key traffic_keys[] = {
 	KEY("inflight", NUMBER, struct drill_traffic, inflight, .least = 1,
 	    .most = DRILL_MAX_INFLIGHT),
 	{ .name = "rate" },
+	KEY("dir", NAME, struct drill_traffic, dir),
 	KEY("name", NAME, struct drill_traffic, name),
 	KEY("start", TIME, struct drill_traffic, start),
 	KEY("stop", TIME, struct drill_traffic, stop),
@@ -43,7 +45,10 @@ static int read_size(const struct yaml *value, struct drill_traffic *traffic, st
 
 	if (keys_read_range(value, parse_size, &range, why))
 		return -EINVAL;
-	if (range.most > LND_MAX_TRANSFER)
+	if (traffic->op == DRILL_OP_FILE && range.most > MOST_FILE_SIZE)
+		return yaml_fail(value, why, "size is %.32s, but a file has at most 1GiB",
+				 value->text);
+	if (traffic->op != DRILL_OP_FILE && range.most > LND_MAX_TRANSFER)
 		return yaml_fail(value, why, "size is %.32s, but one operation moves at most 1MiB",
 				 value->text);
 	traffic->least_size = (uint32_t)range.least;
@@ -75,15 +80,69 @@ static bool share_a_net(const struct drill_node *a, const struct drill_node *b)
 	return false;
 }
 
-static int pick_load(const struct yaml *map, struct drill_traffic *t, struct lnd_error *why)
+static int check_hosted(const struct yaml *map, const struct drill_traffic *t,
+			struct lnd_error *why)
+{
+	const char *name = t->to ? "lst" : "'op: file'";
+	const char *takes = t->to ? " from to op size inflight name start stop " :
+				    " from op dir size inflight rate name start stop ";
+	uint32_t unit = t->to ? 8 : 4096, most_inflight = t->to ? 1024 : 64;
+
+	for (const struct yaml *value = yaml_first(map); value; value = value->next) {
+		char key[32];
+
+		snprintf(key, sizeof(key), " %s ", value->key);
+		if (!strstr(takes, key))
+			return yaml_fail(value, why, "%s has no '%s'; it takes only:%s", name,
+					 value->key, takes);
+	}
+	if (t->least_size != t->most_size || !t->most_size || t->most_size % unit)
+		return yaml_fail(map, why, "%s takes one size, which is a multiple of %u bytes",
+				 name, unit);
+	if (t->inflight > most_inflight)
+		return yaml_fail(map, why, "%s has at most %u in flight", name, most_inflight);
+	if (!t->to && *t->dir != '/')
+		return yaml_fail(map, why,
+				 "'op: file' needs a folder's whole path, such as 'dir: /mnt/scratch'");
+	return 0;
+}
+
+/* A node is in one lst session, whose counters cannot tell two tests apart. */
+static int check_lst(const struct drill *drill, const struct yaml *map,
+		     const struct drill_traffic *last, struct lnd_error *why)
+{
+	if (last->from->count < last->to->count)
+		return yaml_fail(map, why, "with lst each sender has one target, and %s has fewer "
+				 "hosts than %s; turn it round, and swap put and get",
+				 last->from->name, last->to->name);
+	for (const struct drill_traffic *t = drill->traffic; t < last; t++)
+		if (drill_traffic_is_lst(t) && (t->from == last->from || t->from == last->to ||
+						t->to == last->from || t->to == last->to))
+			return yaml_fail(map, why,
+					 "a kernel node runs one lst test, and line %u has one "
+					 "already; for many senders, give one node a range of hosts",
+					 t->line);
+	return 0;
+}
+
+static int pick_load(const struct drill *drill, const struct yaml *map, struct drill_traffic *t,
+		     struct lnd_error *why)
 {
 	t->load = load_ops_for(t);
 	if (t->from == t->to)
 		return yaml_fail(map, why, "%s cannot send to itself", t->from->name);
+	if (!t->load && !t->to)
+		return yaml_fail(map, why, "'op: file' is for a kernel node, and %s is not one",
+				 t->from->name);
 	if (!t->load && !t->from->ops->is_in_process)
 		return yaml_fail(map, why,
-				 "a drill sends only from its own nodes, and %s is not one",
-				 t->from->name);
+				 "a drill sends only from its own nodes, or by put and get between "
+				 "kernel nodes, and %s to %s is neither",
+				 t->from->name, t->to->name);
+	if (t->from->ops->has_agent)
+		return check_hosted(map, t, why) ?: t->to ? check_lst(drill, map, t, why) : 0;
+	if (*t->dir)
+		return yaml_fail(map, why, "'dir' is for 'op: file'");
 	if (!t->load)
 		return yaml_fail(map, why, "%s is a kernel LNet, which answers only 'op: ping'",
 				 t->to->name);
@@ -102,7 +161,7 @@ static int pick_load(const struct yaml *map, struct drill_traffic *t, struct lnd
 			"%s stops at %s, so its traffic must start before then, and not go "
 			"to an external node",
 			t->from->name, duration_str(t->from->stop).text);
-	if (!share_a_net(t->from, t->to))
+	if (!drill->unbound && !share_a_net(t->from, t->to))
 		return yaml_fail(map, why, "%s and %s have no net in common", t->from->name,
 				 t->to->name);
 	return 0;
@@ -118,7 +177,8 @@ static int check_totals(const struct drill *drill, const struct yaml *map,
 		if (t != last && *t->name && !strcmp(t->name, last->name))
 			return yaml_fail(map, why, "other traffic is named '%s' too", t->name);
 		flows += drill_flow_count(t);
-		bytes += (2ULL * t->most_size + OP_OVERHEAD) * t->inflight * drill_flow_count(t);
+		if (t->from->ops->is_in_process)
+			bytes += (2ULL * t->most_size + OP_OVERHEAD) * t->inflight * drill_flow_count(t);
 	}
 	if (flows > DRILL_MAX_FLOWS)
 		return yaml_fail(map, why, "that makes over %d senders, with every count",
@@ -145,11 +205,12 @@ int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill
 					   .ack = true };
 	if (keys_read(map, traffic_keys, NULL, traffic, why) ||
 	    keys_require(map, "from", drill->nodes[0].name, why) ||
-	    keys_require(map, "to", drill->nodes[drill->node_count - 1].name, why) ||
 	    drill_find_node(drill, yaml_get(map, "from"), &traffic->from, why) ||
-	    drill_find_node(drill, yaml_get(map, "to"), &traffic->to, why) ||
+	    (traffic->op != DRILL_OP_FILE &&
+	     (keys_require(map, "to", drill->nodes[drill->node_count - 1].name, why) ||
+	      drill_find_node(drill, yaml_get(map, "to"), &traffic->to, why))) ||
 	    (size && read_size(size, traffic, why)) ||
-	    (rate && read_rate(rate, &traffic->interval, why)) || pick_load(map, traffic, why))
+	    (rate && read_rate(rate, &traffic->interval, why)) || pick_load(drill, map, traffic, why))
 		return -EINVAL;
 	traffic->measures = ((1U << TALLY_COUNTS) - 1) & ~traffic->load->unmeasured;
 	if (traffic->op == FLOW_PING)

@@ -41,10 +41,12 @@ static bool meets_traffic(const struct run *run, const struct drill_step *step)
 
 	for (size_t i = 0; i < run->workload->flow_count; i++) {
 		const struct drill_flow *flow = &run->workload->flows[i];
-		const struct drill_node *from = flow->spec->from, *to = flow->spec->to;
+		const struct drill_node *from = flow->spec->from, *to = flow->to->spec;
 
-		if (flow->last_began + longest >= step->at &&
-		    (is_aimed_at(run, step, from, to) || is_aimed_at(run, step, to, from)))
+		/* A kernel's traffic may go by any router, and its files be on any server. */
+		if (script_time(run, flow->last_began + longest) >= step->at &&
+		    (is_aimed_at(run, step, from, to) || is_aimed_at(run, step, to, from) ||
+		     (from->ops->has_agent && step->node->ops->has_agent)))
 			return true;
 	}
 	return false;
@@ -56,6 +58,7 @@ static void judge_step(struct run *run, const struct drill_step *step)
 	struct drill_check *check;
 
 	if (step->optional ||
+	    (run->is_cut_short && outcome != STEP_HAPPENED) ||
 	    (outcome == STEP_HAPPENED &&
 	     (!is_judged_by_traffic_alone(run->drill) || meets_traffic(run, step))))
 		return;
@@ -90,7 +93,8 @@ static bool may_deliver_nothing(const struct run *run, const struct drill_flow *
 	for (const struct drill_expect *e = drill->expects;
 	     e < drill->expects + drill->expect_count; e++)
 		if (asks_for_no_delivery(run, e) && (!e->traffic || e->traffic == flow->spec) &&
-		    e->since <= flow->first_began && flow->last_began < e->until)
+		    e->since <= script_time(run, flow->first_began) &&
+		    script_time(run, flow->last_began) < e->until)
 			return true;
 	return false;
 }
@@ -108,7 +112,7 @@ static void judge_traffic(struct run *run, const struct drill_traffic *traffic,
 		return;
 	check = add_miss(run, "no-delivery", traffic->line, "every flow delivers something");
 	check_say(check, "%s to %s delivered 0 of %" PRIu64, flows[first].from->party.name,
-		  flows[first].to->party.name, flows[first].flow.begun);
+		  traffic->to ? flows[first].to->party.name : traffic->dir, flows[first].flow.begun);
 	if (empty > 1)
 		check_say(check, ", and %u of these %u flows delivered nothing", empty, count);
 	check_say(check, "; if that is meant, expect 'delivered: 0' of this traffic");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Following a run for each expectation, and the verdict. */
+#include "inject/drill/node/hosts.h"
 #include "inject/drill/run/sighting.h"
 #include "inject/drill/runner.h"
 #include "model/nid.h"
@@ -15,6 +16,7 @@ struct progress {
 	const struct drill_expect *expect;
 	struct drill_check check; /* so far: its counts, or an NI that has been looked at */
 	struct sighting sighting;
+	bool was_looked_at;
 };
 
 struct judge {
@@ -35,33 +37,13 @@ void check_say(struct drill_check *check, const char *format, ...)
 	va_end(args);
 }
 
-/* The tracer gives the machine's name as the host, where a drill says its kernel node's. */
-static void name_kernel_node(const struct run *run, struct lnd_event *ev)
-{
-	const struct drill_node *node = NULL;
-	uint32_t member;
-	size_t rail;
-
-	if (LND_EVENT_HAS(ev, nid))
-		node = drill_node_with(run->drill, ev->nid, &member, &rail);
-	if (!node)
-		node = run->drill->traced;
-	if (node->ops->is_traced)
-		LND_EVENT_SET_TEXT(ev, host, node->name);
-}
-
 void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at)
 {
 	struct judge *judge = run->judge;
 	/* The kernel also sees what our nodes report, which would count it twice. */
-	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !run->drill->traced;
-	struct lnd_event named;
+	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !run->drill->hosted_count;
 
-	if (ev->source == LND_SOURCE_KERNEL && run->drill->traced) {
-		named = *ev;
-		name_kernel_node(run, &named);
-		ev = &named;
-	}
+	at = script_time(run, at);
 	for (size_t i = 0; i < run->drill->expect_count; i++) {
 		struct progress *p = &judge->progress[i];
 
@@ -79,6 +61,8 @@ void judge_count(struct run *run, const struct drill_traffic *traffic, uint64_t 
 {
 	uint32_t measured = count == TALLY_SENT ? traffic->measures : 0;
 
+	began = script_time(run, began);
+	history_count(run, traffic, count, amount);
 	drill_count_add(run->result->counts, count, amount);
 	run->result->measured |= measured;
 	for (size_t i = 0; i < run->judge->tally_count; i++) {
@@ -164,17 +148,38 @@ static void look_at_member(struct progress *p, struct member *member, size_t fir
 	struct ni_look looks[LND_MAX_NIS];
 
 	member->spec->ops->look(member, first, end, looks);
-	for (size_t rail = first; rail < end && !p->run->error; rail++)
+	p->was_looked_at &= first == end || !looks[first].is_unknown;
+	for (size_t rail = first; rail < end && !p->run->error && p->was_looked_at; rail++)
 		judge_ni_state(p, member_nid(member, rail), looks[rail].is_up,
 			       looks[rail].has_health, looks[rail].health);
 }
 
-static void look_at_nis(void *ctx)
+static void look_at_routes(struct progress *p)
+{
+	struct member *host = &p->run->members[p->expect->host];
+	const struct member *gateway = &p->run->members[p->expect->gateway];
+	enum tri up;
+	bool has_any = host_look_at_routes(host, gateway, &up);
+
+	p->check.verdict = up == tri_of(p->expect->up) ? DRILL_MET : DRILL_MISSED;
+	if (!has_any)
+		check_say(&p->check, "%s has no route through %s", host->party.name,
+			  gateway->party.name);
+	else
+		check_say(&p->check, "the route of %s through %s is %s", host->party.name,
+			  gateway->party.name,
+			  up == TRI_UNKNOWN ? "not known" : up == TRI_TRUE ? "up" : "down");
+}
+
+static void look_at_state(void *ctx)
 {
 	struct progress *p = ctx;
 	struct run *run = p->run;
 	size_t rail;
 
+	p->was_looked_at = true;
+	if (p->expect->kind == DRILL_EXPECT_ROUTE)
+		return look_at_routes(p);
 	if (p->expect->nid) {
 		struct member *member = run_member_with(run, p->expect->nid, &rail);
 
@@ -182,10 +187,23 @@ static void look_at_nis(void *ctx)
 		return;
 	}
 	for (uint32_t i = 0; i < run->drill->member_count; i++)
-		if (run->members[i].spec->ops->is_in_reach && !run->members[i].has_left)
+		if (run->members[i].spec->ops->look && !run->members[i].has_left)
 			look_at_member(p, &run->members[i], 0, run->members[i].spec->nid_count);
-	if (p->check.verdict == DRILL_MET)
+	if (p->check.verdict == DRILL_MET && p->was_looked_at)
 		check_say(&p->check, "all are %s", p->expect->up ? "up" : "down");
+}
+
+static bool is_of_state(const struct drill_expect *expect)
+{
+	return expect->kind == DRILL_EXPECT_NI || expect->kind == DRILL_EXPECT_ROUTE;
+}
+
+static void look_on_time(void *ctx)
+{
+	const struct progress *p = ctx;
+
+	if (!p->run->is_cut_short)
+		look_at_state(ctx);
 }
 
 void judge_last_look(struct run *run)
@@ -193,8 +211,8 @@ void judge_last_look(struct run *run)
 	for (size_t i = 0; i < run->drill->expect_count; i++) {
 		struct progress *p = &run->judge->progress[i];
 
-		if (p->expect->kind == DRILL_EXPECT_NI && p->expect->at == LND_NEVER)
-			look_at_nis(p);
+		if (is_of_state(p->expect) && p->expect->at == LND_NEVER)
+			look_at_state(p);
 	}
 }
 
@@ -206,8 +224,8 @@ static void follow(struct run *run, const struct drill_expect *expect, struct pr
 	p->expect = expect;
 	if (expect->kind == DRILL_EXPECT_COUNTS)
 		judge->tallies[judge->tally_count++] = p;
-	if (expect->kind == DRILL_EXPECT_NI && expect->at != LND_NEVER)
-		run_at(run, expect->at, look_at_nis, p);
+	if (is_of_state(expect) && expect->at != LND_NEVER)
+		script_at(run, expect->at, look_on_time, p);
 	blind_spots_refuse(run, expect);
 }
 
@@ -237,13 +255,20 @@ void judge_close(struct run *run)
 
 static void judge_expectation(struct run *run, const struct progress *p, struct drill_check *check)
 {
-	static const char *const kinds[] = { "event", "order", "rail", "counts", "ni" };
+	static const char *const kinds[] = { "event", "order", "rail", "counts", "ni", "route" };
 	const struct drill_expect *expect = p->expect;
 
 	*check = p->check;
 	check->kind = kinds[expect->kind];
 	check->line = expect->line;
 	check->wanted = expect->text;
+	check->measured &= ~run->unmeasured;
+	if (expect->since > run->script_end ||
+	    (is_of_state(expect) && !p->was_looked_at && !*check->seen)) {
+		check->verdict = DRILL_MISSED;
+		check_say(check, "not known: the drill was cut short");
+		return;
+	}
 	if (expect->patterns)
 		sighting_judge(&p->sighting, expect, check);
 	else if (expect->kind == DRILL_EXPECT_RAIL)
@@ -265,6 +290,7 @@ void judge_verdict(struct run *run)
 		sizeof(*result->checks));
 	if (!result->checks)
 		return;
+	result->measured &= ~run->unmeasured;
 	for (int rule = 0; rule < RULES; rule++)
 		if (run->broken[rule].kind)
 			result->checks[result->check_count++] = run->broken[rule];

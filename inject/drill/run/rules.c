@@ -15,6 +15,8 @@
 static const struct {
 	const char *kind, *wanted;
 } rules[RULES] = {
+	[RULE_HOST] = { "host", "every host and its load last to the end" },
+	[RULE_SETTLE] = { "settle", "recovery is full before the drill goes on" },
 	[RULE_VIOLATION] = { "violation", "the transport's rules are kept, and nothing leaks" },
 	[RULE_AUDIT] = { "audit", "credits, descriptors and keys add up" },
 	[RULE_FLAWS + FLAW_COMPLETION] = { "completion",
@@ -44,7 +46,7 @@ void rule_break(struct run *run, enum rule rule, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(check->seen, sizeof(check->seen), format, args);
 	va_end(args);
-	check_say(check, ", at %s", duration_str(run_now(run)).text);
+	check_say(check, ", at %s", duration_str(script_time(run, run_now(run))).text);
 }
 
 void rules_audit(struct run *run)

@@ -46,6 +46,12 @@ bool run_is_stopped(struct run *run)
 	return run->error != 0;
 }
 
+void run_cut_short(struct run *run)
+{
+	run->is_cut_short = true;
+	run->fabric->pause(run);
+}
+
 /* SplitMix64. */
 uint64_t run_random(struct run *run)
 {
@@ -81,20 +87,33 @@ void run_report(struct run *run, const struct lnd_event *ev)
 	run_publish(run, ev, run_now(run));
 }
 
+static void play_until(struct run *run, uint64_t when)
+{
+	do
+		run->fabric->advance(run, script_due(run, when));
+	while (!script_has_come(run, when) && !run->is_cut_short && !run_is_stopped(run) &&
+	       !run->broken[RULE_VIOLATION].kind);
+}
+
 static void play(struct run *run)
 {
 	uint64_t duration = run->drill->duration;
 
+	history_start(run);
 	steps_start(run);
 	workload_start(run);
-	for (uint64_t part = 1; part <= AUDITS && !run_is_stopped(run); part++) {
-		run->fabric->advance(run, duration * part / AUDITS);
+	settle_start(run);
+	for (uint64_t part = 1; part <= AUDITS && !run->is_cut_short && !run_is_stopped(run);
+	     part++) {
+		play_until(run, duration * part / AUDITS);
 		rules_audit(run);
 	}
+	run->script_end = run->is_cut_short ? script_time(run, run_now(run)) : LND_NEVER;
 	rails_end(run);
 	run->ended = true;
 	steps_end(run);
 	workload_finish(run);
+	history_end(run);
 	if (run_is_stopped(run))
 		return;
 	judge_last_look(run);
@@ -125,7 +144,7 @@ static int list_members(struct run *run)
 
 static int open_parts(struct run *run)
 {
-	if (list_members(run) || run->fabric->open(run) || steps_open(run) || judge_open(run) ||
+	if (list_members(run) || script_open(run) || history_open(run) || run->fabric->open(run) || steps_open(run) || judge_open(run) ||
 	    workload_open(run) || rails_open(run) || members_open(run) || rails_check_counters(run))
 		return run->error;
 	return 0;
@@ -161,6 +180,8 @@ int drill_run(const struct drill *drill, const struct drill_run_opts *opts,
 	rails_close(&run);
 	judge_close(&run);
 	steps_close(&run);
+	script_close(&run);
+	free(run.chronicler);
 	free(run.members);
 	if (!run.error)
 		return 0;
@@ -172,5 +193,6 @@ void drill_result_free(struct drill_result *result)
 {
 	free(result->checks);
 	free(result->ways);
+	history_free(&result->history);
 	*result = (struct drill_result){ 0 };
 }

@@ -36,6 +36,7 @@ static enum drill_way way_of(const struct run *run, const struct drill_step *ste
 void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t time)
 {
 	const struct drill_step *step = strike->step;
+	struct cue *cue = &strike->run->cues[step - strike->run->drill->steps];
 	struct lnd_event ev;
 
 	steps_event(strike->member, kind, step->name, &ev);
@@ -44,9 +45,36 @@ void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t tim
 	LND_EVENT_SET_TEXT(&ev, cause, drill_way_names[way_of(strike->run, step)]);
 	if (kind == LND_EV_FAULT_START && step->shape != LND_SHAPE_ONCE)
 		LND_EVENT_SET(&ev, duration_ns, step->fault.duration_ns);
-	if (kind == LND_EV_FAULT_START)
-		strike->run->cues[step - strike->run->drill->steps].outcome = STEP_HAPPENED;
+	if (step->fault.peer)
+		LND_EVENT_SET(&ev, peer, step->fault.peer);
+	if (strike->hits.known)
+		LND_EVENT_SET(&ev, count, strike->hits.value);
+	/* Only its end tells whether a fault in LNet has hit anything. */
+	if (way_of(strike->run, step) != DRILL_VIA_LNET ||
+	    (kind == LND_EV_FAULT_END && (!strike->hits.known || strike->hits.value)))
+		cue->outcome = STEP_HAPPENED;
+	else if (cue->outcome == STEP_NEVER_STARTED)
+		cue->outcome = STEP_HIT_NOTHING;
+	history_fault(strike->run, step, &ev);
 	run_report(strike->run, &ev);
+}
+
+void strike_tell(struct strike *strike, enum lnd_event_kind kind, uint64_t time)
+{
+	if (strike->told == kind || strike->told == LND_EV_FAULT_END)
+		return;
+	strike->told = kind;
+	if (kind == LND_EV_FAULT_START)
+		strike->started = time;
+	strike_report(strike, kind, time);
+}
+
+bool steps_is_active(const struct run *run, const struct drill_step *step)
+{
+	for (const struct strike *strike = run->strikes; strike; strike = strike->next)
+		if (strike->step == step && strike->active)
+			return true;
+	return false;
 }
 
 static void start_strike(struct member *member, const struct drill_step *step, lnd_nid_t nid)
@@ -59,6 +87,8 @@ static void start_strike(struct member *member, const struct drill_step *step, l
 	*strike = (struct strike){
 		.next = run->strikes, .run = run, .step = step, .member = member, .nid = nid
 	};
+	strike->number = run->strikes ? run->strikes->number + 1 : 0;
+	strike->asked = run->fabric->wall(run);
 	run->strikes = strike;
 	run->fabric->strike(strike);
 }
@@ -94,6 +124,7 @@ void steps_note_fault(const struct member *member, struct lnd_event *ev)
 	ev->present[LND_FIELD_code / 64] &= ~(1ULL << LND_FIELD_code % 64);
 	if (!cue)
 		return;
+	history_fault(member->run, cue->step, ev);
 	counts_hits = cue->step->shape == LND_SHAPE_ONCE || cue->step->shape == LND_SHAPE_EACH;
 	if (!counts_hits || (LND_EVENT_HAS(ev, count) && ev->count))
 		cue->outcome = STEP_HAPPENED;
@@ -144,9 +175,10 @@ static void take_step(void *ctx)
 	const struct drill_step *step = cue->step;
 	struct run *run = cue->run;
 
-	if (run->ended)
+	if (run->ended || run->is_cut_short)
 		return;
 	run->struck = true;
+	run->result->history.steps[step - run->drill->steps].is_skipped = false;
 	rules_audit(run);
 	for (uint32_t i = 0; i < step->count && !run->error; i++) {
 		struct member *member = victim(cue, i);
@@ -159,8 +191,10 @@ static void take_step(void *ctx)
 			for (size_t rail = 0; rail < step->node->nid_count; rail++)
 				start_strike(member, step, member_nid(member, rail));
 	}
-	if (step->until || ends_on_drill_clock(run, step))
-		run_at(run, step->until ?: step->at + step->fault.duration_ns, disarm, ctx);
+	if (step->until)
+		script_at(run, step->until, disarm, ctx);
+	else if (ends_on_drill_clock(run, step))
+		run_at(run, drill_step_end(step) + script_lag(run), disarm, ctx);
 }
 
 int steps_open(struct run *run)
@@ -183,7 +217,7 @@ int steps_open(struct run *run)
 void steps_start(struct run *run)
 {
 	for (size_t i = 0; i < run->drill->step_count; i++)
-		run_at(run, run->drill->steps[i].at, take_step, &run->cues[i]);
+		script_at(run, run->drill->steps[i].at, take_step, &run->cues[i]);
 }
 
 void steps_end(struct run *run)

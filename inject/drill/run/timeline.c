@@ -114,9 +114,9 @@ void timeline_add(struct timeline *timeline, const struct lnd_event *ev)
 		fputc('\n', timeline->printer.out);
 	timeline->last_time = ev->time;
 
-	/* Every node is on this host, so the column tells who saw it. */
+	/* Without agents every node is on this host, so the column tells who saw it. */
 	shown = *ev;
-	if (ev->source == LND_SOURCE_KERNEL)
+	if (ev->source == LND_SOURCE_KERNEL && !timeline->drill->hosted_count)
 		LND_EVENT_SET_TEXT(&shown, host, "kernel");
 	event_print(&timeline->printer, &shown);
 }

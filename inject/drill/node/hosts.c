@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Beginning and ending a run on its hosts, and what they say in between. */
+#include "inject/drill/node/hosts.h"
+
+#include "inject/drill/load/load.h"
+#include "inject/drill/node/realtime.h"
+#include "model/nid.h"
+#include "readers/recording/event.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+static void keep(struct json_object **kept, struct json_object *message)
+{
+	json_object_put(*kept);
+	*kept = json_object_get(message);
+}
+
+static struct member *member_with(struct run *run, lnd_nid_t nid)
+{
+	uint32_t index;
+	size_t rail;
+
+	return drill_node_with(run->drill, nid, &index, &rail) ? run_member_with(run, nid, &rail) :
+								 NULL;
+}
+
+static void count_stalls(struct run_host *host, const struct lnd_event *ev)
+{
+	if (!LND_EVENT_HAS(ev, peer) || !member_with(host->run, ev->peer))
+		return;
+	if (ev->kind == LND_EV_STALL) {
+		host->stalls++;
+		host->stalled_peer = ev->peer;
+	} else if (ev->kind == LND_EV_STALL_END && host->stalls) {
+		host->stalls--;
+	}
+}
+
+static void take_event(struct run_host *host, struct json_object *message)
+{
+	const struct member *owner;
+	struct lnd_event ev;
+
+	if (event_from_json(message, &ev) < 0 || !LND_EVENT_HAS(&ev, time))
+		return;
+	owner = LND_EVENT_HAS(&ev, nid) ? member_with(host->run, ev.nid) : NULL;
+	if (!owner || owner->host != host)
+		owner = host->member;
+	LND_EVENT_SET(&ev, time, agent_time(host->agent, ev.time));
+	LND_EVENT_SET_TEXT(&ev, host, owner->party.name);
+	count_stalls(host, &ev);
+	realtime_traced_event(&ev, host->run);
+}
+
+static void take_tick(struct run_host *host, struct json_object *message)
+{
+	if (!host->tick)
+		host->lost_before = message_number(message, "lost");
+	keep(&host->tick, message);
+	if (message_number(message, "bad_bulks"))
+		hosted_count_bad_bulks(host, message_number(message, "bad_bulks"));
+}
+
+static void take_state(struct run_host *host, struct json_object *message)
+{
+	struct reading before = message_reading(host->state, "resends");
+	struct reading now = message_reading(message, "resends");
+
+	if (!now.known)
+		host->run->unmeasured |= 1U << TALLY_RESENT;
+	/* Anyone may set LNet's counters back to zero. */
+	else if (before.known && now.value != before.value)
+		hosted_count_resends(host, now.value - (now.value > before.value ? before.value : 0));
+	if (!host->first_state)
+		keep(&host->first_state, message);
+	keep(&host->state, message);
+}
+
+static void take_message(void *ctx, struct json_object *message)
+{
+	struct run_host *host = ctx;
+
+	if (*message_text(message, "event"))
+		take_event(host, message);
+	else if (message_reading(message, "tick").known)
+		take_tick(host, message);
+	else if (message_reading(message, "state").known)
+		take_state(host, message);
+	else if (message_reading(message, "strike").known)
+		host_take_strike(host, message);
+	else if (message_reading(message, "load").known)
+		hosted_take_progress(host, message);
+}
+
+static void note_loss(struct run_host *host)
+{
+	struct run *run = host->run;
+	struct lnd_error why;
+
+	host->is_lost = true;
+	if (!run->is_playing) {
+		run_fail(run, agent_check(host->agent, &why), "%s", why.text);
+		return;
+	}
+	rule_break(run, RULE_HOST, "%s was lost: %s; its faults end on time, and its load stops",
+		   agent_name(host->agent), host->agent->failure.text);
+	for (struct strike *strike = run->strikes; strike; strike = strike->next)
+		strike->active &= strike->member->host != host;
+	hosted_write_off(host);
+	run_cut_short(run);
+}
+
+void hosts_listen(struct run *run, int ms)
+{
+	if (run->host_count)
+		agents_listen(run->opts->agents, ms);
+	for (struct run_host *host = run->hosts; host < run->hosts + run->host_count; host++)
+		if (*host->agent->failure.text && !host->is_lost)
+			note_loss(host);
+}
+
+uint64_t hosts_horizon(const struct run *run)
+{
+	uint64_t horizon = LND_NEVER;
+
+	for (const struct run_host *host = run->hosts; host < run->hosts + run->host_count; host++)
+		if (!host->is_lost && host->tick)
+			horizon = MIN(horizon,
+				      agent_time(host->agent, message_number(host->tick, "tick")));
+	return horizon;
+}
+
+/* Those of the members on @host or, with NULL, of all. */
+static void put_nids(struct run *run, const struct run_host *host, struct json_object *list)
+{
+	for (const struct member *m = run->members; m < run->members + run->drill->member_count; m++)
+		for (size_t rail = 0; (!host || m->host == host) && rail < m->spec->nid_count; rail++)
+			message_put_nid(message_add_item(list), "nid", member_nid(m, rail));
+}
+
+void hosts_watch_peers(struct run *run, bool watches)
+{
+	struct json_object *request = message_to_do("peers");
+
+	if (watches && run->host_count)
+		put_nids(run, NULL, json_put_array(request, "peers"));
+	for (size_t i = 0; i < run->host_count; i++)
+		agent_tell(run->hosts[i].agent, json_object_get(request));
+	json_object_put(request);
+}
+
+static void check_lnet(struct member *member)
+{
+	const struct agent *agent = member->host->agent;
+
+	if (!agent->facts.has_lnet)
+		run_fail(member->run, -EOPNOTSUPP, "%s is the LNet of %s, which is not loaded",
+			 member->party.name, agent_name(agent));
+	for (size_t rail = 0; rail < member->spec->nid_count; rail++) {
+		size_t found = 0;
+
+		while (found < agent->facts.rail_count &&
+		       agent->facts.rails[found].nid != member_nid(member, rail))
+			found++;
+		if (found == agent->facts.rail_count)
+			run_fail(member->run, -EOPNOTSUPP,
+				 "the LNet of %s has no NI %s; leave 'nids' out to take those that "
+				 "it has. %s",
+				 agent_name(agent), nid_str(member_nid(member, rail)).text,
+				 agent->facts.unread.text);
+	}
+}
+
+static void seat(struct run *run, struct member *member)
+{
+	struct agent *agent =
+		agents_find(run->opts->agents, drill_node_host(member->spec, member->index));
+
+	if (!agent->listener) {
+		agent->listener = take_message;
+		agent->ctx = &run->hosts[run->host_count];
+		run->hosts[run->host_count++] =
+			(struct run_host){ .run = run, .agent = agent, .member = member };
+	}
+	member->host = agent->ctx;
+	if (member->spec->kind == DRILL_NODE_KERNEL)
+		check_lnet(member);
+}
+
+static void ask_to_begin(struct run_host *host)
+{
+	struct json_object *request = message_to_do("begin");
+	const struct drill *drill = host->run->drill;
+	const struct drill_node *node = host->member->spec;
+
+	put_nids(host->run, host, json_put_array(request, "rails"));
+	json_put_flag(request, "trace", !host->run->opts->agents->opts.no_trace);
+	for (const struct drill_traffic *t = drill->traffic;
+	     t < drill->traffic + drill->traffic_count; t++)
+		if (drill_traffic_is_lst(t) && (t->from == node || t->to == node))
+			json_put_flag(request, "lst", true);
+	agent_ask(host->agent, request);
+}
+
+static void take_beginning(struct run_host *host)
+{
+	struct agent *agent = host->agent;
+	struct lnd_error why;
+
+	if (agent_check(agent, &why))
+		run_fail(host->run, -EOPNOTSUPP, "%s", why.text);
+	MESSAGE_COPY(agent->facts.not_traced.text, agent->answer, "not_traced");
+	agent->facts.is_traced = !*agent->facts.not_traced.text;
+	keep(&host->blind_spots, message_part(agent->answer, "blind", json_type_object));
+}
+
+int hosts_open(struct run *run)
+{
+	struct member *end = run->members + run->drill->member_count;
+	struct drill_history *history = &run->result->history;
+	struct lnd_error why;
+
+	if (!run->drill->hosted_count)
+		return 0;
+	if (!run->drill->agents || run->drill->agents != run->opts->agents)
+		return run_fail(run, -EINVAL, "the drill was not bound to its hosts");
+	run->hosts = run_alloc(run, run->drill->hosted_count, sizeof(*run->hosts));
+	for (struct member *member = run->members; member < end && !run->error; member++)
+		if (member->spec->ops->has_agent)
+			seat(run, member);
+	for (size_t i = 0; i < run->host_count && !run->error; i++)
+		ask_to_begin(&run->hosts[i]);
+	if (!run->error && agents_await(run->opts->agents, true, &why))
+		run_fail(run, -EINTR, "%s", why.text);
+	for (size_t i = 0; i < run->host_count && !run->error; i++)
+		take_beginning(&run->hosts[i]);
+	for (struct member *member = run->members; member < end && !run->error; member++)
+		if (member->host)
+			history->hosts[history->host_count++] = (struct host_history){
+				member->spec, member->index, member->host->agent->facts
+			};
+	return run->error;
+}
+
+void hosts_close(struct run *run)
+{
+	for (size_t i = 0; i < run->host_count; i++)
+		agent_ask(run->hosts[i].agent, message_to_do("end"));
+	if (run->host_count)
+		agents_await(run->opts->agents, false, NULL);
+	for (struct run_host *host = run->hosts; host < run->hosts + run->host_count; host++) {
+		run->lost_events += message_number(host->tick, "lost") - host->lost_before;
+		host->agent->listener = NULL;
+		json_object_put(host->tick);
+		json_object_put(host->state);
+		json_object_put(host->first_state);
+		json_object_put(host->blind_spots);
+	}
+	free(run->hosts);
+	run->hosts = NULL;
+	run->host_count = 0;
+}

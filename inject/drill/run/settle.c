@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Waiting, after a fault with "settle", until recovery is full. */
+#include "inject/drill/load/load.h"
+#include "inject/drill/node/hosts.h"
+#include "model/snapshot.h"
+#include "util/units.h"
+
+#include <stdio.h>
+
+static bool has_recovered(struct member *member, struct lnd_error *what)
+{
+	struct ni_look looks[LND_MAX_NIS];
+
+	if (member->host)
+		return host_has_recovered(member, member->run->settling.since, what);
+	if (!member->party.node)
+		return !member->restarting || !lnd_fail(what, -1, "%s is down", member->party.name);
+	member->spec->ops->look(member, 0, member->spec->nid_count, looks);
+	for (size_t rail = 0; rail < member->spec->nid_count; rail++)
+		if (!ni_look_is_well(&looks[rail], member, rail, what))
+			return false;
+	return true;
+}
+
+bool ni_look_is_well(const struct ni_look *look, const struct member *member, size_t rail,
+		     struct lnd_error *what)
+{
+	struct nid_text nid = nid_str(member_nid(member, rail));
+
+	if (!look->is_up)
+		return !lnd_fail(what, -1, "%s on %s is down", nid.text, member->party.name);
+	if (!look->has_health)
+		return !lnd_fail(what, -1, "the health of %s on %s is not known", nid.text,
+				 member->party.name);
+	return look->health == FULL_HEALTH || !lnd_fail(what, -1, "%s on %s has health %u", nid.text,
+							member->party.name, look->health);
+}
+
+static bool should_flow(struct run *run, const struct drill_flow *flow)
+{
+	uint64_t now = script_time(run, run_now(run));
+
+	return flow->spec->start < now && now < flow->spec->stop && !flow->from->has_left &&
+	       (!flow->spec->count || flow->flow.finished < flow->spec->count);
+}
+
+/* Says the first few things that have not. */
+static bool all_has_recovered(struct run *run, struct drill_check *trouble)
+{
+	struct workload *workload = run->workload;
+	struct lnd_error what;
+
+	for (uint32_t i = 0; i < run->drill->member_count; i++)
+		if (!has_recovered(&run->members[i], &what))
+			check_say(trouble, "%s%s", *trouble->seen ? "; " : "", what.text);
+	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count; f++)
+		if (should_flow(run, f) && !f->is_flowing)
+			check_say(trouble, "%sthe traffic of line %u from %s does not flow",
+				  *trouble->seen ? "; " : "", f->spec->line, f->from->party.name);
+	return !*trouble->seen;
+}
+
+static void begin_waiting(struct run *run, const struct drill_step *step)
+{
+	run->settling.since = run->fabric->wall(run);
+	run->settling.deadline = run->fabric->stopwatch(run) + step->settle;
+	for (size_t i = 0; i < run->workload->flow_count; i++)
+		run->workload->flows[i].is_flowing = false;
+	hosts_watch_peers(run, true);
+}
+
+static void give_up(struct run *run, const struct drill_step *step, const char *trouble)
+{
+	struct step_history *history = &run->result->history.steps[step - run->drill->steps];
+
+	snprintf(history->unsettled, sizeof(history->unsettled), "%.*s",
+		 (int)sizeof(history->unsettled) - 1, trouble);
+	rule_break(run, RULE_SETTLE, "%s after %s, %s", duration_str(step->settle).text, step->name,
+		   trouble);
+	run->broken[RULE_SETTLE].line = step->line;
+	run_cut_short(run);
+}
+
+static void look(void *ctx)
+{
+	struct run *run = ctx;
+	const struct drill_step *step = script_awaits(run);
+	struct drill_check trouble = { 0 };
+
+	if (run->ended || run->is_cut_short)
+		return;
+	if (!run->settling.deadline && !steps_is_active(run, step))
+		begin_waiting(run, step);
+	if (run->settling.deadline && all_has_recovered(run, &trouble)) {
+		run->result->history.steps[step - run->drill->steps].settled =
+			run->fabric->wall(run);
+		run->settling.deadline = 0;
+		hosts_watch_peers(run, false);
+		script_resume(run);
+		settle_start(run);
+	} else if (run->settling.deadline && run->fabric->stopwatch(run) >= run->settling.deadline) {
+		give_up(run, step, trouble.seen);
+	} else {
+		run_at(run, run_now(run) + SETTLE_LOOK_NS, look, run);
+	}
+}
+
+void settle_start(struct run *run)
+{
+	const struct drill_step *step = script_awaits(run);
+
+	if (step)
+		run_at(run, drill_step_end(step) + script_lag(run), look, run);
+}
