@@ -34,8 +34,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_option options[] = {
-	{ "timeout", SETS(struct agent, timeout), "TIME", 0, "End collect after this long (default 60s)",
-	  0 },
+	{ "timeout", SETS(struct agent, timeout), "TIME", 0,
+	  "End collect after this long (default 60s)", 0 },
 	{ "debug-log", SETS(struct agent, debug_log), NULL, 0,
 	  "Take LNet's debug buffer too, which empties it", 0 },
 	{ 0 },

@@ -116,7 +116,8 @@ static void take_facts(struct agent *agent)
 	facts->forwards = message_tri(answer, "forwards");
 	facts->rail_count = agent_read_rails(answer, facts->rails);
 	facts->setting_count = 0;
-	MESSAGE_EACH(item, answer, "settings") {
+	MESSAGE_EACH(item, answer, "settings")
+	{
 		struct host_setting *setting = &facts->settings[facts->setting_count];
 
 		if (facts->setting_count == HOST_MAX_SETTINGS)
@@ -146,8 +147,9 @@ static int measure_clocks(struct agents *agents, struct agent *const *some, size
 			if (!*agent->facts.name || (tries && half >= agent->facts.clock_error))
 				continue;
 			agent->facts.clock_error = half;
-			agent->facts.clock_offset = (int64_t)(message_number(agent->answer, "time") -
-							      (agent->answered - half));
+			agent->facts.clock_offset =
+				(int64_t)(message_number(agent->answer, "time") -
+					  (agent->answered - half));
 		}
 	}
 	return err;
@@ -160,8 +162,8 @@ static struct json_object *all_lifelines(const struct agents *agents)
 
 	for (size_t i = 0; i < agents->count; i++)
 		MESSAGE_EACH(item, agents->all[i]->lifelines, "lifelines")
-			if (item_index < MOST_LIFELINES)
-				json_object_array_add(list, json_object_get(item));
+	if (item_index < MOST_LIFELINES)
+		json_object_array_add(list, json_object_get(item));
 	return request;
 }
 
@@ -173,8 +175,9 @@ static int get_to_know(struct agents *agents, struct agent *const *some, size_t 
 
 	for (size_t i = 0; i < count && !err; i++)
 		take_facts(some[i]);
-	return err ?: measure_clocks(agents, some, count, why) ?:
-			      ask_all(agents, some, count, all_lifelines(agents), why);
+	return err						?:
+		       measure_clocks(agents, some, count, why) ?:
+		       ask_all(agents, some, count, all_lifelines(agents), why);
 }
 
 int agents_reach(struct agents *agents, const char *const *hosts, size_t count,

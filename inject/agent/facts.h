@@ -30,7 +30,7 @@ struct host_facts {
 	char hostname[72];			   /* as it calls itself */
 	char lndtrace[32], kernel[72], lustre[48]; /* versions */
 	bool has_lnet;
-	struct lnd_error unread; /* why some of its LNet could not be read, or "" */
+	struct lnd_error unread;	     /* why some of its LNet could not be read, or "" */
 	enum tri forwards;		     /* it is a router */
 	struct host_rail rails[LND_MAX_NIS]; /* o2ib's first; a drill's NODE/1 is the first */
 	size_t rail_count;

@@ -213,7 +213,8 @@ size_t agent_read_rails(struct json_object *message, struct host_rail rails[LND_
 	struct json_object *item;
 	size_t count = 0;
 
-	MESSAGE_EACH(item, message, "rails") {
+	MESSAGE_EACH(item, message, "rails")
+	{
 		struct host_rail *rail = &rails[count];
 
 		if (count == LND_MAX_NIS)

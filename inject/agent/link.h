@@ -11,12 +11,13 @@
 
 struct agent {
 	struct host_facts facts;
-	struct lnd_error failure; /* "" while it is there */
+	struct lnd_error failure;   /* "" while it is there */
 	struct json_object *answer; /* the last */
 	uint64_t answered;	    /* when that came, since the epoch */
 	struct json_object *lifelines;
 
-	/* While this is set, it gets all other messages, and silence means that the host is lost. */
+	/* While this is set, it gets all other messages, and silence means that the host is lost.
+	 */
 	message_fn listener;
 	void *ctx;
 
@@ -24,7 +25,7 @@ struct agent {
 	struct inflow inflow;
 	char complaint[200]; /* the last line of its standard error */
 	size_t complaint_len;
-	unsigned int awaited; /* answers */
+	unsigned int awaited;	       /* answers */
 	uint64_t asked, heard, spoken; /* by CLOCK_MONOTONIC */
 };
 

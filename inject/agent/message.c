@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CHUNK	       16384
-#define FULL_PIPE_MS   10000
+#define CHUNK	     16384
+#define FULL_PIPE_MS 10000
 
 static void take_line(const char *line, message_fn take, void *ctx)
 {
@@ -55,7 +55,8 @@ static int write_all(int fd, const char *text, size_t len)
 			len -= done;
 		} else if (errno != EAGAIN && errno != EINTR) {
 			return -errno;
-		} else if (!poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, FULL_PIPE_MS)) {
+		} else if (!poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1,
+				 FULL_PIPE_MS)) {
 			return -ETIMEDOUT;
 		}
 	}

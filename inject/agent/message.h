@@ -61,7 +61,7 @@ struct json_object *message_item(struct json_object *message, const char *key, s
 /* Add an empty object to @list, and return it. */
 struct json_object *message_add_item(struct json_object *list);
 
-#define MESSAGE_EACH(item, message, key)                                          \
+#define MESSAGE_EACH(item, message, key)                                                   \
 	for (size_t item##_index = 0; ((item) = message_item(message, key, item##_index)); \
 	     item##_index++)
 

@@ -43,8 +43,8 @@ struct ni_look {
 struct node_ops {
 	bool is_in_process; /* it takes tunables and in-process faults, and its payload is counted
 			     */
-	bool is_in_reach; /* faults can hit it, and its events are seen */
-	bool has_agent;	  /* on its host, which traces, loads and injects for it */
+	bool is_in_reach;   /* faults can hit it, and its events are seen */
+	bool has_agent;	    /* on its host, which traces, loads and injects for it */
 	void (*open)(struct member *member);
 	/* Fill in @looks for the NIs from @first up to @end. Every LNet in reach has it. */
 	void (*look)(struct member *member, size_t first, size_t end, struct ni_look *looks);

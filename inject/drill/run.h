@@ -43,9 +43,10 @@ enum drill_verdict { DRILL_MET, DRILL_MISSED, DRILL_LATE /* only a time limit, n
 struct drill_check {
 	enum drill_verdict verdict;
 	/*
-	 * A short fixed name. Of expectations: event, order, rail, counts, ni, route. Of rules: host, settle, lost,
-	 * duplicated, corrupt, completion, late-write, audit, credits, stuck, violation. Of a step
-	 * or traffic that came to nothing: no-fault, no-delivery. Of a whole drill: no-check.
+	 * A short fixed name. Of expectations: event, order, rail, counts, ni, route. Of rules:
+	 * host, settle, lost, duplicated, corrupt, completion, late-write, audit, credits, stuck,
+	 * violation. Of a step or traffic that came to nothing: no-fault, no-delivery. Of a whole
+	 * drill: no-check.
 	 */
 	const char *kind;
 	uint32_t line;	    /* 0 for a rule */

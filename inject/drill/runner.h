@@ -47,8 +47,8 @@ struct strike {
 	struct member *member;
 	lnd_nid_t nid;
 	bool active;
-	uint64_t number; /* in this run */
-	enum lnd_event_kind told; /* the last of fault-start and fault-end that was reported */
+	uint64_t number;	       /* in this run */
+	enum lnd_event_kind told;      /* the last of fault-start and fault-end that was reported */
 	uint64_t asked, started, over; /* since the epoch */
 	struct reading hits;
 };
@@ -98,9 +98,9 @@ struct run {
 	bool struck; /* a step has been taken */
 	bool ended;  /* the duration is over */
 	bool is_playing;
-	bool is_cut_short; /* it ends before its duration, with a broken rule */
-	uint64_t script_end; /* how far the script came */
-	uint32_t unmeasured; /* a bit for each count that a host failed to tell */
+	bool is_cut_short;    /* it ends before its duration, with a broken rule */
+	uint64_t script_end;  /* how far the script came */
+	uint32_t unmeasured;  /* a bit for each count that a host failed to tell */
 	uint64_t lost_events; /* by its hosts' tracers, once they are closed */
 	struct member *members;
 	struct drill_check broken[RULES];

@@ -64,7 +64,8 @@ static const char *write_and_read(struct writer *writer)
 		return "write";
 	if (fsync(writer->fd))
 		return "sync";
-	return pread(writer->fd, writer->read, files.size, 0) != (ssize_t)files.size ? "read" : NULL;
+	return pread(writer->fd, writer->read, files.size, 0) != (ssize_t)files.size ? "read" :
+										       NULL;
 }
 
 static void do_round(struct writer *writer, struct load_progress *round)
@@ -134,8 +135,8 @@ static int make_folder(const char *dir, bool needs_lustre, struct lnd_error *why
 	struct statfs system;
 
 	if (statfs(dir, &system))
-		return lnd_fail(why, -errno, "cannot use %s: %m; 'dir' must be a folder that exists",
-				dir);
+		return lnd_fail(why, -errno,
+				"cannot use %s: %m; 'dir' must be a folder that exists", dir);
 	if (needs_lustre && system.f_type != LUSTRE_MAGIC)
 		return lnd_fail(why, -EINVAL,
 				"%s is not on Lustre, so its I/O would show nothing of LNet; "
@@ -143,10 +144,11 @@ static int make_folder(const char *dir, bool needs_lustre, struct lnd_error *why
 				dir);
 	snprintf(path, sizeof(path), "%s/lndtrace-XXXXXX", dir);
 	if (!mkdtemp(path))
-		return lnd_fail(why, -errno,
-				"cannot make a folder in %s: %m; where root is squashed, give 'dir' "
-				"a folder that anyone may write to",
-				dir);
+		return lnd_fail(
+			why, -errno,
+			"cannot make a folder in %s: %m; where root is squashed, give 'dir' "
+			"a folder that anyone may write to",
+			dir);
 	memcpy(files.path, path, sizeof(path));
 	files.folder = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	return files.folder < 0 ? lnd_fail(why, -errno, "cannot open %s: %m", path) : 0;
@@ -155,7 +157,8 @@ static int make_folder(const char *dir, bool needs_lustre, struct lnd_error *why
 static int files_open(struct json_object *job, struct lnd_error *why)
 {
 	size_t count = MIN(message_number(job, "inflight"), MOST_WRITERS), page = getpagesize();
-	int err = make_folder(message_text(job, "dir"), message_tri(job, "lustre") == TRI_TRUE, why);
+	int err =
+		make_folder(message_text(job, "dir"), message_tri(job, "lustre") == TRI_TRUE, why);
 
 	files.size = message_number(job, "size");
 	files.interval = message_number(job, "interval") * count;
@@ -177,7 +180,8 @@ static int files_open(struct json_object *job, struct lnd_error *why)
 
 static int files_go(struct lnd_error *why)
 {
-	for (struct writer *writer = files.writers; writer < files.writers + files.count; writer++) {
+	for (struct writer *writer = files.writers; writer < files.writers + files.count;
+	     writer++) {
 		int err = pthread_create(&writer->thread, NULL, keep_writing, writer);
 
 		if (err)
@@ -218,7 +222,8 @@ static int files_finish(struct lnd_error *why)
 	struct timespec deadline = { .tv_sec = time(NULL) + WORKER_PATIENCE_NS / LND_SEC };
 
 	files.is_stopping = true;
-	for (struct writer *writer = files.writers; writer < files.writers + files.count; writer++) {
+	for (struct writer *writer = files.writers; writer < files.writers + files.count;
+	     writer++) {
 		writer->is_running = pthread_timedjoin_np(writer->thread, NULL, &deadline);
 		if (writer->is_running)
 			give_up(writer);
@@ -230,7 +235,8 @@ static int files_finish(struct lnd_error *why)
 static void files_close(void)
 {
 	files.is_stopping = true;
-	for (struct writer *writer = files.writers; writer < files.writers + files.count; writer++) {
+	for (struct writer *writer = files.writers; writer < files.writers + files.count;
+	     writer++) {
 		if (writer->is_running)
 			pthread_join(writer->thread, NULL);
 		close(writer->fd);

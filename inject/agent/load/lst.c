@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /*
  * Load by the kernel's lst, in a session that its target leads. So the bytes that arrive are read
- * here, whatever a fault does to the network. Only the senders count errors, and are asked for them.
+ * here, whatever a fault does to the network. Only the senders count errors, and are asked for
+ * them.
  */
 #include "inject/agent/load/program.h"
 #include "inject/agent/load/selftest.h"
@@ -132,7 +133,7 @@ static int add_sender(lnd_nid_t nid, uint64_t inflight, struct lnd_error *why)
 	sender->nid = nid;
 	err = join(group, nid, &sender->first, why);
 	sender->last = sender->first;
-	return err ?:
+	return err   ?:
 		       LST(why, "add_test", "--concurrency", concurrency, "--from", group, "--to",
 			   "target", "brw", session.is_put ? "write" : "read", "check=full", size);
 }
@@ -153,8 +154,7 @@ static int lst_open(struct json_object *job, struct lnd_error *why)
 		return lnd_fail(why, -ENOMEM, "out of memory");
 	err = begin_session(why) ?: join("target", message_nid(job, "nid"), &unused, why);
 	MESSAGE_EACH(item, job, "senders")
-		err = err ?: add_sender(message_nid(item, "nid"), message_number(job, "inflight"),
-					why);
+	err = err ?: add_sender(message_nid(item, "nid"), message_number(job, "inflight"), why);
 	return err ?: read_served(&session.served, why);
 }
 

@@ -6,8 +6,8 @@
 #include <lnd/base.h>
 
 struct selftest_counters {
-	uint32_t bulk_errors;	/* of its RPCs in this session: failed, or with bad data */
-	uint32_t sent, expired; /* RPCs, since its module was loaded */
+	uint32_t bulk_errors;	      /* of its RPCs in this session: failed, or with bad data */
+	uint32_t sent, expired;	      /* RPCs, since its module was loaded */
 	uint64_t bytes_in, bytes_out; /* of bulk that it has served, likewise */
 };
 

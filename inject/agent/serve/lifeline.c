@@ -102,15 +102,17 @@ int lifelines_check(const struct host_fault *fault, struct lnd_error *why)
 	if (!(host_fault_ways(fault->kind) & HOST_FOR_REAL))
 		return 0;
 	err = rdma_ports_read(&all, why);
-	MESSAGE_EACH(item, spared, "lifelines") {
+	MESSAGE_EACH(item, spared, "lifelines")
+	{
 		const struct rdma_port *port = rdma_port_of_addr(&all, json_object_get_int64(item));
 
 		if (!err && port && host_fault_covers(fault, port->device, port->port))
-			err = lnd_fail(why, -EBUSY,
-				       "%s carries a connection that this drill is run by; reach the "
-				       "hosts by another interface, or use port-err, which leaves "
-				       "the link working",
-				       port->netdev);
+			err = lnd_fail(
+				why, -EBUSY,
+				"%s carries a connection that this drill is run by; reach the "
+				"hosts by another interface, or use port-err, which leaves "
+				"the link working",
+				port->netdev);
 	}
 	rdma_ports_free(&all);
 	return err;

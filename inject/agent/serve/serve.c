@@ -55,12 +55,12 @@ static const struct {
 	int (*serve)(struct exchange *exchange);
 	bool is_answered;
 } requests[] = {
-	{ "clock", tell_time, true },	     { "facts", survey_facts, true },
-	{ "spare", lifelines_spare, true },  { "foresee", strikes_foresee, true },
-	{ "begin", begin, true },	     { "end", end, true },
-	{ "peers", watch_peers, false },     { "strike", strikes_start, false },
-	{ "undo", strikes_undo, false },     { "load", loads_open, false },
-	{ "go", loads_go, false },	     { "halt", loads_halt, false },
+	{ "clock", tell_time, true },	    { "facts", survey_facts, true },
+	{ "spare", lifelines_spare, true }, { "foresee", strikes_foresee, true },
+	{ "begin", begin, true },	    { "end", end, true },
+	{ "peers", watch_peers, false },    { "strike", strikes_start, false },
+	{ "undo", strikes_undo, false },    { "load", loads_open, false },
+	{ "go", loads_go, false },	    { "halt", loads_halt, false },
 };
 
 /* Any other request only shows that the runner is there. */

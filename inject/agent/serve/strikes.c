@@ -34,7 +34,7 @@ static int aim(struct json_object *request, struct course *course, struct lnd_er
 	fault->peer = message_nid(request, "peer");
 	MESSAGE_COPY(fault->value, request, "value");
 	return host_fault_aim(fault, message_text(request, "nid"), why) ?:
-		       lifelines_check(fault, why);
+									  lifelines_check(fault, why);
 }
 
 static void list_hits(void *ctx, const struct impact *impact)

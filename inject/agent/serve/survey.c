@@ -103,7 +103,8 @@ static void put_sick_peers(struct json_object *list, const struct snapshot *now,
 	     p++) {
 		for (size_t i = 0; p->health.known && p->health.value < FULL_HEALTH && i < count;
 		     i++) {
-			struct json_object *peer = peers[i] == p->nid ? message_add_item(list) : NULL;
+			struct json_object *peer =
+				peers[i] == p->nid ? message_add_item(list) : NULL;
 
 			if (!peer)
 				continue;
@@ -119,8 +120,9 @@ void survey_state(struct json_object *message, const lnd_nid_t *peers, size_t pe
 	struct snapshot now = { 0 };
 	struct lnd_error why;
 
-	if (peer_count ? kernel_snapshot_read(&now, &why) :
-			 rdma_ports_read(&now.ports, &why) ?: kernel_own_state_read(&now, &why))
+	if (peer_count			      ? kernel_snapshot_read(&now, &why) :
+	    rdma_ports_read(&now.ports, &why) ?:
+						kernel_own_state_read(&now, &why))
 		json_put_text(message, "gap", why.text);
 	put_rails(rails, &now, true);
 	put_rails(rails, &now, false);

@@ -22,7 +22,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define RECORD_MAX	8192
+#define RECORD_MAX     8192
 #define RECORDS_A_TICK 1000
 
 static struct {
@@ -143,8 +143,8 @@ static void tell_state(void)
 
 	pthread_mutex_lock(&watch.peers_lock);
 	MESSAGE_EACH(item, watch.peers, "peers")
-		if ((peer = ARRAY_ADD(peers, count)))
-			*peer = message_nid(item, "nid");
+	if ((peer = ARRAY_ADD(peers, count)))
+		*peer = message_nid(item, "nid");
 	pthread_mutex_unlock(&watch.peers_lock);
 	survey_state(message, peers, count);
 	free(peers);
@@ -206,7 +206,8 @@ static int find_counters(struct json_object *request, struct lnd_error *why)
 	int err = rdma_ports_read(&all, why);
 
 	watch.rail_count = 0;
-	MESSAGE_EACH(item, request, "rails") {
+	MESSAGE_EACH(item, request, "rails")
+	{
 		lnd_nid_t nid = message_nid(item, "nid");
 		const struct rdma_port *port = rdma_port_of_addr(&all, nid_ipv4(nid));
 

@@ -133,7 +133,8 @@ static void count(struct drill_flow *flow, struct json_object *progress)
 		judge_count(run, flow->spec, began, ends[i], amount);
 		workload_note_end(flow, ends[i] == TALLY_DELIVERED);
 		if (ends[i] == TALLY_LOST || ends[i] == TALLY_CORRUPT)
-			rule_break(run, RULE_FLAWS + (ends[i] == TALLY_LOST ? FLAW_LOST : FLAW_CORRUPT),
+			rule_break(run,
+				   RULE_FLAWS + (ends[i] == TALLY_LOST ? FLAW_LOST : FLAW_CORRUPT),
 				   "on %s, %s", flow->to->party.name, what);
 	}
 	judge_count(run, flow->spec, began, TALLY_MAX_STALL, message_number(progress, "longest"));
@@ -191,7 +192,8 @@ void hosted_write_off(struct run_host *host)
 {
 	struct workload *workload = host->run->workload;
 
-	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count; f++)
+	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count;
+	     f++)
 		if (f->is_hosted && maker_of(f) == host)
 			end(f);
 }

@@ -19,8 +19,8 @@ struct drill_flow {
 	uint64_t backoff;		  /* 0 while operations succeed */
 	bool timer_is_set;
 	bool is_flowing; /* the last operation to end, since this was cleared, succeeded */
-	bool is_hosted; /* an agent is at work on it */
-	bool is_cold; /* it starts with the drill, and its first operation is still connecting */
+	bool is_hosted;	 /* an agent is at work on it */
+	bool is_cold;	 /* it starts with the drill, and its first operation is still connecting */
 };
 
 struct workload {

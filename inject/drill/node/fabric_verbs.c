@@ -179,8 +179,7 @@ static bool could_cause(const struct strike *strike, const struct lnd_event *ev)
 			    ev->kind == LND_EV_NI_UP;
 
 	return is_of_device && LND_EVENT_HAS(ev, nid) && ev->nid == strike->nid &&
-	       ev->time >= strike->asked &&
-	       (strike->active || ev->time < strike->over + ECHO_NS);
+	       ev->time >= strike->asked && (strike->active || ev->time < strike->over + ECHO_NS);
 }
 
 /*
@@ -199,7 +198,7 @@ static void verbs_event(struct run *run, const struct lnd_event *seen)
 		LND_EVENT_SET(&ev, injected, true);
 		if (drill_step_can_be_real(strike->step) && (strike->told || !is_good))
 			strike_tell(strike, is_good ? LND_EV_FAULT_END : LND_EV_FAULT_START,
-			     seen->time - 1);
+				    seen->time - 1);
 	}
 	realtime_event(run, &ev);
 }

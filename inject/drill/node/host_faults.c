@@ -37,8 +37,8 @@ static void try_guards(struct run *run, const struct drill_step *step, size_t ra
 	struct lnd_error why;
 
 	for (struct member *m = first; m < first + step->count; m++)
-		agent_ask(m->host->agent,
-			  request_for("foresee", run, step, step->fault.nid ?: member_nid(m, rail)));
+		agent_ask(m->host->agent, request_for("foresee", run, step,
+						      step->fault.nid ?: member_nid(m, rail)));
 	if (agents_await(run->opts->agents, true, &why))
 		run_fail(run, -EINTR, "%s", why.text);
 	hosts_listen(run, 0);
@@ -70,8 +70,8 @@ enum drill_way host_choose_way(struct run *run, const struct drill_step *step)
 	const char *obstacle = obstacle_to(step, ways, way);
 
 	if (obstacle)
-		run_fail(run, -EOPNOTSUPP, "line %u: cannot do %s to %s: %s", step->line, step->name,
-			 step->node->name, obstacle);
+		run_fail(run, -EOPNOTSUPP, "line %u: cannot do %s to %s: %s", step->line,
+			 step->name, step->node->name, obstacle);
 	for (size_t rail = 0; rail < (step->fault.nid ? 1 : step->node->nid_count) && !run->error;
 	     rail++)
 		try_guards(run, step, rail);
@@ -100,7 +100,8 @@ void host_undo(struct strike *strike)
 
 bool host_strike_is_changing(const struct strike *strike)
 {
-	uint64_t lasts = strike->step->shape == LND_SHAPE_ONCE ? 0 : strike->step->fault.duration_ns;
+	uint64_t lasts =
+		strike->step->shape == LND_SHAPE_ONCE ? 0 : strike->step->fault.duration_ns;
 
 	return strike->active &&
 	       (!strike->told || clock_ns(CLOCK_REALTIME) > strike->started + lasts);

@@ -15,8 +15,8 @@ static struct json_object *rail_in(struct json_object *message, lnd_nid_t nid)
 	struct json_object *rail;
 
 	MESSAGE_EACH(rail, message, "rails")
-		if (message_nid(rail, "nid") == nid)
-			break;
+	if (message_nid(rail, "nid") == nid)
+		break;
 	return rail;
 }
 
@@ -57,7 +57,8 @@ static bool look_at_rail(const struct member *member, size_t index, struct ni_lo
 	struct json_object *rail = rail_in(member->host->state, member_nid(member, index));
 	struct reading health = message_reading(rail, "health");
 
-	*look = (struct ni_look){ message_tri(rail, "up") == TRI_TRUE, health.known, .health = health.value };
+	*look = (struct ni_look){ message_tri(rail, "up") == TRI_TRUE, health.known,
+				  .health = health.value };
 	/* An NI that a whole reading lacks has been removed. */
 	return rail ? message_tri(rail, "up") != TRI_UNKNOWN :
 		      !*message_text(member->host->state, "gap");
@@ -85,7 +86,8 @@ bool host_look_at_routes(struct member *member, const struct member *gateway, en
 	*up = TRI_UNKNOWN;
 	if (!await_state(member->host))
 		return true;
-	MESSAGE_EACH(route, member->host->state, "routes") {
+	MESSAGE_EACH(route, member->host->state, "routes")
+	{
 		for (size_t rail = 0; rail < gateway->spec->nid_count; rail++) {
 			if (message_nid(route, "gateway") != member_nid(gateway, rail))
 				continue;
@@ -102,9 +104,9 @@ static bool is_still_up(const struct run_host *host, struct json_object *before)
 	struct json_object *route;
 
 	MESSAGE_EACH(route, host->state, "routes")
-		if (message_nid(route, "gateway") == message_nid(before, "gateway") &&
-		    message_number(route, "net") == message_number(before, "net"))
-			break;
+	if (message_nid(route, "gateway") == message_nid(before, "gateway") &&
+	    message_number(route, "net") == message_number(before, "net"))
+		break;
 	return message_tri(route, "up") == TRI_TRUE;
 }
 
@@ -114,11 +116,10 @@ static bool has_its_routes(const struct member *member, struct lnd_error *what)
 	struct json_object *route;
 
 	MESSAGE_EACH(route, member->host->first_state, "routes")
-		if (message_tri(route, "up") == TRI_TRUE && !is_still_up(member->host, route))
-			return !lnd_fail(what, -1, "the route of %s to %s through %s is down",
-					 member->party.name,
-					 net_str(message_number(route, "net")).text,
-					 nid_str(message_nid(route, "gateway")).text);
+	if (message_tri(route, "up") == TRI_TRUE && !is_still_up(member->host, route))
+		return !lnd_fail(what, -1, "the route of %s to %s through %s is down",
+				 member->party.name, net_str(message_number(route, "net")).text,
+				 nid_str(message_nid(route, "gateway")).text);
 	return true;
 }
 

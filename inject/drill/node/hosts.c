@@ -72,7 +72,8 @@ static void take_state(struct run_host *host, struct json_object *message)
 		host->run->unmeasured |= 1U << TALLY_RESENT;
 	/* Anyone may set LNet's counters back to zero. */
 	else if (before.known && now.value != before.value)
-		hosted_count_resends(host, now.value - (now.value > before.value ? before.value : 0));
+		hosted_count_resends(host,
+				     now.value - (now.value > before.value ? before.value : 0));
 	if (!host->first_state)
 		keep(&host->first_state, message);
 	keep(&host->state, message);
@@ -135,8 +136,10 @@ uint64_t hosts_horizon(const struct run *run)
 /* Those of the members on @host or, with NULL, of all. */
 static void put_nids(struct run *run, const struct run_host *host, struct json_object *list)
 {
-	for (const struct member *m = run->members; m < run->members + run->drill->member_count; m++)
-		for (size_t rail = 0; (!host || m->host == host) && rail < m->spec->nid_count; rail++)
+	for (const struct member *m = run->members; m < run->members + run->drill->member_count;
+	     m++)
+		for (size_t rail = 0; (!host || m->host == host) && rail < m->spec->nid_count;
+		     rail++)
 			message_put_nid(message_add_item(list), "nid", member_nid(m, rail));
 }
 
@@ -238,9 +241,9 @@ int hosts_open(struct run *run)
 		take_beginning(&run->hosts[i]);
 	for (struct member *member = run->members; member < end && !run->error; member++)
 		if (member->host)
-			history->hosts[history->host_count++] = (struct host_history){
-				member->spec, member->index, member->host->agent->facts
-			};
+			history->hosts[history->host_count++] =
+				(struct host_history){ member->spec, member->index,
+						       member->host->agent->facts };
 	return run->error;
 }
 

@@ -66,8 +66,7 @@ static void begin_restart(void *ctx)
 	member->slow_starts = 0;
 	member->restarts++;
 	if (!make_transports(member))
-		run_at(run, back < end ? back : end, end_restart,
-		       member);
+		run_at(run, back < end ? back : end, end_restart, member);
 }
 
 /* Act on the faults that the fault transport leaves to a node's owner. Returns whether to report.

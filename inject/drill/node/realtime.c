@@ -126,8 +126,8 @@ int realtime_traced_event(const struct lnd_event *ev, void *ctx)
 	const struct realtime *rt = run->world;
 
 	/* One tracer serves many runs, and this one reports its own faults. */
-	if (run->judge && ev->time >= rt->opened && ev->time <= rt->stopped && ev->kind != LND_EV_FAULT_START &&
-	    ev->kind != LND_EV_FAULT_END)
+	if (run->judge && ev->time >= rt->opened && ev->time <= rt->stopped &&
+	    ev->kind != LND_EV_FAULT_START && ev->kind != LND_EV_FAULT_END)
 		run_report(run, ev);
 	return 0;
 }

@@ -357,7 +357,7 @@ static const struct {
 } kinds[] = {
 	{ "event", DRILL_EXPECT_EVENT, read_event }, { "never", DRILL_EXPECT_EVENT, read_event },
 	{ "order", DRILL_EXPECT_ORDER, read_order }, { "rail", DRILL_EXPECT_RAIL, read_rail },
-	{ "ni", DRILL_EXPECT_NI, read_ni }, { "route", DRILL_EXPECT_ROUTE, read_route },
+	{ "ni", DRILL_EXPECT_NI, read_ni },	     { "route", DRILL_EXPECT_ROUTE, read_route },
 };
 
 static int refuse_kind(const struct yaml *map, struct lnd_error *why)

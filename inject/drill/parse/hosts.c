@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* The hosts of a drill's nodes, and their NIDs: stand-ins at first, and the real ones once bound. */
+/* The hosts of a drill's nodes, and their NIDs: stand-ins at first, and the real ones once bound.
+ */
 #include "inject/agent/agents.h"
 #include "inject/drill/bind.h"
 #include "inject/drill/parse/keys.h"
@@ -30,10 +31,11 @@ static int read_hosts(const struct drill *drill, const struct yaml *map, struct 
 		return yaml_fail(value ?: map, why, "%s must have from 1 to %d hosts", node->name,
 				 AGENTS_MAX);
 	if (node->count > 1 || (node->hosts.count > 1 && yaml_get(map, "nids")))
-		return yaml_fail(map, why,
-				 "a range of hosts stands for 'count', and each tells its own NIDs; "
-				 "leave those keys out of %s",
-				 node->name);
+		return yaml_fail(
+			map, why,
+			"a range of hosts stands for 'count', and each tells its own NIDs; "
+			"leave those keys out of %s",
+			node->name);
 	node->count = node->hosts.count;
 	return 0;
 }
@@ -46,7 +48,7 @@ static int take_nids(const struct drill *drill, const struct yaml *map, struct d
 
 	if (!facts->rail_count)
 		return yaml_fail(map, why, "%s is the LNet of %s, which %s%s", node->name, shown,
-				 !facts->has_lnet     ? "is not loaded" :
+				 !facts->has_lnet    ? "is not loaded" :
 				 *facts->unread.text ? "cannot be read: " :
 						       "has no NI; configure it",
 				 facts->unread.text);

@@ -28,10 +28,11 @@ static int check_counts(const struct drill *drill, const struct yaml *map,
 				 "that time; change 'since' or 'until'");
 	for (int i = 0; measured && i < TALLY_COUNTS; i++)
 		if ((expect->bounded & ~measured) >> i & 1)
-			return yaml_fail(map, why,
-					 "nothing measures '%s': pings do not, nor do lst, files "
-					 "or GETs from an external node see duplicates; leave it out",
-					 drill_count_names[i]);
+			return yaml_fail(
+				map, why,
+				"nothing measures '%s': pings do not, nor do lst, files "
+				"or GETs from an external node see duplicates; leave it out",
+				drill_count_names[i]);
 	return 0;
 }
 

@@ -112,9 +112,10 @@ static int check_timing(const struct drill *drill, const struct yaml *map,
 	if (step->until && (!*step->upon || step->until <= step->at))
 		return yaml_fail(map, why, "'until' is a time after 'at', for a step with 'upon'");
 	if (step->settle && (*step->upon || step->fault.count))
-		return yaml_fail(map, why,
-				 "'settle' waits from a fault's end, which 'upon' and 'count' leave "
-				 "open");
+		return yaml_fail(
+			map, why,
+			"'settle' waits from a fault's end, which 'upon' and 'count' leave "
+			"open");
 	if (step->settle && drill_step_end(step) >= drill->duration)
 		return yaml_fail(map, why,
 				 "to settle, this fault must end before the drill does, at %s",

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_SIZE 4096
+#define DEFAULT_SIZE   4096
 #define MOST_FILE_SIZE (1U << 30)
-#define OP_OVERHEAD  512 /* bytes that an operation holds besides its buffers, roughly */
+#define OP_OVERHEAD    512 /* bytes that an operation holds besides its buffers, roughly */
 
 static const char *const ops[] = { "put", "get", "ping", "", "file", NULL };
 static const char *const buffers[] = { "region", "plain", "scattered", NULL };
@@ -102,8 +102,9 @@ static int check_hosted(const struct yaml *map, const struct drill_traffic *t,
 	if (t->inflight > most_inflight)
 		return yaml_fail(map, why, "%s has at most %u in flight", name, most_inflight);
 	if (!t->to && *t->dir != '/')
-		return yaml_fail(map, why,
-				 "'op: file' needs a folder's whole path, such as 'dir: /mnt/scratch'");
+		return yaml_fail(
+			map, why,
+			"'op: file' needs a folder's whole path, such as 'dir: /mnt/scratch'");
 	return 0;
 }
 
@@ -112,16 +113,18 @@ static int check_lst(const struct drill *drill, const struct yaml *map,
 		     const struct drill_traffic *last, struct lnd_error *why)
 {
 	if (last->from->count < last->to->count)
-		return yaml_fail(map, why, "with lst each sender has one target, and %s has fewer "
+		return yaml_fail(map, why,
+				 "with lst each sender has one target, and %s has fewer "
 				 "hosts than %s; turn it round, and swap put and get",
 				 last->from->name, last->to->name);
 	for (const struct drill_traffic *t = drill->traffic; t < last; t++)
 		if (drill_traffic_is_lst(t) && (t->from == last->from || t->from == last->to ||
 						t->to == last->from || t->to == last->to))
-			return yaml_fail(map, why,
-					 "a kernel node runs one lst test, and line %u has one "
-					 "already; for many senders, give one node a range of hosts",
-					 t->line);
+			return yaml_fail(
+				map, why,
+				"a kernel node runs one lst test, and line %u has one "
+				"already; for many senders, give one node a range of hosts",
+				t->line);
 	return 0;
 }
 
@@ -178,7 +181,8 @@ static int check_totals(const struct drill *drill, const struct yaml *map,
 			return yaml_fail(map, why, "other traffic is named '%s' too", t->name);
 		flows += drill_flow_count(t);
 		if (t->from->ops->is_in_process)
-			bytes += (2ULL * t->most_size + OP_OVERHEAD) * t->inflight * drill_flow_count(t);
+			bytes += (2ULL * t->most_size + OP_OVERHEAD) * t->inflight *
+				 drill_flow_count(t);
 	}
 	if (flows > DRILL_MAX_FLOWS)
 		return yaml_fail(map, why, "that makes over %d senders, with every count",
@@ -210,7 +214,8 @@ int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill
 	     (keys_require(map, "to", drill->nodes[drill->node_count - 1].name, why) ||
 	      drill_find_node(drill, yaml_get(map, "to"), &traffic->to, why))) ||
 	    (size && read_size(size, traffic, why)) ||
-	    (rate && read_rate(rate, &traffic->interval, why)) || pick_load(drill, map, traffic, why))
+	    (rate && read_rate(rate, &traffic->interval, why)) ||
+	    pick_load(drill, map, traffic, why))
 		return -EINVAL;
 	traffic->measures = ((1U << TALLY_COUNTS) - 1) & ~traffic->load->unmeasured;
 	if (traffic->op == FLOW_PING)

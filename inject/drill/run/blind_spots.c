@@ -26,7 +26,8 @@ static bool needs_tracer(const struct drill *drill, const struct drill_expect *e
 		return false;
 	if (owner)
 		return owner->ops->has_agent;
-	return !drill->in_process_count || (limits_times(expect) && (tracer_gives(pattern->kind) || log_gives(pattern->kind)));
+	return !drill->in_process_count ||
+	       (limits_times(expect) && (tracer_gives(pattern->kind) || log_gives(pattern->kind)));
 }
 
 static void refuse_untraced(struct run *run, const struct drill_expect *expect, const char *host,
@@ -60,15 +61,18 @@ static void check_sight(struct run *run, const struct drill_expect *expect,
 		if (!agent || (owner && owner->ops->has_agent && m->spec != owner))
 			continue;
 		if (!is_logged && !agent->facts.is_traced)
-			refuse_untraced(run, expect, agent_name(agent), agent->facts.not_traced.text);
+			refuse_untraced(run, expect, agent_name(agent),
+					agent->facts.not_traced.text);
 		refuse_lack(run, expect, agent_name(agent),
 			    message_text(m->host->blind_spots, lnd_kind_name(pattern->kind)));
 	}
 	if (!run->host_count && !run->opts->tracer)
-		refuse_untraced(run, expect, "this host",
-				"that takes --on verbs and the right to trace, without --no-kernel");
+		refuse_untraced(
+			run, expect, "this host",
+			"that takes --on verbs and the right to trace, without --no-kernel");
 	else if (!run->host_count)
-		refuse_lack(run, expect, "this host", tracer_lacks(run->opts->tracer, pattern->kind));
+		refuse_lack(run, expect, "this host",
+			    tracer_lacks(run->opts->tracer, pattern->kind));
 	if (limits_times(expect) && !is_logged && !tracer_gives(pattern->kind))
 		run_fail(run, -EOPNOTSUPP,
 			 "line %u counts %s events of the kernel, which reports none of that kind",

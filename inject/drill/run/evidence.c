@@ -57,8 +57,7 @@ static void judge_step(struct run *run, const struct drill_step *step)
 	enum step_outcome outcome = steps_outcome(run, step);
 	struct drill_check *check;
 
-	if (step->optional ||
-	    (run->is_cut_short && outcome != STEP_HAPPENED) ||
+	if (step->optional || (run->is_cut_short && outcome != STEP_HAPPENED) ||
 	    (outcome == STEP_HAPPENED &&
 	     (!is_judged_by_traffic_alone(run->drill) || meets_traffic(run, step))))
 		return;
@@ -112,7 +111,8 @@ static void judge_traffic(struct run *run, const struct drill_traffic *traffic,
 		return;
 	check = add_miss(run, "no-delivery", traffic->line, "every flow delivers something");
 	check_say(check, "%s to %s delivered 0 of %" PRIu64, flows[first].from->party.name,
-		  traffic->to ? flows[first].to->party.name : traffic->dir, flows[first].flow.begun);
+		  traffic->to ? flows[first].to->party.name : traffic->dir,
+		  flows[first].flow.begun);
 	if (empty > 1)
 		check_say(check, ", and %u of these %u flows delivered nothing", empty, count);
 	check_say(check, "; if that is meant, expect 'delivered: 0' of this traffic");

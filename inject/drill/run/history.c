@@ -37,13 +37,13 @@ static void open_series(struct run *run)
 	history->rails = run_alloc(run, HISTORY_MAX_SERIES, sizeof(*history->rails));
 	history->period = MIN(drill->duration / USUAL_SLOTS + 1, COARSE_PERIOD);
 	if (!run->fabric->is_virtual)
-		history->period = drill->hosted_count ? COARSE_PERIOD :
-							MAX(history->period, REAL_PERIOD);
+		history->period =
+			drill->hosted_count ? COARSE_PERIOD : MAX(history->period, REAL_PERIOD);
 	for (size_t i = 0; !run->error && i < MIN(drill->traffic_count, HISTORY_MAX_SERIES); i++)
-		history->loads[history->load_count++] = (struct load_history){
-			&drill->traffic[i],
-			run_alloc(run, HISTORY_MAX_SLOTS, sizeof(struct load_slot))
-		};
+		history->loads[history->load_count++] =
+			(struct load_history){ &drill->traffic[i],
+					       run_alloc(run, HISTORY_MAX_SLOTS,
+							 sizeof(struct load_slot)) };
 	for (uint32_t i = 0; !run->error && i < drill->member_count; i++)
 		if (run->members[i].spec->ops->is_in_reach)
 			add_rails(run, &run->members[i]);
@@ -124,8 +124,8 @@ static void sample_loads(struct run *run, uint64_t now, size_t first, size_t las
 		for (uint32_t i = drill_flow_count(history->loads[n].traffic); i--; flow++)
 			bytes += flow->flow.bytes;
 		for (size_t i = first; i <= last; i++)
-			history->loads[n].slots[i].bytes +=
-				share_of(history, i, before->sampled, now, bytes - before->loads[n]);
+			history->loads[n].slots[i].bytes += share_of(history, i, before->sampled,
+								     now, bytes - before->loads[n]);
 		before->loads[n] = bytes;
 	}
 }

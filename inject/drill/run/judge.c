@@ -168,7 +168,9 @@ static void look_at_routes(struct progress *p)
 	else
 		check_say(&p->check, "the route of %s through %s is %s", host->party.name,
 			  gateway->party.name,
-			  up == TRI_UNKNOWN ? "not known" : up == TRI_TRUE ? "up" : "down");
+			  up == TRI_UNKNOWN ? "not known" :
+			  up == TRI_TRUE    ? "up" :
+					      "down");
 }
 
 static void look_at_state(void *ctx)

@@ -79,7 +79,8 @@ void report_print_checks(FILE *out, const struct drill_report *report, bool colo
 
 static void print_ways(FILE *out, const struct drill_report *report, const char *lead)
 {
-	static const char *const words[] = { "", "in process", "by the kernel module", "for real", "in LNet" };
+	static const char *const words[] = { "", "in process", "by the kernel module", "for real",
+					     "in LNet" };
 	unsigned int said = 0;
 
 	for (size_t i = 0; i < report->drill->step_count; i++) {

@@ -144,8 +144,9 @@ static int list_members(struct run *run)
 
 static int open_parts(struct run *run)
 {
-	if (list_members(run) || script_open(run) || history_open(run) || run->fabric->open(run) || steps_open(run) || judge_open(run) ||
-	    workload_open(run) || rails_open(run) || members_open(run) || rails_check_counters(run))
+	if (list_members(run) || script_open(run) || history_open(run) || run->fabric->open(run) ||
+	    steps_open(run) || judge_open(run) || workload_open(run) || rails_open(run) ||
+	    members_open(run) || rails_check_counters(run))
 		return run->error;
 	return 0;
 }

@@ -32,8 +32,8 @@ bool ni_look_is_well(const struct ni_look *look, const struct member *member, si
 	if (!look->has_health)
 		return !lnd_fail(what, -1, "the health of %s on %s is not known", nid.text,
 				 member->party.name);
-	return look->health == FULL_HEALTH || !lnd_fail(what, -1, "%s on %s has health %u", nid.text,
-							member->party.name, look->health);
+	return look->health == FULL_HEALTH || !lnd_fail(what, -1, "%s on %s has health %u",
+							nid.text, member->party.name, look->health);
 }
 
 static bool should_flow(struct run *run, const struct drill_flow *flow)
@@ -53,7 +53,8 @@ static bool all_has_recovered(struct run *run, struct drill_check *trouble)
 	for (uint32_t i = 0; i < run->drill->member_count; i++)
 		if (!has_recovered(&run->members[i], &what))
 			check_say(trouble, "%s%s", *trouble->seen ? "; " : "", what.text);
-	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count; f++)
+	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count;
+	     f++)
 		if (should_flow(run, f) && !f->is_flowing)
 			check_say(trouble, "%sthe traffic of line %u from %s does not flow",
 				  *trouble->seen ? "; " : "", f->spec->line, f->from->party.name);
@@ -98,7 +99,8 @@ static void look(void *ctx)
 		hosts_watch_peers(run, false);
 		script_resume(run);
 		settle_start(run);
-	} else if (run->settling.deadline && run->fabric->stopwatch(run) >= run->settling.deadline) {
+	} else if (run->settling.deadline &&
+		   run->fabric->stopwatch(run) >= run->settling.deadline) {
 		give_up(run, step, trouble.seen);
 	} else {
 		run_at(run, run_now(run) + SETTLE_LOOK_NS, look, run);
