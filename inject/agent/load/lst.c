@@ -81,21 +81,22 @@ static void connect_to(lnd_nid_t nid)
 static int join(char *group, lnd_nid_t nid, struct selftest_counters *first, struct lnd_error *why)
 {
 	struct nid_text name = nid_str(nid);
-	struct lnd_error said = { "" };
-	int err;
+	struct lnd_error said;
 
-	connect_to(nid);
-	LST(&said, "add_group", group, name.text);
-	err = selftest_read(session.key, nid, 3 * ASK_SECONDS, first);
-	if (err == -ENOTCONN)
+	if (nid != LND_NID_LO)
+		connect_to(nid);
+	if (!LST(NULL, "add_group", group, name.text) &&
+	    !selftest_read(session.key, nid, 3 * ASK_SECONDS, first))
+		return 0;
+	if (!program_run((char *[]){ "lst", "ping", "--nodes", name.text, NULL }, 30 * LND_SEC,
+			 &said) &&
+	    strstr(said.text, ": Busy"))
 		return lnd_fail(why, -EBUSY,
 				"%s is in someone else's lst session, which is left alone; "
 				"wait for its end",
-				name.text);
-	if (err)
-		return lnd_fail(why, err, "%s does not answer lst; try 'lnetctl ping %s' there. %s",
-				name.text, name.text, said.text);
-	return 0;
+				nid == LND_NID_LO ? "this host" : name.text);
+	return lnd_fail(why, -EHOSTUNREACH, "%s does not answer lst; try 'lnetctl ping %s' there",
+			name.text, name.text);
 }
 
 static int begin_session(struct lnd_error *why)
@@ -152,7 +153,9 @@ static int lst_open(struct json_object *job, struct lnd_error *why)
 	session.size = message_number(job, "size") ?: 1;
 	if (!session.senders)
 		return lnd_fail(why, -ENOMEM, "out of memory");
-	err = begin_session(why) ?: join("target", message_nid(job, "nid"), &unused, why);
+	/* By its other NIDs, even a node's messages to itself go through the adapter. */
+	err = begin_session(why) ?: join("here", LND_NID_LO, &unused, why) ?:
+				    join("target", message_nid(job, "nid"), &unused, why);
 	MESSAGE_EACH(item, job, "senders")
 	err = err ?: add_sender(message_nid(item, "nid"), message_number(job, "inflight"), why);
 	return err ?: read_served(&session.served, why);

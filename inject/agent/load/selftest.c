@@ -72,7 +72,7 @@ int selftest_read(int key, lnd_nid_t nid, int seconds, struct selftest_counters 
 
 	replies = (struct ring){ &reply.ring, &reply.ring };
 	if (!err && ioctl(device.fd, SELFTEST_IOCTL, &envelope))
-		err = -errno;
+		err = errno == ENOENT ? -ENOTCONN : -errno;
 	lnet_device_close(&device);
 	if (err || reply.rpc_error || reply.session_error)
 		return err ?: reply.rpc_error ? -ETIMEDOUT : -ENOTCONN;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Load that an agent makes: lst between kernel nodes, and I/O to files. */
 #include "inject/drill/load/load.h"
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "model/nid.h"
 #include "util/units.h"
 
@@ -111,6 +111,25 @@ static uint64_t by_drill_clock(const struct drill_flow *flow, uint64_t time)
 	return MIN(MAX(began, flow->spec->start), flow->spec->stop + script_lag(run) - 1);
 }
 
+static void report_failures(const struct drill_flow *flow, struct json_object *progress)
+{
+	const char *what = message_text(progress, "what");
+	struct run *run = flow->to->run;
+	struct lnd_event ev;
+
+	lnd_event_init(&ev, LND_EV_OP_FAILED);
+	LND_EVENT_SET(&ev, time, run->fabric->wall(run));
+	LND_EVENT_SET_TEXT(&ev, host, flow->from->spec->count == 1 || !flow->spec->to ? flow->from->party.name : flow->spec->from->name);
+	LND_EVENT_SET(&ev, source, LND_SOURCE_INJECTOR);
+	LND_EVENT_SET_TEXT(&ev, op, !flow->spec->to ? "file" : flow->spec->op == FLOW_PUT ? "put" : "get");
+	LND_EVENT_SET(&ev, count, message_number(progress, "failed"));
+	if (flow->spec->to)
+		LND_EVENT_SET(&ev, peer, nid_towards(flow->to, flow->from));
+	if (*what)
+		LND_EVENT_SET_TEXT(&ev, detail, what);
+	run_report(run, &ev);
+}
+
 static void count(struct drill_flow *flow, struct json_object *progress)
 {
 	static const enum tally_count ends[] = { TALLY_DELIVERED, TALLY_FAILED, TALLY_LOST,
@@ -138,6 +157,8 @@ static void count(struct drill_flow *flow, struct json_object *progress)
 				   "on %s, %s", flow->to->party.name, what);
 	}
 	judge_count(run, flow->spec, began, TALLY_MAX_STALL, message_number(progress, "longest"));
+	if (message_number(progress, "failed"))
+		report_failures(flow, progress);
 	flow->flow.delivered += message_number(progress, "delivered");
 	flow->flow.bytes += message_number(progress, "bytes");
 }

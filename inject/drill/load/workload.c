@@ -2,7 +2,7 @@
 /* A drill's traffic: when each flow of service/traffic.h sends, and how it all ends. */
 #include "inject/agent/load/worker.h"
 #include "inject/drill/load/load.h"
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "util/text.h"
 
 #include <errno.h>

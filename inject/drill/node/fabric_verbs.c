@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Drills on this machine's RDMA devices, with the kernel module's faults and real ones. */
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "inject/drill/node/rail_counter.h"
 #include "inject/drill/node/realtime.h"
 #include "inject/host/course.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A step's faults on a host that has an agent, which guards them and sees to their end. */
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "inject/host/fault.h"
 #include "util/units.h"
 

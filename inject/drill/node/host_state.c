@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Questions about a host, answered from what its agent last said. */
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "model/nid.h"
 #include "util/units.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Beginning and ending a run on its hosts, and what they say in between. */
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 
 #include "inject/drill/load/load.h"
 #include "inject/drill/node/realtime.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/drill/node/node.h"
 
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 
 static void look_at_local(struct member *member, size_t first, size_t end, struct ni_look *looks)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/drill/node/realtime.h"
 
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "loader/trace/tracer.h"
 #include "service/transports.h"
 #include "util/units.h"

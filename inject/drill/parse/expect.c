@@ -286,7 +286,7 @@ static int read_route(const struct drill *drill, const struct yaml *map,
 				 "only a kernel node's routes are read; expect route-down or "
 				 "route-up events of %s",
 				 node->name);
-	if (expect->nid)
+	if (!gateway)
 		gateway = drill_node_with(drill, expect->nid, &expect->gateway, &rail);
 	expect->host += node->first_member;
 	expect->gateway += gateway->first_member;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Whether this run can see the events that an expectation is about. Unseen is not absent. */
 #include "inject/agent/sight.h"
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "model/story.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Following a run for each expectation, and the verdict. */
-#include "inject/drill/node/hosts.h"
+#include "inject/drill/hosts.h"
 #include "inject/drill/run/sighting.h"
 #include "inject/drill/runner.h"
 #include "model/nid.h"

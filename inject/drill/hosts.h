@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /* The hosts of a run's kernel and machine nodes, each served by an agent. */
-#ifndef INJECT_DRILL_NODE_HOSTS_H
-#define INJECT_DRILL_NODE_HOSTS_H
+#ifndef INJECT_DRILL_HOSTS_H
+#define INJECT_DRILL_HOSTS_H
 
 #include "inject/agent/link.h"
 #include "inject/drill/runner.h"
