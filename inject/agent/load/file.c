@@ -75,6 +75,7 @@ static void do_round(struct writer *writer, struct load_progress *round)
 
 	if (failure) {
 		round->failed = 1;
+		round->error = errno;
 		lnd_fail(&round->what, 0, "cannot %s %s/%s: %s", failure, files.path, writer->name,
 			 errno ? strerror(errno) : "it fell short");
 		/* After an eviction, only a new descriptor works. */

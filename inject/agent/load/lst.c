@@ -154,8 +154,9 @@ static int lst_open(struct json_object *job, struct lnd_error *why)
 	if (!session.senders)
 		return lnd_fail(why, -ENOMEM, "out of memory");
 	/* By its other NIDs, even a node's messages to itself go through the adapter. */
-	err = begin_session(why) ?: join("here", LND_NID_LO, &unused, why) ?:
-				    join("target", message_nid(job, "nid"), &unused, why);
+	err = begin_session(why)			     ?:
+		      join("here", LND_NID_LO, &unused, why) ?:
+		      join("target", message_nid(job, "nid"), &unused, why);
 	MESSAGE_EACH(item, job, "senders")
 	err = err ?: add_sender(message_nid(item, "nid"), message_number(job, "inflight"), why);
 	return err ?: read_served(&session.served, why);

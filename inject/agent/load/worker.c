@@ -34,6 +34,7 @@ void worker_report(const struct load_progress *progress)
 	json_put_number(message, "failed", progress->failed);
 	json_put_number(message, "corrupt", progress->corrupt);
 	json_put_number(message, "lost", progress->lost);
+	json_put_number(message, "errno", progress->error);
 	json_put_text(message, "what", *progress->what.text ? progress->what.text : NULL);
 	message_say(message);
 }

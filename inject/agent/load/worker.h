@@ -15,6 +15,7 @@ struct load_progress {
 	uint64_t began; /* of the longest, since the epoch */
 	uint64_t longest;
 	uint64_t delivered, bytes, failed, corrupt, lost;
+	int error;	       /* the errno of what failed, or 0 */
 	struct lnd_error what; /* went wrong, or "" */
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Load that an agent makes: lst between kernel nodes, and I/O to files. */
-#include "inject/drill/load/load.h"
 #include "inject/drill/hosts.h"
+#include "inject/drill/load/load.h"
 #include "model/nid.h"
 #include "util/units.h"
 
@@ -119,12 +119,20 @@ static void report_failures(const struct drill_flow *flow, struct json_object *p
 
 	lnd_event_init(&ev, LND_EV_OP_FAILED);
 	LND_EVENT_SET(&ev, time, run->fabric->wall(run));
-	LND_EVENT_SET_TEXT(&ev, host, flow->from->spec->count == 1 || !flow->spec->to ? flow->from->party.name : flow->spec->from->name);
+	LND_EVENT_SET_TEXT(&ev, host,
+			   flow->from->spec->count == 1 || !flow->spec->to ?
+				   flow->from->party.name :
+				   flow->spec->from->name);
 	LND_EVENT_SET(&ev, source, LND_SOURCE_INJECTOR);
-	LND_EVENT_SET_TEXT(&ev, op, !flow->spec->to ? "file" : flow->spec->op == FLOW_PUT ? "put" : "get");
+	LND_EVENT_SET_TEXT(&ev, op,
+			   !flow->spec->to	      ? "file" :
+			   flow->spec->op == FLOW_PUT ? "put" :
+							"get");
 	LND_EVENT_SET(&ev, count, message_number(progress, "failed"));
 	if (flow->spec->to)
 		LND_EVENT_SET(&ev, peer, nid_towards(flow->to, flow->from));
+	if (message_number(progress, "errno"))
+		LND_EVENT_SET(&ev, error, message_number(progress, "errno"));
 	if (*what)
 		LND_EVENT_SET_TEXT(&ev, detail, what);
 	run_report(run, &ev);

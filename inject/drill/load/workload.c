@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A drill's traffic: when each flow of service/traffic.h sends, and how it all ends. */
 #include "inject/agent/load/worker.h"
-#include "inject/drill/load/load.h"
 #include "inject/drill/hosts.h"
+#include "inject/drill/load/load.h"
 #include "util/text.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Waiting, after a fault with "settle", until recovery is full. */
-#include "inject/drill/load/load.h"
 #include "inject/drill/hosts.h"
+#include "inject/drill/load/load.h"
 #include "model/snapshot.h"
 #include "util/units.h"
 

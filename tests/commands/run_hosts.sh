@@ -1,0 +1,141 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# Drills whose nodes are on hosts. Every "host" is this machine, through a launcher of our own.
+. tests/lib.sh
+
+mkdir "$tmp/files"
+cat >"$tmp/launch" <<END
+#!/bin/sh
+host=\$1
+shift
+echo "Welcome to \$host"
+case \$host in
+away) echo "ssh: connect to host away port 22: No route to host" >&2 && exit 255 ;;
+bare) exec "$tmp/no-such-program" ;;
+old) echo "lndtrace agent: the one job is 'collect'" >&2 && exit 2 ;;
+new) echo '{"agent":99,"lndtrace":"9.0.0"}' && exec cat >/dev/null ;;
+esac
+echo \$\$ >"$tmp/\$host.pid"
+exec "\$@"
+END
+chmod +x "$tmp/launch"
+run=("$lndtrace" run "$tmp/drill.yaml" --launch "$tmp/launch" --program "$lndtrace" --no-kernel)
+box='nodes: {box: {kind: machine, host: h1}}'
+files="traffic: [{from: box, op: file, dir: $tmp/files, size: 64KiB, rate: 50/s}]"
+lustre='nodes: {cn: {kind: kernel, host: h1}, oss: {kind: kernel, host: h2}}'
+
+drill() {
+	printf '%s\n' "$@" >"$tmp/drill.yaml"
+}
+
+# refused PATTERN LINE...: as mistyped, before any host is reached.
+refused() {
+	drill 'duration: 5s' "${@:2}"
+	expect 2 "${run[@]}"
+	has "$tmp/err" "$1"
+	[[ ! -e $tmp/h1.pid ]] || fail "a host was reached"
+}
+
+has_files() {
+	compgen -G "$tmp/files/lndtrace-*/1" >/dev/null
+}
+
+has_no_files() {
+	[[ -z $(ls "$tmp/files") ]]
+}
+
+slips_are_caught_before_any_host() {
+	refused "lst has no 'rate'" "$lustre" 'traffic: [{from: cn, to: oss, rate: 5/s}]'
+	refused 'lst takes one size' "$lustre" 'traffic: [{from: cn, to: oss, size: 8..64}]'
+	refused 'runs one lst test, and line 3' "$lustre" 'traffic: [{from: cn, to: oss}, {from: oss, to: cn}]'
+	refused "needs a folder's whole path" "$lustre" 'traffic: [{from: cn, op: file, dir: scratch}]'
+	refused "unknown node 'os'; did you mean 'oss'" "$lustre" 'steps: [{inject: lid-change, target: os/1}]'
+	refused "'oss/0' is no rail" "$lustre" 'steps: [{inject: lid-change, target: oss/0}]'
+	refused 'must end before the drill' "$lustre" 'steps: [{inject: flap, target: oss/1, for: 5s, settle: 1s}]'
+	refused "'host' is missing" "$lustre" 'expect: [{route: oss, state: up}]'
+	refused "'kind: kernel' has a host" 'nodes: {a: {host: h1, nids: 10.0.0.1@o2ib}}'
+	refused 'the host of a' 'nodes: {a: {kind: kernel, host: "h1;reboot"}}'
+	refused 'cn is 2 nodes; name one, such as cn-1' 'nodes: {cn: {kind: kernel, host: "h[1-2]"}}' \
+		'steps: [{inject: lid-change, target: cn/1}]'
+	drill 'duration: 1s' "$box" "$files"
+	expect 2 "${run[@]}" --host bx=h2
+	has "$tmp/err" "no drill here has a kernel node named 'bx'"
+}
+
+a_host_that_does_not_fit_is_an_error() {
+	local case
+
+	drill 'duration: 1s' "$box" "$files"
+	for case in 'away:No route to host' 'bare:install lndtrace there' 'old:may be too old' \
+		'new:9.0.0, does not fit this one'; do
+		expect 3 "${run[@]}" --host "box=h1,${case%%:*}"
+		has "$tmp/err" "cannot reach ${case%%:*}: .*${case#*:}"
+		has_no_files || fail "load began"
+	done
+	[[ -e /sys/module/lnet ]] && return
+	drill 'duration: 1s' "$lustre" 'traffic: [{from: cn, to: oss}]'
+	expect 3 "${run[@]}"
+	has "$tmp/err" 'cn is the LNet of h1, which is not loaded'
+}
+
+files_are_checked_and_removed() {
+	drill 'duration: 1s' "$box" "$files" 'expect: [{delivered: ">2", failed: 0, corrupt: 0}]'
+	expect 0 "${run[@]}" --host 'box=h[1-3]' --json
+	holds "$tmp/out" '.[-1] | .passed and .max_stall_ms > 0 and (has("resent") or has("duplicated") | not)'
+	has_no_files || fail "files are left"
+	sed -i 's|/files|/absent|' "$tmp/drill.yaml"
+	expect 3 "${run[@]}"
+	has "$tmp/err" "on h1: cannot use $tmp/absent: No such file"
+
+	drill 'duration: 2s' "$box" "${files/, rate: 50\/s/}"
+	background "${run[@]}" >"$tmp/run"
+	eventually 30 has_files
+	tr '\0' x </dev/zero | head -c 4096 >"$tmp/block"
+	for file in "$tmp"/files/*/1; do
+		while dd if="$tmp/block" of="$file" conv=notrunc,nocreat 2>/dev/null; do :; done
+	done
+	wait $! && fail "bad data passed"
+	has "$tmp/run" 'on box, .*/1 reads back wrong, from byte 0'
+}
+
+load_stops_with_whatever_dies() {
+	drill 'duration: 5m' "$box" "$files" 'expect: [{never: op-failed, source: injector}]'
+	background "${run[@]}" >"$tmp/run"
+	eventually 30 has_files
+	kill -9 $!
+	eventually 30 has_no_files
+
+	background "${run[@]}" >"$tmp/run"
+	eventually 30 has_files
+	eventually 30 test -s "$tmp"/files/*/1
+	kill -9 "$(<"$tmp/h1.pid")"
+	wait $! && fail "it passed without its host"
+	has "$tmp/run" 'seen: h1 was lost'
+	has "$tmp/run" 'MISSED \{never: op-failed'
+	eventually 30 has_no_files
+}
+
+# On the simulator. Health comes back over seconds, long after the second step's time.
+a_step_waits_for_recovery() {
+	local start=('duration: 3s' 'traffic: [{from: a, to: b, rate: 50/s}]'
+		'nodes: {a: {nids: [10.0.0.1@o2ib, 10.1.0.1@o2ib1]}, b: {nids: [10.0.0.2@o2ib, 10.1.0.2@o2ib1]}}')
+	local second='{at: 2s, inject: lid-change, target: b/2}'
+
+	drill "${start[@]}" "steps: [{at: 1s, inject: port-err, target: a/1, for: 1s, settle: 9s}," \
+		"  {at: 1500ms, inject: port-err, target: a/1, for: 5s}, $second]" \
+		'expect: [{event: lid-change, nid: b/2, since: 2s, by: 2100ms}, {ni: all, state: up, at: 2500ms}]'
+	expect 0 "$lndtrace" run "$tmp/drill.yaml" --json
+	holds "$tmp/out" '.[-1].delivered > 350 and
+		(map(select(.event == "ni-up" or .event == "lid-change").event) == ["ni-up", "lid-change"])'
+
+	sed -i 's/settle: 9s/settle: 2s/' "$tmp/drill.yaml"
+	expect 1 "$lndtrace" run "$tmp/drill.yaml"
+	has "$tmp/out" 'seen: 2 s after port-err, 10.0.0.1@o2ib on a is down'
+	has "$tmp/out" 'seen: not known: the drill was cut short'
+	lacks "$tmp/out" 'injecting lid-change'
+}
+
+for check in ${1:-slips_are_caught_before_any_host a_host_that_does_not_fit_is_an_error \
+	files_are_checked_and_removed load_stops_with_whatever_dies a_step_waits_for_recovery}; do
+	"$check"
+done

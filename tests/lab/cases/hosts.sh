@@ -1,0 +1,48 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# A drill across two hosts through OpenSSH, with no Lustre: one timeline, the guards, and a cut.
+. tests/lab/lib.sh
+in_lab --guests 2
+
+[[ $LAB_GUEST == 1 ]] || date -s '+1 hour' >/dev/null
+ssh_start
+[[ $LAB_GUEST == 1 ]] || exit 0
+
+# drill LINE...
+drill() {
+	printf '%s\n' 'nodes:' '  near: {kind: machine, nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}' \
+		'  far: {kind: machine, nids: [192.0.2.2@o2ib, 198.51.100.2@o2ib1]}' \
+		"traffic: [{from: far, op: file, dir: $LAB_SHARED/files, size: 16KiB, rate: 10/s}]" \
+		"$@" >"$tmp/drill.yaml"
+}
+
+mkdir "$LAB_SHARED/files"
+drill 'duration: 2s' 'steps:' \
+	'  - {at: 200ms, inject: port-err, target: far/1, for: 300ms, settle: 20s}' \
+	'  - {at: 1s, inject: link-down, target: near/2, for: 500ms}' \
+	'expect:' \
+	'  - order: [{event: port-err, host: far, nid: far/1, injected: true}, {event: port-active, host: far},' \
+	'      {event: port-err, host: near, nid: near/2}]' \
+	'  - {never: port-err, nid: far/2}' \
+	'  - {delivered: ">0", failed: 0, corrupt: 0}'
+expect 0 "$lndtrace" run "$tmp/drill.yaml" --host far=guest2 --json
+# The far clock is an hour ahead, and its fault must still lie just before ours.
+holds "$tmp/out" 'map(select(.event == "fault-start")) | map(.host) == ["far", "near"] and
+	(map(.time[:19] + "Z" | fromdate) | .[1] - .[0] | . >= 0 and . < 60)'
+[[ -z $(ls "$LAB_SHARED/files") ]] || fail "files are left"
+
+# Neither end of the path to an agent may be cut. Nothing is injected, not even the first step.
+drill 'duration: 2s' 'steps: [{at: 0, inject: lid-change, target: far/2},' \
+	'  {at: 1s, inject: link-down, target: near/1, for: 500ms}]'
+expect 3 "$lndtrace" run "$tmp/drill.yaml" --host far=192.0.2.2 --no-kernel --force
+has "$tmp/err" 'on this host: rail0 carries a connection that this drill is run by'
+lacks "$tmp/out" injecting
+
+# When the runner dies, a fault is undone early, and the load stops.
+drill 'duration: 5m' 'steps: [{at: 200ms, inject: link-down, target: far/1, for: 4m}]'
+background "$lndtrace" run "$tmp/drill.yaml" --host far=guest2 --no-kernel >"$tmp/run"
+eventually 60 grep -q 'injecting link-down' "$tmp/run"
+[[ -n $(ls "$LAB_SHARED/files") ]] || fail "there is no load"
+kill -9 $!
+eventually 30 rmdir "$LAB_SHARED/files" 2>/dev/null
+eventually 30 ssh guest2 grep -q up /sys/class/net/rail0/operstate
