@@ -90,7 +90,7 @@ files_are_checked_and_removed() {
 	drill 'duration: 2s' "$box" "${files/, rate: 50\/s/}"
 	background "${run[@]}" >"$tmp/run"
 	eventually 30 has_files
-	tr '\0' x </dev/zero | head -c 4096 >"$tmp/block"
+	printf '%4096s' '' >"$tmp/block"
 	for file in "$tmp"/files/*/1; do
 		while dd if="$tmp/block" of="$file" conv=notrunc,nocreat 2>/dev/null; do :; done
 	done
