@@ -3,6 +3,7 @@
  * Fakes RDMA device events for the consumers on the host, while the port goes on working, and
  * faults the connections of Lustre's ko2iblnd. The undo needs no process to be alive.
  */
+#undef pr_fmt /* MOFED's compatibility header comes before this file */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "fake_event.h"
