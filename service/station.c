@@ -86,6 +86,14 @@ bool plan_has_gateway(const struct station_plan *plan, lnd_nid_t nid)
 	return false;
 }
 
+static bool has_route_to(const struct station_plan *plan, lnd_nid_t peer)
+{
+	for (size_t i = 0; i < plan->route_count; i++)
+		if (plan->routes[i].net == lnd_nid_net(peer))
+			return true;
+	return false;
+}
+
 /* If none opens, the first that was more than no RDMA address explains why. */
 static int add_first_that_opens(struct opening *opening, const struct addresses *choices,
 				uint32_t net, lnd_nid_t first_hop)
@@ -129,26 +137,20 @@ static int add_one_to_dial(struct opening *opening, lnd_nid_t first_hop)
 static int add_picked_to_dial(struct opening *opening)
 {
 	const struct station_plan *plan = opening->plan;
-	bool routed = false, reached = false;
+	bool reached = false;
 	int err = 0;
 
 	if (has_net(&opening->station->nids, lnd_nid_net(opening->peer)))
 		return 0;
+	if (!has_route_to(plan, opening->peer))
+		return add_one_to_dial(opening, opening->peer);
 	for (size_t i = 0; i < plan->route_count; i++) {
 		if (plan->routes[i].net != lnd_nid_net(opening->peer))
 			continue;
-		routed = true;
 		err = add_one_to_dial(opening, plan->routes[i].gateway);
 		reached |= !err;
 	}
-	if (routed)
-		return reached ? 0 : err;
-	if (lnd_nid_net(opening->peer) >> 16 == LND_NET_O2IB)
-		return add_one_to_dial(opening, opening->peer);
-	return lnd_fail(
-		opening->why, -EINVAL,
-		"%s is not on an o2ib net, the only kind spoken here; give --routes a route to it",
-		lnd_nid_str(opening->peer).text);
+	return reached ? 0 : err;
 }
 
 static int add_picked(struct opening *opening)
@@ -230,6 +232,12 @@ int station_dial(struct station_plan *plan, size_t index, lnd_nid_t peer, struct
 	int err;
 
 	*station = (struct station){ 0 };
+	if (peer && lnd_nid_net(peer) >> 16 != LND_NET_O2IB && !has_route_to(plan, peer))
+		return lnd_fail(
+			why, -EINVAL,
+			"%s is not on an o2ib net, the only kind spoken here; give --routes "
+			"a route to it",
+			lnd_nid_str(peer).text);
 	err = transport_open(&plan->transport, &station->transport, why);
 	if (!err)
 		err = start_node(plan, station, why);

@@ -84,12 +84,19 @@ static void drained(struct conn *conn)
 	ops_rescue(conn, true);
 }
 
+/* Its initiator relies on an answer from this connection, even if it is misaddressed. */
+static bool is_direct_request(const struct lnd_lnet_header *lnet)
+{
+	return (lnet->type == htole32(LND_LNET_PUT) || lnet->type == htole32(LND_LNET_GET)) &&
+	       handle_has_session(le64toh(lnet->handle[0])) && lnet->dst_pid == htole32(LND_PID);
+}
+
 static enum rx_outcome receive(struct conn *conn, struct lnd_msg *msg)
 {
 	const struct lnd_lnet_header *lnet = &msg->request.lnet;
 	uint32_t type = le32toh(lnet->type);
 
-	if (unlikely(le64toh(lnet->dst_nid) != conn->header.src_nid))
+	if (unlikely(le64toh(lnet->dst_nid) != conn->header.src_nid) && !is_direct_request(lnet))
 		return forward_message(conn, msg);
 	if (unlikely(le64toh(lnet->src_nid) != conn->header.dst_nid) &&
 	    routed_is_unwanted(conn, lnet))

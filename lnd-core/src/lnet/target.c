@@ -205,6 +205,11 @@ static int answer_get(const struct request *r, const struct lnd_match *match,
 	return err;
 }
 
+static inline bool is_for_us(const struct conn *conn, const struct lnd_lnet_header *lnet)
+{
+	return le64toh(lnet->dst_nid) == conn->header.src_nid;
+}
+
 static inline uint32_t portal_of(const struct lnd_lnet_header *lnet, bool put)
 {
 	return le32toh(put ? lnet->put.portal : lnet->get.portal);
@@ -225,7 +230,8 @@ static ALWAYS_INLINE struct lnd_match *find_match(struct conn *conn,
 	wanted->asked = le32toh(put ? lnet->payload_len : lnet->get.sink_len);
 	wanted->offset = le32toh(put ? lnet->put.offset : lnet->get.offset);
 	wanted->user_data = put ? le64toh(lnet->put.user_data) : 0;
-	return match_find(node, portal_of(lnet, put), wanted);
+	return likely(is_for_us(conn, lnet)) ? match_find(node, portal_of(lnet, put), wanted) :
+					       NULL;
 }
 
 /* No match takes the node's instant. Returns 0 if it may wait in *@queue, or else why not. */
@@ -235,6 +241,8 @@ static int find_queue(struct conn *conn, const struct lnd_msg *msg, struct queue
 	const struct lnd_completion *wanted = &node->instant->result;
 	uint32_t portal = portal_of(&msg->request.lnet, wanted->op == LND_OP_PUT);
 
+	if (!is_for_us(conn, &msg->request.lnet))
+		return -ENODATA;
 	if (node->closing)
 		return -ESHUTDOWN;
 	if (match_search(node, portal, wanted))
