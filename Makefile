@@ -115,6 +115,7 @@ $(call objects,$(shell grep -ls '\.skel\.h' $(TOOL_SRC) /dev/null)): $(SKELETONS
 
 # -MMD does not see what the assembler embeds.
 $(call objects,report/timeline/html.c): report/timeline/timeline.css report/timeline/timeline.js
+$(call objects,inject/drill/page/page.c): inject/drill/page/page.css
 
 build/bpf/%.bpf.o: bpf/%.bpf.c | $(CHECKED)
 	$(call say,BPF)

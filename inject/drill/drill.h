@@ -35,6 +35,7 @@ struct member;
 
 struct ni_look {
 	bool is_up, has_health;
+	bool is_stuck;	 /* only its status is left down */
 	bool is_unknown; /* its host is lost */
 	uint32_t health;
 };
@@ -68,9 +69,6 @@ struct drill_node {
 	uint64_t close; /* how long it may then take to close gracefully; 0: it does not */
 	bool listens;
 	bool knows_peers; /* is given every NID of its peers, rather than discovering them */
-	bool forwards;
-	struct lnd_route *routes; /* those that it can use */
-	size_t route_count;
 	struct lnd_tunables tunables;
 };
 

@@ -47,7 +47,7 @@ struct chart {
 	size_t lane_count;
 };
 
-/* These return 0 or -ENOMEM. Make the lanes once, after the last event. */
+/* These return 0 or -ENOMEM. Make the lanes after the last event. */
 int chart_add(struct chart *chart, const struct lnd_event *ev);
 int chart_make_lanes(struct chart *chart);
 
@@ -65,8 +65,9 @@ struct troubles {
 
 void chart_find_troubles(const struct chart *chart, struct troubles *troubles);
 
-/* What the load of a drill moved in some time. */
+/* What moved in some time: on the rail of a NID or, if that is 0, as a drill's load. */
 struct chart_rate {
+	lnd_nid_t nid;
 	uint64_t from, to, bytes;
 };
 
@@ -88,8 +89,8 @@ struct chart_extras {
 
 	void (*write_bottom)(FILE *out, const void *context);
 	const char *style; /* more CSS */
-	const struct chart_rate *load;
-	size_t load_count;
+	const struct chart_rate *rates;
+	size_t rate_count;
 	bool is_drill;	 /* it opens whole, and its bands share a lane */
 	bool is_virtual; /* its dates mean nothing */
 };

@@ -27,7 +27,7 @@ struct view {
 	double from, span;
 };
 
-struct page {
+struct sheet {
 	const struct chart *chart;
 	const struct chart_extras *extras;
 	struct dial dial;
@@ -257,19 +257,37 @@ static double rate_of(const struct chart_rate *rate)
 	return (double)rate->bytes * LND_SEC / (double)MAX(rate->to - rate->from, 1);
 }
 
-static void write_load(FILE *out, const struct chart *chart, const struct chart_extras *extras)
+/* Of the load, or else of any rail. */
+static double highest_rate(const struct chart_extras *extras, bool of_load)
 {
-	const struct chart_rate *end = extras->load + extras->load_count;
-	char detail[64];
-	double full = 0;
+	double highest = 0;
 
-	for (const struct chart_rate *r = extras->load; r < end; r++)
-		full = MAX(full, rate_of(r));
-	snprintf(detail, sizeof(detail), "checked payload, up to %s/s", size_str(full).text);
+	for (size_t i = 0; i < extras->rate_count; i++)
+		if (!extras->rates[i].nid == of_load)
+			highest = MAX(highest, rate_of(&extras->rates[i]));
+	return highest;
+}
+
+static void write_rates(FILE *out, const struct sheet *sheet, lnd_nid_t nid, double full)
+{
+	const struct chart_rate *r = sheet->extras->rates;
+
+	for (size_t i = 0; i < sheet->extras->rate_count; i++, r++)
+		if (r->nid == nid)
+			write_bar(out, seconds_at(sheet->chart, r->from),
+				  (double)(r->to - r->from) / LND_SEC, rate_of(r), full);
+}
+
+static void write_load(FILE *out, const struct sheet *sheet)
+{
+	double full = highest_rate(sheet->extras, true);
+	char detail[64];
+
+	if (full <= 0)
+		return;
+	snprintf(detail, sizeof(detail), "payload, up to %s/s", size_str((uint64_t)full).text);
 	open_lane(out, "Load", detail);
-	for (const struct chart_rate *r = extras->load; r < end; r++)
-		write_bar(out, seconds_at(chart, r->from), (double)(r->to - r->from) / LND_SEC,
-			  rate_of(r), full);
+	write_rates(out, sheet, 0, full);
 	fputs("</div></div>\n", out);
 }
 
@@ -323,14 +341,14 @@ static struct view first_view(const struct chart *chart, const struct chart_extr
 	return view.span < whole.span / 2 ? view : whole;
 }
 
-static void write_buttons(FILE *out, const struct page *page)
+static void write_buttons(FILE *out, const struct sheet *sheet)
 {
-	const struct troubles *troubles = &page->troubles;
-	bool names_troubles = page->view.span < whole_view(page->chart).span ||
-			      (troubles->count > 1 && !page->extras->is_drill);
+	const struct troubles *troubles = &sheet->troubles;
+	bool names_troubles = sheet->view.span < whole_view(sheet->chart).span ||
+			      (troubles->count > 1 && !sheet->extras->is_drill);
 
 	fputs("<p id=\"views\"><button", out);
-	write_view(out, "zoom", whole_view(page->chart));
+	write_view(out, "zoom", whole_view(sheet->chart));
 	fputs(">Everything</button>", out);
 	if (names_troubles && troubles->found > troubles->count)
 		fprintf(out, " The largest of %zu troubles:", troubles->found);
@@ -340,46 +358,45 @@ static void write_buttons(FILE *out, const struct page *page)
 		const struct trouble_stretch *t = &troubles->list[i];
 
 		fputs(" <button", out);
-		write_view(out, "zoom", view_of(page->chart, t->from, t->to, TROUBLE_LEAD));
-		fprintf(out, ">%s</button>", dial_time(&page->dial, t->from, 0).text);
+		write_view(out, "zoom", view_of(sheet->chart, t->from, t->to, TROUBLE_LEAD));
+		fprintf(out, ">%s</button>", dial_time(&sheet->dial, t->from, 0).text);
 	}
 	fputs(" <span id=\"shown\"></span></p>\n", out);
 }
 
 /* The script counts in seconds from a midnight, or from where the dial starts. */
-static void write_axis(FILE *out, const struct page *page)
+static void write_axis(FILE *out, const struct sheet *sheet)
 {
-	const struct dial *dial = &page->dial;
-	int64_t seconds = (int64_t)((page->chart->first - dial->origin) / LND_SEC) + dial->offset;
+	const struct dial *dial = &sheet->dial;
+	int64_t seconds = (int64_t)((sheet->chart->first - dial->origin) / LND_SEC) + dial->offset;
 	int64_t midnight = dial->is_dated ? seconds - seconds % DAY : 0;
 
 	fprintf(out, "<div class=\"axis\" data-first=\"%.9f\"",
 		(double)(seconds - midnight) +
-			(double)((page->chart->first - dial->origin) % LND_SEC) / LND_SEC);
+			(double)((sheet->chart->first - dial->origin) % LND_SEC) / LND_SEC);
 	if (dial->is_dated)
 		fprintf(out, " data-midnight=\"%" PRId64 "\"%s", midnight,
 			dial->spans_days ? " data-days" : "");
 	fputs("><div></div><div class=\"track\"></div></div>\n", out);
 }
 
-static void write_lanes(FILE *out, const struct page *page)
+static void write_lanes(FILE *out, const struct sheet *sheet)
 {
-	const struct chart *chart = page->chart;
-	double full = 0;
+	const struct chart *chart = sheet->chart;
+	double full = highest_rate(sheet->extras, false);
 
 	for (size_t i = 0; i < chart->lane_count; i++) {
 		double highest = trace_traffic(NULL, chart, &chart->lanes[i], 0);
 
 		full = MAX(full, highest);
 	}
-	fprintf(out, "<div id=\"lanes\" style=\"--from:%.9f;--span:%.9f\"", page->view.from,
-		page->view.span);
+	fprintf(out, "<div id=\"lanes\" style=\"--from:%.9f;--span:%.9f\"", sheet->view.from,
+		sheet->view.span);
 	write_view(out, "whole", whole_view(chart));
 	fputs(">\n", out);
-	write_axis(out, page);
-	write_bands(out, chart, page->extras);
-	if (page->extras->load_count)
-		write_load(out, chart, page->extras);
+	write_axis(out, sheet);
+	write_bands(out, chart, sheet->extras);
+	write_load(out, sheet);
 	for (size_t i = 0; i < chart->lane_count; i++) {
 		const struct lane *lane = &chart->lanes[i];
 
@@ -389,15 +406,18 @@ static void write_lanes(FILE *out, const struct page *page)
 		write_spans(out, chart, lane, "outage", outages_after);
 		write_spans(out, chart, lane, "injection", faults_after);
 		trace_traffic(out, chart, lane, full);
+		if (lane->nid)
+			write_rates(out, sheet, lane->nid, full);
 		write_marks(out, chart, lane);
 		fputs("</div></div>\n", out);
 	}
 	fputs("</div>\n<div id=\"selection\"></div>\n", out);
 }
 
-static void write_row(FILE *out, const struct page *page, size_t index, struct storyteller *teller)
+static void write_row(FILE *out, const struct sheet *sheet, size_t index,
+		      struct storyteller *teller)
 {
-	const struct chart_entry *entry = &page->chart->entries[index];
+	const struct chart_entry *entry = &sheet->chart->entries[index];
 	const struct lnd_event *ev = &entry->event;
 	char time[LND_FIELD_CHARS] = "";
 	struct story_text words;
@@ -405,12 +425,12 @@ static void write_row(FILE *out, const struct page *page, size_t index, struct s
 	event_format(ev, LND_FIELD_time, time);
 	fprintf(out, "<tr id=\"e%zu\" class=\"%s\"", index, tone_classes[event_tone(ev)]);
 	if (!entry->is_off_axis)
-		fprintf(out, " data-t=\"%.9f\"", seconds_at(page->chart, entry->moment));
+		fprintf(out, " data-t=\"%.9f\"", seconds_at(sheet->chart, entry->moment));
 	fprintf(out, "><td title=\"%s\">", time);
 	if (!*time && LND_EVENT_HAS(ev, uptime_ns))
 		fprintf(out, "%.6f s", (double)ev->uptime_ns / LND_SEC);
 	else
-		fputs(*time ? dial_time(&page->dial, entry->moment, 6).text : "-", out);
+		fputs(*time ? dial_time(&sheet->dial, entry->moment, 6).text : "-", out);
 	fputs("</td>", out);
 	html_write_element(out, "td", LND_EVENT_HAS(ev, host) ? ev->host : "");
 	fprintf(out, "<td><b>%s</b></td>", lnd_kind_name(ev->kind));
@@ -421,16 +441,16 @@ static void write_row(FILE *out, const struct page *page, size_t index, struct s
 	fputs("</tr>\n", out);
 }
 
-static void write_table(FILE *out, const struct page *page)
+static void write_table(FILE *out, const struct sheet *sheet)
 {
 	struct storyteller teller = { 0 };
 
 	fputs("<div id=\"events\"><table>\n<thead><tr><th>Time</th><th>Host</th><th>Event</th>"
 	      "<th>Where</th><th>What happened</th></tr></thead>\n<tbody>\n",
 	      out);
-	for (size_t i = 0; i < page->chart->count; i++)
-		if (!kind_is_statistic(page->chart->entries[i].event.kind))
-			write_row(out, page, i, &teller);
+	for (size_t i = 0; i < sheet->chart->count; i++)
+		if (!kind_is_statistic(sheet->chart->entries[i].event.kind))
+			write_row(out, sheet, i, &teller);
 	fputs("</tbody></table></div>\n", out);
 }
 
@@ -440,15 +460,15 @@ static void write_omission(FILE *out, uint64_t count, const char *what)
 		fprintf(out, "<p><b>%" PRIu64 " %s.</b></p>\n", count, what);
 }
 
-static void write_summary(FILE *out, const struct page *page)
+static void write_summary(FILE *out, const struct sheet *sheet)
 {
-	const struct chart *chart = page->chart;
+	const struct chart *chart = sheet->chart;
 	size_t events = chart->count - chart->readings, off_axis = 0;
 
 	fprintf(out, "<p>%zu event%s over %s", events, events == 1 ? "" : "s",
 		duration_str(chart->last - chart->first).text);
-	if (page->dial.is_dated)
-		fprintf(out, " from %s", dial_date(&page->dial, chart->first).text);
+	if (sheet->dial.is_dated)
+		fprintf(out, " from %s", dial_date(&sheet->dial, chart->first).text);
 	else if (!chart->is_dated && chart->last)
 		fputs(", in seconds since boot", out);
 	fputs(". Drag across the lanes to zoom, double-click to zoom out, "
@@ -474,12 +494,12 @@ static void write_summary(FILE *out, const struct page *page)
 void chart_write_html(const struct chart *chart, const struct chart_extras *extras, FILE *out)
 {
 	static const struct chart_extras plain = { .title = "lndtrace timeline" };
-	struct page page = { .chart = chart, .extras = extras ?: &plain };
+	struct sheet sheet = { .chart = chart, .extras = extras ?: &plain };
 
-	extras = page.extras;
-	page.dial = dial_of(chart, extras->is_virtual);
-	chart_find_troubles(chart, &page.troubles);
-	page.view = first_view(chart, extras, &page.troubles);
+	extras = sheet.extras;
+	sheet.dial = dial_of(chart, extras->is_virtual);
+	chart_find_troubles(chart, &sheet.troubles);
+	sheet.view = first_view(chart, extras, &sheet.troubles);
 	fputs(CHART_PAGE_START
 	      "<meta charset=\"utf-8\">\n"
 	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -491,10 +511,10 @@ void chart_write_html(const struct chart *chart, const struct chart_extras *extr
 	html_write_element(out, "h1", extras->title);
 	if (extras->write_top)
 		extras->write_top(out, extras->context);
-	write_summary(out, &page);
-	write_buttons(out, &page);
-	write_lanes(out, &page);
-	write_table(out, &page);
+	write_summary(out, &sheet);
+	write_buttons(out, &sheet);
+	write_lanes(out, &sheet);
+	write_table(out, &sheet);
 	if (extras->write_bottom)
 		extras->write_bottom(out, extras->context);
 	fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", html_script);

@@ -144,6 +144,8 @@ int chart_make_lanes(struct chart *chart)
 {
 	lnd_nid_t nids[EVENT_MAX_NIDS];
 
+	free(chart->lanes);
+	chart->lane_count = 0;
 	chart->lanes = calloc(CHART_MAX_LANES, sizeof(*chart->lanes));
 	if (!chart->lanes)
 		return -ENOMEM;

@@ -45,7 +45,7 @@ case_junit_is_always_this_runs() {
 	background "$lndtrace" run --on ofi --no-strict-timing lid-change endless.yaml --junit report >shown
 	eventually 120 grep -q lid-change shown
 	kill -9 $!
-	has report 'tests="2" failures="0" errors="1"'
+	has report 'tests="3" failures="0" errors="1"'
 	xmllint --noout report
 }
 
@@ -73,7 +73,7 @@ case_a_refusal_comes_before_any_change() {
 	refused 'not a recording' run "$drill" --junit new -o notes
 	refused 'cannot write absent/x' run "$drill" --junit absent/x -o r
 	expect 0 "$lndtrace" run lid-change --junit report
-	[[ $(grep -c '<testcase' report) == 1 ]] || fail "not replaced: $(<report)"
+	[[ $(grep -c '<testcase' report) == 2 ]] || fail "not replaced: $(<report)"
 	has report lid-change
 }
 
@@ -192,7 +192,7 @@ case_files_outlast_standard_output() {
 	sed 's/count: 1000/count: 20/' "$long_drill" >drill.yaml
 	expect 0 "$lndtrace" run drill.yaml --stats -o whole
 	expect 0 into_head "$lndtrace" run drill.yaml --stats --json -o piped --junit report
-	has report 'tests="1" failures="0" errors="0" skipped="0"'
+	has report 'tests="2" failures="0" errors="0" skipped="0"'
 	expect 3 appending_to /dev/full "$lndtrace" run drill.yaml --stats --json -o full
 	"$lndtrace" run drill.yaml --stats -o closed >&- 2>/dev/null && fail "it printed to nothing"
 	for name in piped full closed; do

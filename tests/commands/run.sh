@@ -37,7 +37,7 @@ has "$tmp/out" 'client +ni-down'
 lacks "$tmp/out" 'client +lid-change'
 has "$tmp/out" '^NOT RUN .*kernel module'
 has "$tmp/out" '^3 drills on sim: 1 passed, 1 failed, 1 not run'
-has "$tmp/junit.xml" 'tests="3" failures="1" errors="0" skipped="1"'
+has "$tmp/junit.xml" 'tests="5" failures="2" errors="0" skipped="1"'
 has "$tmp/junit.xml" 'name="&#60;wrong&#62; &#38; &#34;quoted&#34;"'
 has "$tmp/junit.xml" '<failure type="rail" message="\{rail'
 expect 3 "$lndtrace" run lid-change "$tmp/module.yaml" --json

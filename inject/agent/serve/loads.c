@@ -10,7 +10,6 @@
 
 static struct load {
 	bool is_open, has_said_done;
-	bool is_forsaken; /* its drill is over, and the next may use its number */
 	uint64_t number;
 	struct launched worker;
 	struct inflow inflow;
@@ -86,8 +85,7 @@ static void pass_on(void *ctx, struct json_object *message)
 	struct load *load = ctx;
 
 	load->has_said_done |= !strcmp(message_text(message, "stage"), "done");
-	if (!load->is_forsaken)
-		message_say(json_object_get(message));
+	message_say(json_object_get(message));
 }
 
 size_t loads_tend(bool halt, struct pollfd fds[AGENT_MAX_LOADS])
@@ -101,13 +99,12 @@ size_t loads_tend(bool halt, struct pollfd fds[AGENT_MAX_LOADS])
 			continue;
 		if (halt)
 			halt_load(load);
-		load->is_forsaken |= halt;
 		got = messages_read(load->worker.out, &load->inflow, pass_on, load);
 		if (got >= 0 || got == -EAGAIN) {
 			fds[count++] = (struct pollfd){ .fd = load->worker.out, .events = POLLIN };
 			continue;
 		}
-		if (!load->has_said_done && !load->is_forsaken)
+		if (!load->has_said_done)
 			tell_failure(load->number, "the process that made it has died");
 		launch_end(&load->worker);
 		free(load->inflow.text);

@@ -35,7 +35,8 @@ uint64_t host_rail_bytes(const struct run_host *host, lnd_nid_t nid)
 	return bytes.value;
 }
 
-bool host_await_state(struct run_host *host)
+/* Wait for a state that is recent, and from after its faults' last change. */
+static bool await_state(struct run_host *host)
 {
 	uint64_t now = clock_ns(CLOCK_REALTIME);
 	uint64_t since = MAX(now - AGENT_STATE_NS, host->changed);
@@ -57,6 +58,7 @@ static bool look_at_rail(const struct member *member, size_t index, struct ni_lo
 	struct reading health = message_reading(rail, "health");
 
 	*look = (struct ni_look){ message_tri(rail, "up") == TRI_TRUE, health.known,
+				  .is_stuck = message_tri(rail, "stuck") == TRI_TRUE,
 				  .health = health.value };
 	/* An NI that a whole reading lacks has been removed. */
 	return rail ? message_tri(rail, "up") != TRI_UNKNOWN :
@@ -65,7 +67,7 @@ static bool look_at_rail(const struct member *member, size_t index, struct ni_lo
 
 void host_look(struct member *member, size_t first, size_t end, struct ni_look *looks)
 {
-	bool is_there = host_await_state(member->host);
+	bool is_there = await_state(member->host);
 
 	for (size_t rail = first; rail < end; rail++) {
 		looks[rail] = (struct ni_look){ .is_unknown = true };
@@ -83,7 +85,7 @@ bool host_look_at_routes(struct member *member, const struct member *gateway, en
 	bool has_any = false;
 
 	*up = TRI_UNKNOWN;
-	if (!host_await_state(member->host))
+	if (!await_state(member->host))
 		return true;
 	MESSAGE_EACH(route, member->host->state, "routes")
 	{
