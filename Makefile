@@ -215,7 +215,9 @@ corpus: all lab need-test
 		tests/corpus/record '$(or $(SET),first)' $(SCENARIOS)
 
 C_FILES := $(call find,lnd-core $(TOOL_FOLDERS) cli bpf tests tools packaging,*.[ch])
-SCRIPTS = $(shell grep -rlIE --exclude-dir=node_modules '^(#!.*sh$$|# shellcheck shell=)' \
+# Before version 4.3, make takes a # in a function for a comment.
+SCRIPT_MARK := ^(\#!.*sh$$|\# shellcheck shell=)
+SCRIPTS = $(shell grep -rlIE --exclude-dir=node_modules '$(SCRIPT_MARK)' \
 	$(wildcard .ci tools tests inject packaging))
 TIDIED := $(patsubst %,build/lint/%.ok,$(filter-out $(KMOD_SRC),$(filter %.c,$(C_FILES))))
 
