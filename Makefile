@@ -87,8 +87,8 @@ in_flavour = $(patsubst build/%,build/$(1)/%,$(2))
 .PHONY: all
 all: $(B)/lndtrace $(B)/liblnd.a $(B)/$(SONAME) $(PRELOAD)
 
-.PHONY: need-build need-lab need-test need-lint need-bench need-deb
-need-build need-lab need-test need-lint need-bench need-deb:
+.PHONY: need-build need-lab need-test need-lint need-bench need-deb need-portable
+need-build need-lab need-test need-lint need-bench need-deb need-portable:
 	@tools/install-packages $(@:need-%=%)
 
 CHECKED := $(B)/obj/requirements.ok

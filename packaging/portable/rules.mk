@@ -8,7 +8,7 @@ portable_rows = $(shell awk '/^[a-z]/ { print $(1) }' $(PORTABLE_TABLE) | tr , '
 PORTABLE_TOOLS := $(P)/compiler/ready $(P)/libraries/ready
 
 # Its specs file would make programs look for libraries in the compiler's own folder.
-$(P)/compiler/ready:
+$(P)/compiler/ready: | need-portable
 	@[ $(MACHINE) = x86_64 ] || { echo "The portable binary is built on and for x86-64" >&2; false; }
 	@tools/install-conda $(@D) gcc_impl_linux-64=8.5 sysroot_linux-64=2.28
 	@rm $(@D)/lib/gcc/*/*/specs
