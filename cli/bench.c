@@ -78,7 +78,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[0] = &bench->node;
 		break;
 	case ARGP_KEY_ARG:
-		option_nids("NID", arg, &bench->peers);
+		option_peers("NID", arg, &bench->peers);
 		break;
 	case OPT_TEST:
 		while (arg)

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "model/nid.h"
+#include "model/settings/route_list.h"
 #include "readers/settings/apply.h"
 #include "util/text.h"
 
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPT_SERVICE = 0x200, OPT_PEER_CREDITS };
+enum { OPT_SERVICE = 0x200, OPT_PEER_CREDITS, OPT_ROUTES };
 
 static const struct argp_option options[] = {
 	{ "nid", 'n', "NID,...", 0, "The local NIDs; by default a free one is picked", 0 },
@@ -20,6 +21,8 @@ static const struct argp_option options[] = {
 	  "libfabric's provider; the default is tcp", 0 },
 	{ "service", OPT_SERVICE, "PORT", 0, "The listeners' port; the default is 987", 0 },
 	{ "peer-credits", OPT_PEER_CREDITS, "N", 0, "The queue depth; the default is 8", 0 },
+	{ "routes", OPT_ROUTES, "ROUTES", 0,
+	  "Reach far nets through routers, in LNet's syntax: 'o2ib1 192.0.2.[1-2]@o2ib'", 0 },
 	{ "set", 's', "NAME=VALUE", 0, "Set any tunable; '--set help' lists them", 0 },
 	{ "lnet-config", SETS(struct node_args, config), "FILE", 0,
 	  "Start from the settings in a modprobe.d file or folder, or in lnetctl's YAML", 0 },
@@ -103,6 +106,12 @@ static void apply_config(struct station_plan *plan, const char *path)
 		exit(command_fail(STATUS_USAGE, "--lnet-config: %s", why.text));
 	for (size_t i = 0; i < found.count && i < LND_MAX_NIS; i++)
 		plan->wished.at[plan->wished.count++] = found.nids[i];
+	if (plan->routes) {
+		free(found.routes);
+		return;
+	}
+	plan->routes = found.routes;
+	plan->route_count = found.route_count;
 }
 
 /* A flag overrides the file, wherever it stands. */
@@ -125,17 +134,16 @@ static void settle_tunables(struct node_args *args)
 		exit(command_fail(STATUS_USAGE, "%s", why.text));
 }
 
-void option_nids(const char *flag, char *text, struct nid_list *list)
+void option_peers(const char *flag, char *text, struct nid_list *list)
 {
 	const char *word;
 
 	while ((word = strsep(&text, ","))) {
 		lnd_nid_t nid = option_nid(flag, word);
 
-		if (!nid_is_o2ib(nid))
-			exit(command_fail(STATUS_USAGE,
-					  "%s: %s is not on an o2ib net, the only kind spoken here",
-					  flag, word));
+		if (nid_is_large(nid))
+			exit(command_fail(STATUS_USAGE, "%s: no o2ib message can hold %s", flag,
+					  word));
 		if (nid_list_has(list, nid))
 			exit(command_fail(STATUS_USAGE, "%s: %s is given twice", flag, word));
 		if (list->count == LND_MAX_NIS)
@@ -144,9 +152,20 @@ void option_nids(const char *flag, char *text, struct nid_list *list)
 	}
 }
 
+void option_nids(const char *flag, char *text, struct nid_list *list)
+{
+	option_peers(flag, text, list);
+	for (size_t i = 0; i < list->count; i++)
+		if (!nid_is_o2ib(list->at[i]))
+			exit(command_fail(STATUS_USAGE,
+					  "%s: %s is not on an o2ib net, the only kind spoken here",
+					  flag, nid_str(list->at[i]).text));
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct node_args *args = state->input;
+	struct lnd_error why;
 
 	switch (key) {
 	case 'n':
@@ -157,6 +176,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		break;
 	case OPT_PEER_CREDITS:
 		add_setting(args, "peer_credits", arg);
+		break;
+	case OPT_ROUTES:
+		if (route_list_from_text(arg, &args->plan.routes, &args->plan.route_count, &why))
+			exit(command_fail(STATUS_USAGE, "--routes: %s", why.text));
+		args->has_route_flag = true;
 		break;
 	case 's':
 		parse_settings(args, arg);

@@ -18,6 +18,7 @@ struct node_args {
 	struct event_printer printer; /* for standard output, once the flags are parsed */
 
 	const char *config;
+	bool has_route_flag;
 	size_t setting_count;
 	struct setting {
 		const char *name, *value;
@@ -29,6 +30,9 @@ extern const struct argp_child node_flags[];
 
 /* Add the o2ib NIDs in @text, separated by commas, or exit with STATUS_USAGE naming @flag. */
 void option_nids(const char *flag, char *text, struct nid_list *list);
+
+/* The same, on any net that a router can lead to. */
+void option_peers(const char *flag, char *text, struct nid_list *list);
 
 /* Report that a station did not open, and return the exit status for @err. */
 int station_failure(int err, const struct lnd_error *why);

@@ -3,7 +3,9 @@
 #include "cli/node_flags.h"
 #include "report/node.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const struct argp_option options[] = {
 	{ "count", 'c', "N", 0, "Ping this many times; the default is 1", 0 },
@@ -19,8 +21,11 @@ struct ping {
 
 	struct station station;
 	struct ping_result result;
+	struct path_result *paths; /* one for each gateway, if the peer is behind routers */
+	struct probe *probes;
+	size_t path_count, waiting;
 	uint64_t sent, answered, sent_at;
-	bool waiting, closing;
+	bool has_broken_path, closing;
 };
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -32,7 +37,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[0] = &ping->node;
 		break;
 	case ARGP_KEY_ARG:
-		option_nids("NID", arg, &ping->peers);
+		option_peers("NID", arg, &ping->peers);
 		break;
 	case 'c':
 		ping->count = option_number("--count", arg, 1, UINT32_MAX);
@@ -55,41 +60,121 @@ static const struct argp argp = {
 	.children = node_flags,
 	.args_doc = "NID",
 	.doc = "Ping an LNet node. Show the handshake (the offer, any reject, and what was agreed) "
-	       "and the node's interfaces.\v"
+	       "and the node's interfaces. Behind routers, try each gateway hop by hop.\v"
 	       "It never pushes, so it leaves no multi-rail record there. The exit status is 1 if "
-	       "a ping went unanswered.\n\n"
+	       "a ping went unanswered, on any path.\n\n"
 	       "Examples:\n"
 	       "  lndtrace ping 192.0.2.2@o2ib --peer-credits 32\n"
+	       "  lndtrace ping 198.51.100.3@o2ib1 --routes 'o2ib1 192.0.2.[1-2]@o2ib'\n"
+	       "  lndtrace ping 198.51.100.3@o2ib1 --lnet-config /etc/lnet.conf\n"
 	       "  lndtrace ping 127.0.0.1@o2ib --on ofi --service 9870",
 };
+
+static void note_handshake(struct ping_result *result, const struct lnd_event *ev)
+{
+	if (ev->kind == LND_EV_CONN_UP) {
+		result->agreed = *ev;
+		result->refused.kind = LND_EV_NONE;
+	} else if (ev->kind == LND_EV_REJECT) {
+		result->refused = *ev;
+	}
+}
+
+/* The result tells of failures and routes, and the node's own housekeeping is no news. */
+static bool is_news(const struct lnd_event *ev)
+{
+	return ev->kind != LND_EV_OP_FAILED && ev->kind != LND_EV_POOL &&
+	       ev->kind != LND_EV_HEALTH && ev->kind != LND_EV_DISCOVERED &&
+	       ev->kind != LND_EV_ROUTE_DOWN && ev->kind != LND_EV_ROUTE_UP;
+}
 
 static void on_event(void *ctx, const struct lnd_event *ev)
 {
 	struct ping *ping = ctx;
 
-	if (ev->kind == LND_EV_CONN_UP) {
-		ping->result.agreed = *ev;
-		ping->result.refused.kind = LND_EV_NONE;
-	} else if (ev->kind == LND_EV_REJECT) {
-		ping->result.refused = *ev;
-	}
-	/* The result line tells of a failure, and the node's own housekeeping is no news. */
-	if (!ping->closing && ev->kind != LND_EV_OP_FAILED && ev->kind != LND_EV_POOL &&
-	    ev->kind != LND_EV_HEALTH && ev->kind != LND_EV_DISCOVERED)
+	if (!ping->station.route_count)
+		note_handshake(&ping->result, ev);
+	for (size_t i = 0; i < ping->path_count; i++)
+		if (LND_EVENT_HAS(ev, peer) && ev->peer == ping->paths[i].route->gateway)
+			note_handshake(&ping->paths[i].gateway, ev);
+	if (!ping->closing && is_news(ev))
 		print_node_event(&ping->node.printer, ev);
+}
+
+/* One ping that is out. */
+struct probe {
+	struct ping *ping;
+	struct path_result *path; /* NULL if the peer is on our own net */
+	struct ping_result *result;
+	uint64_t sent_at;
+};
+
+static enum path_break judge_gateway(const struct ping *ping, const struct path_result *path)
+{
+	const struct lnd_ping_info *info = &path->gateway.info;
+	bool listed = path->route->hops == 1;
+
+	if (path->gateway.status)
+		return PATH_GATEWAY;
+	if (info->features & LND_PING_NOT_ROUTER)
+		return PATH_NOT_ROUTER;
+	for (uint32_t i = 0; i < info->count; i++) {
+		if (lnd_nid_net(info->nis[i].nid) == path->route->net && info->nis[i].up)
+			return PATH_WHOLE;
+		listed |= lnd_nid_net(info->nis[i].nid) == path->route->net;
+	}
+	return listed && ping->node.plan.tunables.avoid_asym_router_failure ? PATH_FAR_SIDE :
+									      PATH_WHOLE;
+}
+
+static void on_answer(void *ctx, int status, const struct lnd_ping_info *info);
+
+static void send_probe(struct probe *probe, struct ping_result *result, lnd_nid_t via)
+{
+	struct ping *ping = probe->ping;
+
+	probe->result = result;
+	probe->sent_at = lnd_node_now(ping->station.node);
+	result->refused.kind = LND_EV_NONE;
+	result->status = lnd_ping_via(ping->station.node, result->peer, via, ping->timeout,
+				      on_answer, probe);
+	ping->waiting += !result->status;
 }
 
 static void on_answer(void *ctx, int status, const struct lnd_ping_info *info)
 {
-	struct ping *ping = ctx;
+	struct probe *probe = ctx;
+	struct ping *ping = probe->ping;
+	struct path_result *path = probe->path;
 
 	if (ping->closing)
 		return;
-	ping->waiting = false;
-	ping->result.status = status;
-	ping->result.took = lnd_node_now(ping->station.node) - ping->sent_at;
+	ping->waiting--;
+	probe->result->status = status;
+	probe->result->took = lnd_node_now(ping->station.node) - probe->sent_at;
 	if (info)
-		ping->result.info = *info;
+		probe->result->info = *info;
+	if (path && probe->result == &path->gateway && !judge_gateway(ping, path))
+		send_probe(probe, &path->peer, path->route->gateway);
+}
+
+/* The peer's result is that of the first path that is whole. Returns whether all are. */
+static bool judge_paths(struct ping *ping)
+{
+	bool all_whole = true;
+
+	if (ping->path_count)
+		ping->result.status = -EHOSTUNREACH;
+	for (struct path_result *path = ping->paths; path < ping->paths + ping->path_count;
+	     path++) {
+		path->broken = judge_gateway(ping, path) ?:
+				       path->peer.status ? PATH_BEYOND :
+							   PATH_WHOLE;
+		all_whole &= !path->broken;
+		if (!path->broken && ping->result.status)
+			ping->result = path->peer;
+	}
+	return all_whole;
 }
 
 static void ping_once(struct ping *ping)
@@ -97,21 +182,56 @@ static void ping_once(struct ping *ping)
 	struct lnd_node *node = ping->station.node;
 
 	ping->sent++;
-	ping->result.refused.kind = LND_EV_NONE;
 	ping->sent_at = lnd_node_now(node);
-	ping->result.status = lnd_ping(node, ping->peers.at[0], ping->timeout, on_answer, ping);
-	ping->waiting = !ping->result.status;
+	if (!ping->path_count)
+		send_probe(ping->probes, &ping->result, 0);
+	for (size_t i = 0; i < ping->path_count; i++)
+		send_probe(&ping->probes[i], &ping->paths[i].gateway, 0);
 	while (ping->waiting && !stop_requested)
 		lnd_node_wait(node, LND_NEVER);
 	if (ping->waiting)
 		return;
+	ping->has_broken_path |= !judge_paths(ping);
 	ping->answered += !ping->result.status;
 	if (ping->node.json)
-		ping_print_json(stdout, &ping->result);
+		ping_print_json(stdout, &ping->result, ping->paths, ping->path_count);
 	else
-		ping_print(stdout, &ping->result, ping->answered == 1);
+		ping_print(stdout, &ping->result, ping->paths, ping->path_count,
+			   ping->answered == 1);
 	if (fflush(stdout))
 		stop_request();
+}
+
+static bool has_path_through(const struct ping *ping, lnd_nid_t gateway)
+{
+	for (size_t i = 0; i < ping->path_count; i++)
+		if (ping->paths[i].route->gateway == gateway)
+			return true;
+	return false;
+}
+
+static bool plan_probes(struct ping *ping)
+{
+	const struct station_plan *plan = &ping->node.plan;
+
+	ping->paths = calloc(ping->station.route_count + 1, sizeof(*ping->paths));
+	ping->probes = calloc(ping->station.route_count + 1, sizeof(*ping->probes));
+	if (!ping->paths || !ping->probes)
+		return false;
+	ping->probes->ping = ping;
+	for (size_t i = 0; i < plan->route_count; i++) {
+		const struct lnd_route *route = &plan->routes[i];
+		struct path_result *path = &ping->paths[ping->path_count];
+
+		if (!station_takes(&ping->station, route, ping->result.peer) ||
+		    has_path_through(ping, route->gateway))
+			continue;
+		path->route = route;
+		path->gateway.peer = route->gateway;
+		path->peer.peer = ping->result.peer;
+		ping->probes[ping->path_count++] = (struct probe){ .ping = ping, .path = path };
+	}
+	return true;
 }
 
 static int run(int argc, char **argv)
@@ -134,6 +254,8 @@ static int run(int argc, char **argv)
 	err = station_dial(&ping.node.plan, 0, ping.peers.at[0], &ping.station, &why);
 	if (err)
 		return station_failure(err, &why);
+	if (!plan_probes(&ping))
+		return command_fail(STATUS_UNABLE, "out of memory");
 
 	command_catch_signals();
 	wake_on_stop(ping.station.node);
@@ -147,7 +269,7 @@ static int run(int argc, char **argv)
 	station_close(&ping.station);
 	if (ping.count > 1 && !ping.node.json)
 		printf("%" PRIu64 " of %" PRIu64 " answered\n", ping.answered, ping.sent);
-	return ping.answered == ping.sent ? STATUS_OK : STATUS_PROBLEM;
+	return ping.answered == ping.sent && !ping.has_broken_path ? STATUS_OK : STATUS_PROBLEM;
 }
 
 COMMAND(ping, "ping an LNet node, and show the handshake and its interfaces", &argp, run);

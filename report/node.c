@@ -12,9 +12,14 @@ void listener_print(FILE *out, const struct listener *listener)
 	fputs("listening on ", out);
 	for (size_t i = 0; i < listener->count; i++)
 		fprintf(out, "%s, ", nid_str(listener->nids[i]).text);
-	fprintf(out, "port %d, queue depth %d%s%s\n", listener->tunables->service,
+	fprintf(out, "port %d, queue depth %d%s%s%s", listener->tunables->service,
 		listener->tunables->peer_credits, listener->is_open ? ", open to any peer" : "",
-		listener->serves_lst ? ", as an lst server" : "");
+		listener->serves_lst ? ", as an lst server" : "",
+		listener->forwards ? ", as a router" : "");
+	if (listener->route_count)
+		fprintf(out, ", with %zu route%s", listener->route_count,
+			listener->route_count == 1 ? "" : "s");
+	fputc('\n', out);
 }
 
 void listener_print_json(FILE *out, const struct listener *listener)
@@ -26,6 +31,8 @@ void listener_print_json(FILE *out, const struct listener *listener)
 		json_object_array_add(list, json_text(nid_str(listener->nids[i]).text));
 	json_put_number(line, "service", listener->tunables->service);
 	json_put_number(line, "queue_depth", listener->tunables->peer_credits);
+	json_put_number(line, "routes", listener->route_count);
+	json_put_flag(line, "forwarding", listener->forwards);
 	json_print_line(out, line);
 }
 
@@ -47,20 +54,10 @@ static const char *advice(const struct ping_result *ping)
 	}
 }
 
-static void put_answer(struct json_object *line, const struct ping_result *ping)
+static void put_nis(struct json_object *line, const struct lnd_ping_info *info)
 {
-	const struct lnd_ping_info *info = &ping->info;
-	struct json_object *nis;
+	struct json_object *nis = json_put_array(line, "nis");
 
-	json_put_number(line, "duration_ns", ping->took);
-	json_put_number(line, "version", ping->agreed.version);
-	json_put_number(line, "queue_depth", ping->agreed.queue_depth);
-	json_put_number(line, "max_frags", ping->agreed.max_frags);
-	json_put_flag(line, "liblnd", info->liblnd);
-	json_put_flag(line, "multi_rail", info->features & LND_PING_MULTI_RAIL);
-	json_put_flag(line, "discovery", info->features & LND_PING_DISCOVERY);
-	json_put_flag(line, "router", !(info->features & LND_PING_NOT_ROUTER));
-	nis = json_put_array(line, "nis");
 	for (uint32_t i = 0; i < info->count; i++) {
 		struct json_object *ni = json_object_new_object();
 
@@ -70,38 +67,181 @@ static void put_answer(struct json_object *line, const struct ping_result *ping)
 	}
 }
 
-void ping_print_json(FILE *out, const struct ping_result *ping)
-{
-	struct json_object *line = json_object_new_object();
-
-	json_put_text(line, "peer", nid_str(ping->peer).text);
-	json_put_flag(line, "answered", !ping->status);
-	if (!ping->status) {
-		put_answer(line, ping);
-	} else {
-		struct lnd_event failure = { 0 };
-		char name[LND_FIELD_CHARS];
-
-		LND_EVENT_SET(&failure, error, -ping->status);
-		lnd_event_format(&failure, LND_FIELD_error, name);
-		json_put_text(line, "error", name);
-		if (ping->refused.kind)
-			json_put_text(line, "reason", lnd_reason_name(ping->refused.reason));
-		json_put_text(line, "advice", advice(ping));
-	}
-	json_print_line(out, line);
-}
-
-void ping_print(FILE *out, const struct ping_result *ping, bool with_details)
+static void put_answer(struct json_object *line, const struct ping_result *ping)
 {
 	const struct lnd_ping_info *info = &ping->info;
 
+	json_put_number(line, "duration_ns", ping->took);
+	if (ping->agreed.kind) {
+		json_put_number(line, "version", ping->agreed.version);
+		json_put_number(line, "queue_depth", ping->agreed.queue_depth);
+		json_put_number(line, "max_frags", ping->agreed.max_frags);
+	}
+	json_put_flag(line, "liblnd", info->liblnd);
+	json_put_flag(line, "multi_rail", info->features & LND_PING_MULTI_RAIL);
+	json_put_flag(line, "discovery", info->features & LND_PING_DISCOVERY);
+	json_put_flag(line, "router", !(info->features & LND_PING_NOT_ROUTER));
+	put_nis(line, info);
+}
+
+static void put_failure(struct json_object *line, const struct ping_result *ping, const char *hint)
+{
+	json_put_text(line, "error", strerrorname_np(-ping->status));
+	if (ping->refused.kind)
+		json_put_text(line, "reason", lnd_reason_name(ping->refused.reason));
+	json_put_text(line, "advice", hint);
+}
+
+static const char *failure_name(const struct ping_result *ping)
+{
+	return ping->refused.kind ? lnd_reason_name(ping->refused.reason) : strerror(-ping->status);
+}
+
+/* Silence does not tell a peer that is down from one whose answer has no way back. */
+static struct lnd_error path_advice(const struct path_result *path)
+{
+	struct lnd_error text = { "" };
+
+	if (path->broken == PATH_GATEWAY)
+		lnd_fail(&text, 0, "%s", advice(&path->gateway));
+	else if (path->broken == PATH_NOT_ROUTER)
+		lnd_fail(&text, 0, "there, %s",
+			 path->gateway.info.liblnd ? "start 'lndtrace serve' with --forwarding" :
+						     "run 'lnetctl set routing 1'");
+	else if (path->broken == PATH_FAR_SIDE)
+		lnd_fail(&text, 0,
+			 "check its port on %s; a kernel router also says this when no node there "
+			 "has pinged it for 110 s, as when none has a route through it",
+			 net_str(path->route->net).text);
+	else if (path->broken == PATH_BEYOND)
+		lnd_fail(
+			&text, 0,
+			"the peer is down, or has no way back: there, 'lnetctl route show' must list "
+			"%s through this router%s",
+			net_str(lnd_nid_net(path->route->gateway)).text,
+			path->gateway.info.liblnd ? ", whose --allow must name both ends" : "");
+	return text;
+}
+
+static const char *const break_names[] = { [PATH_GATEWAY] = "gateway",
+					   [PATH_NOT_ROUTER] = "not-router",
+					   [PATH_FAR_SIDE] = "far-side",
+					   [PATH_BEYOND] = "peer-or-way-back" };
+
+static void put_path(struct json_object *list, const struct path_result *path)
+{
+	struct json_object *line = json_object_new_object();
+
+	json_put_text(line, "gateway", nid_str(path->route->gateway).text);
+	json_put_number(line, "priority", path->route->priority);
+	json_put_flag(line, "answered", !path->broken);
+	if (path->broken != PATH_GATEWAY) {
+		json_put_number(line, "gateway_ns", path->gateway.took);
+		put_nis(line, &path->gateway.info);
+	}
+	if (path->broken)
+		json_put_text(line, "broken_at", break_names[path->broken]);
+	else
+		json_put_number(line, "duration_ns", path->peer.took);
+	if (path->broken == PATH_GATEWAY || path->broken == PATH_BEYOND)
+		put_failure(line, path->broken == PATH_GATEWAY ? &path->gateway : &path->peer,
+			    path_advice(path).text);
+	else if (path->broken)
+		json_put_text(line, "advice", path_advice(path).text);
+	json_object_array_add(list, line);
+}
+
+void ping_print_json(FILE *out, const struct ping_result *ping, const struct path_result *paths,
+		     size_t path_count)
+{
+	struct json_object *line = json_object_new_object();
+	struct json_object *list;
+
+	json_put_text(line, "peer", nid_str(ping->peer).text);
+	json_put_flag(line, "answered", !ping->status);
+	if (!ping->status)
+		put_answer(line, ping);
+	else
+		put_failure(line, ping, path_count ? path_advice(paths).text : advice(ping));
+	list = path_count ? json_put_array(line, "paths") : NULL;
+	for (size_t i = 0; i < path_count; i++)
+		put_path(list, &paths[i]);
+	json_print_line(out, line);
+}
+
+static const char *kind_of(const struct lnd_ping_info *info)
+{
+	return info->liblnd ? "liblnd" : "kernel LNet";
+}
+
+static void print_far_side(FILE *out, const struct path_result *path)
+{
+	const struct lnd_ping_info *info = &path->gateway.info;
+	const char *comma = "";
+
+	fputs("  far side  ", out);
+	for (uint32_t i = 0; i < info->count; i++) {
+		if (lnd_nid_net(info->nis[i].nid) != path->route->net)
+			continue;
+		fprintf(out, "%s%s %s", comma, nid_str(info->nis[i].nid).text,
+			info->nis[i].up ? "up" : "down");
+		comma = ", ";
+	}
+	if (!*comma)
+		fprintf(out, "it has no NID on %s%s", net_str(path->route->net).text,
+			path->broken == PATH_FAR_SIDE ? "" : ", so further routers must follow");
+	fputc('\n', out);
+}
+
+static void print_hop(FILE *out, const char *name, const struct ping_result *hop)
+{
+	if (hop->status)
+		fprintf(out, "  %-9s did not answer (%s)", name, failure_name(hop));
+	else
+		fprintf(out, "  %-9s answered in %s", name, duration_str(hop->took).text);
+}
+
+static void print_path(FILE *out, const struct path_result *path)
+{
+	static const char *const places[] = { [PATH_WHOLE] = "whole",
+					      [PATH_GATEWAY] = "broken at the gateway",
+					      [PATH_NOT_ROUTER] = "broken at the gateway",
+					      [PATH_FAR_SIDE] = "broken at the gateway's far side",
+					      [PATH_BEYOND] =
+						      "broken at the peer, or on the way back" };
+
+	fprintf(out, "the path through %s is %s\n", nid_str(path->route->gateway).text,
+		places[path->broken]);
+	print_hop(out, "gateway", &path->gateway);
+	if (path->broken != PATH_GATEWAY)
+		fprintf(out, ": %s, %s", kind_of(&path->gateway.info),
+			path->broken == PATH_NOT_ROUTER ? "with routing off" : "a router");
+	fputc('\n', out);
+	if (path->broken != PATH_GATEWAY && path->broken != PATH_NOT_ROUTER)
+		print_far_side(out, path);
+	if (path->broken == PATH_WHOLE || path->broken == PATH_BEYOND) {
+		print_hop(out, "peer", &path->peer);
+		fputc('\n', out);
+	}
+	if (path->broken)
+		fprintf(out, "  advice    %s\n", path_advice(path).text);
+}
+
+void ping_print(FILE *out, const struct ping_result *ping, const struct path_result *paths,
+		size_t path_count, bool with_details)
+{
+	const struct lnd_ping_info *info = &ping->info;
+
+	for (size_t i = 0; i < path_count; i++)
+		if (with_details || paths[i].broken)
+			print_path(out, &paths[i]);
 	fputs(nid_str(ping->peer).text, out);
+	if (ping->status && path_count) {
+		fputs(" did not answer on any path\n", out);
+		return;
+	}
 	if (ping->status) {
-		fprintf(out, " did not answer (%s): %s\n",
-			ping->refused.kind ? lnd_reason_name(ping->refused.reason) :
-					     strerror(-ping->status),
-			advice(ping));
+		fprintf(out, " did not answer (%s): %s\n", failure_name(ping), advice(ping));
 		return;
 	}
 	fprintf(out, " answered in %s", duration_str(ping->took).text);
@@ -109,8 +249,10 @@ void ping_print(FILE *out, const struct ping_result *ping, bool with_details)
 		fputc('\n', out);
 		return;
 	}
-	fprintf(out, ": %s, o2ib version %u, %s, discovery %s%s\n",
-		info->liblnd ? "liblnd" : "kernel LNet", ping->agreed.version,
+	fprintf(out, ": %s, ", kind_of(info));
+	if (ping->agreed.kind)
+		fprintf(out, "o2ib version %u, ", ping->agreed.version);
+	fprintf(out, "%s, discovery %s%s\n",
 		info->features & LND_PING_MULTI_RAIL ? "multi-rail" : "single-rail",
 		info->features & LND_PING_DISCOVERY ? "on" : "off",
 		info->features & LND_PING_NOT_ROUTER ? "" : ", a router");

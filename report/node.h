@@ -12,6 +12,8 @@ struct listener {
 	const struct lnd_tunables *tunables;
 	bool is_open; /* to any peer */
 	bool serves_lst;
+	bool forwards;
+	size_t route_count;
 };
 
 void listener_print(FILE *out, const struct listener *listener);
@@ -26,7 +28,19 @@ struct ping_result {
 	struct lnd_event refused; /* the last reject of a ping that has no connection */
 };
 
-void ping_print(FILE *out, const struct ping_result *ping, bool with_details);
-void ping_print_json(FILE *out, const struct ping_result *ping);
+enum path_break { PATH_WHOLE, PATH_GATEWAY, PATH_NOT_ROUTER, PATH_FAR_SIDE, PATH_BEYOND };
+
+/* A ping through one gateway, hop by hop. The peer is asked only if all before it is sound. */
+struct path_result {
+	const struct lnd_route *route;
+	enum path_break broken;
+	struct ping_result gateway, peer;
+};
+
+/* @paths is empty for a peer on one of our own nets. */
+void ping_print(FILE *out, const struct ping_result *ping, const struct path_result *paths,
+		size_t path_count, bool with_details);
+void ping_print_json(FILE *out, const struct ping_result *ping, const struct path_result *paths,
+		     size_t path_count);
 
 #endif

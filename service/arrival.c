@@ -209,7 +209,7 @@ void arrival_settle(struct transfer *t, const struct lnd_completion *done)
 		note(t, FATE_SUCCEEDED);
 	else if (is_put(t) && !done->maybe_delivered)
 		note(t, FATE_DENIED);
-	else if (!is_put(t) && is_unfilled(t))
+	else if (!is_put(t) && !t->flow->spec->lacks_receipts && is_unfilled(t))
 		note(t, FATE_UNFILLED);
 
 	/* A PUT that succeeded is awaited until it arrives. */

@@ -11,7 +11,8 @@ bool served_is_intact(const struct target_totals *totals, const struct lst_total
 	return !totals->corrupt && !totals->duplicated && !(lst && lst->corrupt);
 }
 
-void served_print_json(FILE *out, const struct target_totals *totals, const struct lst_totals *lst)
+void served_print_json(FILE *out, const struct target_totals *totals, const struct lst_totals *lst,
+		       const struct lnd_node_info *router)
 {
 	struct json_object *line = json_object_new_object();
 
@@ -32,10 +33,15 @@ void served_print_json(FILE *out, const struct target_totals *totals, const stru
 		json_put_number(part, "failed", lst->failed);
 		json_put_number(part, "corrupt", lst->corrupt);
 	}
+	if (router) {
+		json_put_number(line, "forwarded", router->forwarded);
+		json_put_number(line, "dropped", router->dropped);
+	}
 	json_print_line(out, line);
 }
 
-void served_print(FILE *out, const struct target_totals *totals, const struct lst_totals *lst)
+void served_print(FILE *out, const struct target_totals *totals, const struct lst_totals *lst,
+		  const struct lnd_node_info *router)
 {
 	fprintf(out,
 		"served %" PRIu64 " PUTs and %" PRIu64 " GETs, %s in all; %" PRIu64
@@ -48,4 +54,7 @@ void served_print(FILE *out, const struct target_totals *totals, const struct ls
 			" dropped, %" PRIu64 " failed, %" PRIu64 " corrupt\n",
 			lst->requests, size_str(lst->read_bytes).text,
 			size_str(lst->written_bytes).text, lst->dropped, lst->failed, lst->corrupt);
+	if (router)
+		fprintf(out, "forwarded %" PRIu64 " messages, and dropped %" PRIu64 "\n",
+			router->forwarded, router->dropped);
 }

@@ -70,12 +70,6 @@ static int add_named(struct opening *opening)
 				lnd_nid_str(opening->peer).text);
 	for (size_t i = opening->index; !err && i < plan->named.count; i += threads)
 		err = add_ni(opening, plan->named.at[i], opening->why);
-	if (!err && opening->peer && !has_net(&opening->station->nids, lnd_nid_net(opening->peer)))
-		return lnd_fail(
-			opening->why, -EINVAL,
-			"%s cannot reach %s, because their nets differ; give --nid one on that net",
-			lnd_nid_str(opening->station->nids.at[0]).text,
-			lnd_nid_str(opening->peer).text);
 	return err;
 }
 
@@ -84,9 +78,25 @@ static bool is_free(const struct opening *opening, lnd_nid_t nid)
 	return nid != opening->peer && !nid_list_has(&opening->plan->taken, nid);
 }
 
+bool plan_has_gateway(const struct station_plan *plan, lnd_nid_t nid)
+{
+	for (size_t i = 0; i < plan->route_count; i++)
+		if (plan->routes[i].gateway == nid)
+			return true;
+	return false;
+}
+
+static bool has_route_to(const struct station_plan *plan, lnd_nid_t peer)
+{
+	for (size_t i = 0; i < plan->route_count; i++)
+		if (plan->routes[i].net == lnd_nid_net(peer))
+			return true;
+	return false;
+}
+
 /* If none opens, the first that was more than no RDMA address explains why. */
 static int add_first_that_opens(struct opening *opening, const struct addresses *choices,
-				uint32_t net)
+				uint32_t net, lnd_nid_t first_hop)
 {
 	int refusal = 0;
 
@@ -94,7 +104,7 @@ static int add_first_that_opens(struct opening *opening, const struct addresses 
 		lnd_nid_t nid = lnd_nid_make(net, choices->at[i]);
 		int err;
 
-		if (!is_free(opening, nid))
+		if (!is_free(opening, nid) || (first_hop && plan_has_gateway(opening->plan, nid)))
 			continue;
 		err = add_ni(opening, nid, !refusal || refusal == -ENODEV ? opening->why : NULL);
 		if (!err)
@@ -110,7 +120,37 @@ static int add_first_that_opens(struct opening *opening, const struct addresses 
 	return lnd_fail(opening->why, -EADDRNOTAVAIL,
 			"this host has no %saddress that reaches %s; add one with "
 			"'ip address add ADDRESS/PREFIX dev INTERFACE', or name one with --nid",
-			opening->index ? "further " : "", lnd_nid_str(opening->peer).text);
+			opening->index ? "further " : "", lnd_nid_str(first_hop).text);
+}
+
+static int add_one_to_dial(struct opening *opening, lnd_nid_t first_hop)
+{
+	struct addresses choices;
+
+	if (has_net(&opening->station->nids, lnd_nid_net(first_hop)))
+		return 0;
+	addresses_to_dial_from(lnd_nid_addr(first_hop), &choices);
+	return add_first_that_opens(opening, &choices, lnd_nid_net(first_hop), first_hop);
+}
+
+/* One on the net of each gateway to the peer, as far as they open; or else one on its own net. */
+static int add_picked_to_dial(struct opening *opening)
+{
+	const struct station_plan *plan = opening->plan;
+	bool reached = false;
+	int err = 0;
+
+	if (has_net(&opening->station->nids, lnd_nid_net(opening->peer)))
+		return 0;
+	if (!has_route_to(plan, opening->peer))
+		return add_one_to_dial(opening, opening->peer);
+	for (size_t i = 0; i < plan->route_count; i++) {
+		if (plan->routes[i].net != lnd_nid_net(opening->peer))
+			continue;
+		err = add_one_to_dial(opening, plan->routes[i].gateway);
+		reached |= !err;
+	}
+	return reached ? 0 : err;
 }
 
 static int add_picked(struct opening *opening)
@@ -124,16 +164,46 @@ static int add_picked(struct opening *opening)
 	for (size_t i = 0; i < plan->wished.count; i++)
 		if (is_free(opening, plan->wished.at[i]))
 			add_ni(opening, plan->wished.at[i], NULL);
-	if (opening->peer ? has_net(nids, lnd_nid_net(opening->peer)) : nids->count > 0)
+	if (opening->peer)
+		return add_picked_to_dial(opening);
+	if (nids->count)
 		return 0;
-
-	if (opening->peer) {
-		net = lnd_nid_net(opening->peer);
-		addresses_to_dial_from(lnd_nid_addr(opening->peer), &choices);
-	} else if (!plan->transport.name || strcmp(plan->transport.name, "ofi") != 0) {
+	if (!plan->transport.name || strcmp(plan->transport.name, "ofi") != 0)
 		addresses_to_listen_on(&choices);
+	return add_first_that_opens(opening, &choices, net, 0);
+}
+
+bool station_takes(const struct station *station, const struct lnd_route *route, lnd_nid_t peer)
+{
+	return (!peer || route->net == lnd_nid_net(peer)) && !has_net(&station->nids, route->net) &&
+	       has_net(&station->nids, lnd_nid_net(route->gateway)) &&
+	       !nid_list_has(&station->nids, route->gateway);
+}
+
+static int add_routes(struct opening *opening)
+{
+	const struct station_plan *plan = opening->plan;
+	struct station *station = opening->station;
+
+	for (size_t i = 0; i < plan->route_count; i++) {
+		int err = station_takes(station, &plan->routes[i], opening->peer) ?
+				  lnd_route_add(station->node, &plan->routes[i], opening->why) :
+				  -EEXIST;
+
+		if (err && err != -EEXIST)
+			return err;
+		station->route_count += !err;
 	}
-	return add_first_that_opens(opening, &choices, net);
+	if (opening->peer && !station->route_count &&
+	    !has_net(&station->nids, lnd_nid_net(opening->peer)))
+		return lnd_fail(opening->why, -EINVAL,
+				"%s cannot reach %s, because their nets differ; give --nid one on "
+				"that net, or --routes a gateway on this one",
+				lnd_nid_str(station->nids.at[0]).text,
+				lnd_nid_str(opening->peer).text);
+	if (plan->forwards && lnd_node_set_forwarding(station->node, true))
+		return lnd_fail(opening->why, -ENOMEM, "out of memory");
+	return 0;
 }
 
 static int start_node(struct station_plan *plan, struct station *station, struct lnd_error *why)
@@ -162,11 +232,19 @@ int station_dial(struct station_plan *plan, size_t index, lnd_nid_t peer, struct
 	int err;
 
 	*station = (struct station){ 0 };
+	if (peer && lnd_nid_net(peer) >> 16 != LND_NET_O2IB && !has_route_to(plan, peer))
+		return lnd_fail(
+			why, -EINVAL,
+			"%s is not on an o2ib net, the only kind spoken here; give --routes "
+			"a route to it",
+			lnd_nid_str(peer).text);
 	err = transport_open(&plan->transport, &station->transport, why);
 	if (!err)
 		err = start_node(plan, station, why);
 	if (!err)
 		err = plan->named.count ? add_named(&opening) : add_picked(&opening);
+	if (!err)
+		err = add_routes(&opening);
 	if (err)
 		station_close(station);
 	return err;

@@ -19,7 +19,10 @@ struct station_plan {
 	struct transport_choice transport;
 	struct lnd_tunables tunables;
 	struct nid_list named; /* each must open; with several threads they are dealt out in turn */
-	struct nid_list wished;			  /* with none named, those of these that open */
+	struct nid_list wished;	  /* with none named, those of these that open */
+	struct lnd_route *routes; /* a station takes those that it can use, as LNet does */
+	size_t route_count;
+	bool forwards;
 	bool (*allow)(void *ctx, lnd_nid_t peer); /* NULL lets anyone connect */
 	void *allow_ctx;
 	lnd_event_fn on_event; /* may be NULL; any station's thread calls it */
@@ -27,11 +30,17 @@ struct station_plan {
 	struct nid_list taken; /* so far; starts empty */
 };
 
+bool plan_has_gateway(const struct station_plan *plan, lnd_nid_t nid);
+
 struct station {
 	struct lnd_transport *transport;
 	struct lnd_node *node;
 	struct nid_list nids;
+	size_t route_count;
 };
+
+/* Whether @route is one that @station, which dials @peer, takes to it. */
+bool station_takes(const struct station *station, const struct lnd_route *route, lnd_nid_t peer);
 
 /*
  * Open a station that listens, or thread @index's station that only dials @peer. Each returns 0,

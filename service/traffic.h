@@ -50,8 +50,9 @@ struct flow_spec {
 	enum flow_buffer buffer;
 	enum flow_end end;
 	uint32_t most_size, inflight;
-	uint64_t timeout; /* 0 means the node's */
-	uint64_t flags;	  /* of each struct lnd_op */
+	uint64_t timeout;    /* 0 means the node's */
+	uint64_t flags;	     /* of each struct lnd_op */
+	bool lacks_receipts; /* so a GET's target knows only that a router took the bytes */
 };
 
 /* One end of any number of flows. Its node may come and go. */

@@ -69,6 +69,9 @@ struct drill_node {
 	uint64_t close; /* how long it may then take to close gracefully; 0: it does not */
 	bool listens;
 	bool knows_peers; /* is given every NID of its peers, rather than discovering them */
+	bool forwards;
+	struct lnd_route *routes; /* those that it can use */
+	size_t route_count;
 	struct lnd_tunables tunables;
 };
 

@@ -31,6 +31,9 @@ void hosts_close(struct run *run);
 /* Take what they have said, waiting up to @ms for the first of it. */
 void hosts_listen(struct run *run, int ms);
 
+/* Wait for a reading of each from after now. */
+void hosts_catch_up(struct run *run);
+
 /* Up to when all their events have come, since the epoch. */
 uint64_t hosts_horizon(const struct run *run);
 
@@ -38,6 +41,9 @@ uint64_t hosts_horizon(const struct run *run);
 void hosts_watch_peers(struct run *run, bool watches);
 
 /* host_state.c */
+
+/* Wait for a state that is recent, and from after @changed. Returns whether it came. */
+bool host_await_state(struct run_host *host);
 
 uint64_t host_rail_bytes(const struct run_host *host, lnd_nid_t nid);
 void host_look(struct member *member, size_t first, size_t end, struct ni_look *looks);

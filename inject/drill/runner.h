@@ -79,6 +79,7 @@ struct fabric {
 	void (*undo)(struct strike *strike); /* end an active one now */
 	size_t strike_size; /* of the fabric's struct that starts with a struct strike */
 	lnd_nid_t (*wire_nid)(const struct run *run, lnd_nid_t nid);
+	uint64_t (*then)(struct run *run, uint64_t wall); /* the drill's clock, at a past time */
 	void (*tune)(const struct run *run, struct lnd_tunables *tunables);
 	/* Takes the place of run_publish(), for an event of a node or a strike. */
 	void (*event)(struct run *run, const struct lnd_event *ev);

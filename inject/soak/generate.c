@@ -59,7 +59,7 @@ static const struct setting {
 static void pick_settings(struct generator *g, struct lnd_tunables *others, size_t count)
 {
 	struct lnd_tunables *ours = &others[count];
-	bool is_crowded = g->weather == CROWD && count == CROWD_SERVER + 1;
+	bool is_crowded = g->weather == CROWD && count == g->plan->routers + CROWD_SERVER + 1;
 
 	*ours = others[0];
 	for (const struct setting *s = settings; s < settings + ARRAY_SIZE(settings); s++) {
@@ -85,13 +85,29 @@ static void pick_settings(struct generator *g, struct lnd_tunables *others, size
 	}
 }
 
-static void pick_nodes(struct generator *g)
+/* @tunables holds the defaults, and has room for theirs. */
+static void pick_routers(struct generator *g, struct lnd_tunables *tunables)
 {
-	struct lnd_tunables tunables[MOST_NODES + 1];
-	bool is_one_rail = g->weather == ONE_RAIL;
+	if (percent(g, 25))
+		g->plan->routers = g->weather == ONE_RAIL || percent(g, 60) ? 2 : 1;
+	for (unsigned int i = 0; i < g->plan->routers; i++) {
+		begin_line(g, PLAN_NODES);
+		g->line->node = PLAN_FIRST_ROUTER + i;
+		put(g, "nids", PLAN_NIDS, 2, PLAN_FIXED);
+		put_word(g, "forwarding", "enabled", PLAN_FIXED);
+		if (percent(g, 40))
+			put_word(g, "large_router_buffers", PICK(g, "1", "4", "32"), PLAN_DROP);
+		if (percent(g, 40))
+			put_word(g, "small_router_buffers", PICK(g, "1", "16", "128"), PLAN_DROP);
+		pick_settings(g, tunables, i + 1);
+	}
+}
+
+static void pick_nodes(struct generator *g, struct lnd_tunables *tunables)
+{
+	bool is_one_rail = g->weather == ONE_RAIL && !router_is_weak(g);
 	unsigned int usual_rails = between(g, is_one_rail ? 2 : 1, percent(g, 15) ? 3 : 2);
 
-	lnd_tunables_init(&tunables[0], sizeof(tunables[0]));
 	g->node_count = percent(g, 75) ? 2 : between(g, 3, MOST_NODES);
 	if (g->weather == CROWD)
 		g->node_count = CROWD_ROLES;
@@ -105,10 +121,11 @@ static void pick_nodes(struct generator *g)
 			put(g, "same_device", PLAN_NIDS, 2, PLAN_DROP);
 		if (!is_one_rail && percent(g, 40))
 			put_word(g, "knows_peers", "false", PLAN_DROP);
-		pick_settings(g, tunables, node + 1);
+		put_routes(g);
+		pick_settings(g, tunables, g->plan->routers + node + 1);
 	}
 	g->weak_node = between(g, 0, g->node_count - 1);
-	g->weak_rail = between(g, 0, usual_rails - 1);
+	g->weak_rail = between(g, 0, router_is_weak(g) ? 1 : usual_rails - 1);
 }
 
 static void pick_link(struct generator *g, const char *adapter)
@@ -272,7 +289,7 @@ static void fail_next_rail(struct generator *g)
 {
 	struct episode e = pick_episode(g, (g->healed + SETTLE) / LND_SEC * LND_SEC);
 
-	g->weak_rail = (g->weak_rail + 1) % g->rails[g->weak_node];
+	g->weak_rail = (g->weak_rail + 1) % (router_is_weak(g) ? 2 : g->rails[g->weak_node]);
 	soak_pick_fault(g, &e);
 }
 
@@ -321,7 +338,9 @@ static void demand_progress(struct generator *g)
 	g->plan->duration = probe + LND_SEC;
 	begin_line(g, PLAN_EXPECT);
 	put(g, "failed", PLAN_NUMBER, 0, PLAN_FIXED);
-	put(g, "max_stall", PLAN_TIME, MAX(g->close_faults, 1) * STALL_PER_FAULT, PLAN_FIXED);
+	put(g, "max_stall", PLAN_TIME,
+	    router_is_weak(g) ? STALL_BY_ROUTER : MAX(g->close_faults, 1) * STALL_PER_FAULT,
+	    PLAN_FIXED);
 	if (operations_may_fail(g)) {
 		put(g, "since", PLAN_TIME, probe, PLAN_FIXED);
 		allow_none(g, "sent");
@@ -354,6 +373,7 @@ void plan_generate(struct plan *plan, uint64_t seed, const char *adapter)
 		[STORM] = "Whatever fails, all works again once it has healed",
 		[CROWD] = "Peers that die or leave cost a healthy one nothing",
 	};
+	struct lnd_tunables tunables[1 + PLAN_MOST_ROUTERS + MOST_NODES];
 	struct generator g = { .plan = plan };
 	uint64_t mixed = seed;
 
@@ -366,8 +386,13 @@ void plan_generate(struct plan *plan, uint64_t seed, const char *adapter)
 	plan->seed = seed;
 	plan->description = descriptions[g.weather];
 	plan->line_count = 0;
+	plan->routers = 0;
 	pick_link(&g, adapter);
-	pick_nodes(&g);
+	lnd_tunables_init(tunables, sizeof(*tunables));
+	pick_routers(&g, tunables);
+	if (router_is_weak(&g))
+		plan->description = "When one of two routers fails, no operation does";
+	pick_nodes(&g, tunables);
 	if (g.weather == CROWD) {
 		soak_pick_crowd(&g);
 	} else {

@@ -74,7 +74,8 @@ static void pick_healthy_flow(struct generator *g, const struct crowd *crowd, bo
 		put_word(g, "exact", "true", PLAN_DROP);
 	begin_flow_expectation(g);
 	put(g, "failed", PLAN_NUMBER, 0, PLAN_FIXED);
-	put(g, "max_stall", PLAN_TIME, STALL_IN_CROWD, PLAN_FIXED);
+	put(g, "max_stall", PLAN_TIME, g->plan->routers ? STALL_BY_ROUTER : STALL_IN_CROWD,
+	    PLAN_FIXED);
 }
 
 void soak_pick_crowd(struct generator *g)

@@ -16,6 +16,9 @@
 #define MILD_FAULTS                                                                   \
 	(KIND(PORT_ACTIVE) | KIND(LID_CHANGE) | KIND(PKEY_CHANGE) | KIND(SM_CHANGE) | \
 	 KIND(GID_CHANGE) | KIND(CLIENT_REREGISTER))
+#define ROUTER_FAULTS                                                                   \
+	(RAIL_FAULTS | KIND(RESTART) | KIND(DROP) | KIND(QP_ERROR) | KIND(DISCONNECT) | \
+	 KIND(HOLD_COMPLETIONS))
 #define WHOLE_NODE  (KIND(RESTART) | KIND(SLOW_START) | KIND(FAIL_ALLOC))
 #define CAN_BE_REAL (KIND(LINK_DOWN) | KIND(BLACKHOLE) | KIND(REMOVE))
 
@@ -30,7 +33,7 @@ void soak_pick_fault_kinds(struct generator *g)
 		if (percent(g, 15))
 			g->faults |= KIND(RESTART);
 		if (g->weather == ONE_RAIL)
-			g->faults &= RAIL_FAULTS;
+			g->faults &= router_is_weak(g) ? ROUTER_FAULTS : RAIL_FAULTS;
 	}
 }
 
@@ -57,12 +60,27 @@ static const char *pick_value(struct generator *g, enum lnd_fault_kind kind)
 	}
 }
 
+static void pick_router_target(struct generator *g, uint64_t kind_bit, unsigned int router)
+{
+	if (kind_bit & WHOLE_NODE || percent(g, 35))
+		put_word(g, "target", plan_node_name(PLAN_FIRST_ROUTER + router), PLAN_FIXED);
+	else
+		put(g, "target", PLAN_NID,
+		    plan_nid(g->plan, PLAN_FIRST_ROUTER + router, between(g, 0, 1)), PLAN_FIXED);
+}
+
 static void pick_target(struct generator *g, uint64_t kind_bit, const struct episode *e)
 {
 	unsigned int node = percent(g, 50) ? e->from : e->to;
 	unsigned int other = node == e->from ? e->to : e->from;
 
-	if (g->weather == ONE_RAIL)
+	if (router_is_weak(g)) {
+		pick_router_target(g, kind_bit, g->weak_rail);
+		return;
+	}
+	if (g->plan->routers && percent(g, 50))
+		pick_router_target(g, kind_bit, between(g, 0, g->plan->routers - 1));
+	else if (g->weather == ONE_RAIL)
 		put(g, "target", PLAN_NID, plan_nid(g->plan, g->weak_node, g->weak_rail),
 		    PLAN_FIXED);
 	else if (kind_bit & WHOLE_NODE || percent(g, 25))
@@ -140,7 +158,7 @@ void soak_pick_fault(struct generator *g, const struct episode *e)
 	 * An occasion may not come, an instant may find no connection, and in a storm one fault can
 	 * keep another from happening.
 	 */
-	if (upon || info->shape == LND_SHAPE_ONCE || g->weather == STORM)
+	if (upon || info->shape == LND_SHAPE_ONCE || g->weather == STORM || g->plan->routers)
 		put_word(g, "optional", "true", PLAN_FIXED);
 	g->healed = MAX(g->healed, at + 2 * duration + (upon ? 5 * LND_SEC : 0));
 }

@@ -30,6 +30,7 @@ void soak_pick_visitor(struct generator *g)
 	begin_line(g, PLAN_NODES);
 	g->line->node = e.from;
 	put(g, "nids", PLAN_NIDS, g->rails[e.from], PLAN_HALVE);
+	put_routes(g);
 	put(g, "stop", PLAN_TIME, e.start + e.length, PLAN_FIXED);
 	put(g, "close", PLAN_TIME, some_time(g, is_storm ? 10 * LND_USEC : LND_SEC, LONGEST_CLOSE),
 	    PLAN_FIXED);

@@ -16,6 +16,8 @@
 #define STALL_PER_FAULT (950 * LND_MSEC)
 #define STALL_IN_CROWD	(500 * LND_MSEC)
 
+#define STALL_BY_ROUTER (2 * LND_SEC)
+
 /* What is done to the nodes, and so what can be demanded of them. */
 enum weather {
 	CALM,	  /* no fault: nothing fails */
@@ -125,6 +127,19 @@ static inline void begin_flow_expectation(struct generator *g)
 	put(g, "traffic", PLAN_NUMBER, name, PLAN_FIXED);
 	allow_none(g, "sent");
 	g->line->pinned = false;
+}
+
+/* In ONE_RAIL with routers, a router takes the part of the rail. */
+static inline bool router_is_weak(const struct generator *g)
+{
+	return g->weather == ONE_RAIL && g->plan->routers;
+}
+
+/* For the node whose line this is. */
+static inline void put_routes(struct generator *g)
+{
+	if (g->plan->routers)
+		put(g, "routes", PLAN_ROUTES, percent(g, 25), PLAN_FIXED);
 }
 
 /* It may end the flow's line. */

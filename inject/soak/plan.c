@@ -8,7 +8,7 @@
 
 const char *plan_node_name(unsigned int node)
 {
-	static const char *const names[] = { "a", "b", "c", "d" };
+	static const char *const names[] = { "a", "b", "c", "d", "r", "s" };
 
 	return names[node];
 }
@@ -18,8 +18,14 @@ lnd_nid_t plan_nid(const struct plan *plan, unsigned int node, unsigned int rail
 	/* The three blocks that are set aside for documentation. */
 	static const uint32_t subnets[] = { 0xc0000200, 0xc6336400, 0xcb007100 };
 
-	return lnd_nid_make(LND_NET_O2IB << 16 | (plan->one_net ? 0 : rail),
-			    subnets[rail % ARRAY_SIZE(subnets)] + node + 1);
+	bool is_router = node >= PLAN_FIRST_ROUTER;
+	uint32_t net = plan->one_net ? 0 : rail;
+
+	if (plan->routers)
+		net = is_router ? rail : node > 0;
+	/* A crowd's addresses follow its node's. */
+	return lnd_nid_make(LND_NET_O2IB << 16 | net,
+			    subnets[rail % ARRAY_SIZE(subnets)] + node + (is_router ? 200 : 1));
 }
 
 bool plan_can_connect(const struct lnd_tunables *a, const struct lnd_tunables *b)
@@ -45,6 +51,15 @@ static void print_time(FILE *out, uint64_t ns)
 	fprintf(out, "%" PRIu64 "%s", ns, units[unit]);
 }
 
+static void print_routes(FILE *out, const struct plan *plan, unsigned int node, uint64_t priority)
+{
+	for (unsigned int i = 0; i < plan->routers; i++)
+		fprintf(out, "%s%s %s:%" PRIu64, i ? "; " : "\"", node ? "o2ib" : "o2ib1",
+			lnd_nid_str(plan_nid(plan, PLAN_FIRST_ROUTER + i, node > 0)).text,
+			i * priority);
+	fputc('"', out);
+}
+
 static void print_value(FILE *out, const struct plan *plan, const struct plan_line *line,
 			const struct plan_term *term)
 {
@@ -66,6 +81,9 @@ static void print_value(FILE *out, const struct plan *plan, const struct plan_li
 		break;
 	case PLAN_NID:
 		fputs(lnd_nid_str(term->number).text, out);
+		break;
+	case PLAN_ROUTES:
+		print_routes(out, plan, line->node, term->number);
 		break;
 	case PLAN_NIDS:
 		for (unsigned int rail = 0; rail < term->number; rail++)

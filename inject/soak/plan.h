@@ -6,7 +6,10 @@
 #include <lnd/tunables.h>
 
 #define PLAN_LINES 112
-#define PLAN_TERMS 36
+#define PLAN_TERMS 40
+
+#define PLAN_FIRST_ROUTER 4 /* among the nodes; its rail 0 is on o2ib, and its rail 1 on o2ib1 */
+#define PLAN_MOST_ROUTERS 2
 
 enum plan_section { PLAN_LINK, PLAN_NODES, PLAN_TRAFFIC, PLAN_STEPS, PLAN_EXPECT };
 
@@ -17,7 +20,8 @@ enum plan_format {
 	PLAN_RATE,
 	PLAN_SIZES, /* from 0 to the number */
 	PLAN_NID,
-	PLAN_NIDS, /* the number is how many of the line's node's */
+	PLAN_ROUTES, /* of the line's node; the number is the second router's priority */
+	PLAN_NIDS,   /* the number is how many of the line's node's */
 };
 
 /* What shrinking may do to a term and leave a drill that a correct core passes. */
@@ -42,6 +46,8 @@ struct plan {
 	uint64_t seed, duration;
 	const char *description;
 	bool one_net; /* every rail is on o2ib, rather than each on a net of its own */
+	/* With any, the first node is on o2ib and the others on o2ib1, each with all its rails. */
+	unsigned int routers;
 	size_t line_count;
 	struct plan_line lines[PLAN_LINES];
 };

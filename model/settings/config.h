@@ -124,6 +124,8 @@ struct place config_text_place(const struct config *config, enum text_id id);
 /* Bring up what "networks" or "ip2nets" ask for, and then "routes" and "forwarding". */
 void config_start_nets(struct config *config);
 void config_start_routes(struct config *config);
+/* Add those of a text in the syntax of that option. */
+void config_read_routes(struct config *config, const char *routes, struct place place);
 
 /* Whether its driver takes the settings of @net, which is yet to be added. Notes say why not. */
 bool config_net_starts(struct config *config, const struct config_net *net);

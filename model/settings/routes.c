@@ -264,17 +264,23 @@ static void start_forwarding(struct config *config)
 				      config_params[id].name);
 }
 
-void config_start_routes(struct config *config)
+void config_read_routes(struct config *config, const char *routes, struct place place)
 {
-	char *text = strdup(config_text(config, TEXT_routes)), *rest = text, *entry;
+	char *text = strdup(routes), *rest = text, *entry;
 
 	config->out_of_memory |= !text;
-	config->forwards = TRI_FALSE;
-	while ((entry = strsep(&rest, ";"))) {
+	while ((entry = strsep(&rest, ";\r\n"))) {
 		entry[strcspn(entry, "#")] = 0;
-		read_entry(config, entry, config_text_place(config, TEXT_routes));
+		read_entry(config, entry, place);
 	}
 	free(text);
+}
+
+void config_start_routes(struct config *config)
+{
+	config->forwards = TRI_FALSE;
+	config_read_routes(config, config_text(config, TEXT_routes),
+			   config_text_place(config, TEXT_routes));
 	start_forwarding(config);
 }
 

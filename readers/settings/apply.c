@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "readers/settings/apply.h"
 
+#include "model/settings/route_list.h"
 #include "readers/settings/hosts.h"
 
 #include <arpa/inet.h>
@@ -134,11 +135,15 @@ int config_apply(const char *path, struct lnd_tunables *tunables, struct config_
 	struct config *config = NULL;
 	int err = read_one_node(path, &config, why);
 
+	nids->routes = NULL;
+	nids->route_count = 0;
 	if (!config)
 		return err;
 	err = apply(config, path, tunables, warn, why);
-	if (!err)
+	if (!err) {
 		list_nids(config, nids);
+		err = route_list_from_config(config, &nids->routes, &nids->route_count, why);
+	}
 	config_free(config);
 	return err;
 }

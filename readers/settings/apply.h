@@ -5,17 +5,20 @@
 
 #include "model/settings/params.h"
 
-#include <lnd/tunables.h>
+#include <lnd/node.h>
 
 struct config_nids {
 	size_t count;
 	lnd_nid_t nids[CONFIG_MAX_NIS];
+	struct lnd_route *routes; /* to be freed */
+	size_t route_count;
 };
 
 /*
  * Read @path as `lndtrace check` does. The effective value of each setting that it gives goes in
  * @tunables, whose others stay as they are. @nids gets its o2ib NIDs: those written out, and those
- * of the named interfaces that have an address on this host. @warn, which may be NULL, hears of
+ * of the named interfaces that have an address on this host, and its routes.
+ * @warn, which may be NULL, hears of
  * each line with no effect. Returns 0 or a negative errno.
  */
 int config_apply(const char *path, struct lnd_tunables *tunables, struct config_nids *nids,

@@ -115,7 +115,41 @@ load_stops_with_whatever_dies() {
 	eventually 30 has_no_files
 }
 
-# On the simulator. Health comes back over seconds, long after the second step's time.
+# scripted STATUS AFTER_FAULT PATTERN EXPECTATION...: on nodes that tests/support/scripted-agent plays.
+scripted() {
+	drill 'duration: 400ms' 'traffic: [{from: cn, to: oss}]' \
+		'nodes: {cn: {kind: kernel, host: n1}, oss: {kind: kernel, host: n2}, rtr: {kind: kernel, host: n3}}' \
+		'steps: [{at: 100ms, inject: qp-error, target: oss/1, peer: cn/1, settle: 700ms}]' \
+		"expect: [$(IFS=, && echo "${*:4}")]"
+	AFTER_FAULT=$2 expect "$1" "$lndtrace" run "$tmp/drill.yaml" --launch tests/support/scripted-agent \
+		--no-strict-timing
+	cat "$tmp/out" "$tmp/err" >"$tmp/said"
+	has "$tmp/said" "$3"
+}
+
+# shellcheck disable=SC2016 # the agent expands them
+kernel_nodes_are_judged_by_what_their_agents_say() {
+	local stall='event stall "$first,\"peer\":\"192.0.2.1@o2ib\""'
+
+	scripted 0 "$stall; ${stall/stall/stall-end}" 'PASSED .* in LNet' '{resent: 3, failed: 0}' \
+		'{order: [{event: stall, host: oss, nid: 192.0.2.2@o2ib, peer: cn/1}, {event: stall-end}]}' \
+		'{ni: all, state: up, health: 1000}' '{route: rtr, host: oss, state: up}'
+	# Its clock is two minutes ahead.
+	has "$tmp/out" '^ *\+?[0-9]\.[0-9]+ .*messages are stuck'
+	scripted 1 "$stall" 'messages of oss to 192.0.2.1@o2ib are stalled'
+	scripted 1 health=900 '192.0.2.2@o2ib on oss has health 900'
+	scripted 1 up=null 'whether 192.0.2.2@o2ib on oss is up is not known'
+	scripted 1 'sick="{$first,\"health\":0}"' 'oss gives its peer 192.0.2.2@o2ib health 0'
+	scripted 1 route=false 'the route of oss to o2ib7 through 192.0.2.3@o2ib is down'
+	scripted 1 going= 'the traffic of line 2 from cn does not flow'
+	scripted 1 hits=0 'qp-error started, but hit no connection'
+	scripted 1 resends=null 'resent not measured' '{resent: 0}'
+	scripted 1 'say "\"tick\":$now,\"bad_bulks\":1"' 'lst on oss found bad data'
+	scripted 3 : 'routes cannot be traced on n1' '{never: route-down}'
+	scripted 3 : 'there is no oss/3: oss has 2 rails' '{ni: oss/3, state: up}'
+}
+
+# On the simulator. The NI is down long after the last step's time.
 a_step_waits_for_recovery() {
 	local start=('duration: 3s' 'traffic: [{from: a, to: b, rate: 50/s}]'
 		'nodes: {a: {nids: [10.0.0.1@o2ib, 10.1.0.1@o2ib1]}, b: {nids: [10.0.0.2@o2ib, 10.1.0.2@o2ib1]}}')
@@ -136,6 +170,7 @@ a_step_waits_for_recovery() {
 }
 
 for check in ${1:-slips_are_caught_before_any_host a_host_that_does_not_fit_is_an_error \
-	files_are_checked_and_removed load_stops_with_whatever_dies a_step_waits_for_recovery}; do
+	files_are_checked_and_removed load_stops_with_whatever_dies a_step_waits_for_recovery \
+	kernel_nodes_are_judged_by_what_their_agents_say}; do
 	"$check"
 done

@@ -14,7 +14,7 @@
 #define KIB	   1024U
 #define MIB	   (1024U * KIB)
 
-enum { CLIENT, SERVER, THIRD, RIG_HOSTS };
+enum { CLIENT, SERVER, THIRD, FOURTH, RIG_HOSTS };
 
 struct host {
 	struct lnd_transport *fabric, *tp;

@@ -18,7 +18,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define ABANDONED_AFTER "20" /* seconds without us, after which the kernel ends the session */
+#define ABANDONED_AFTER "40" /* seconds without us, after which the kernel ends the session */
 #define ASK_SECONDS	3
 #define LAST_TRIES	10
 #define JOIN_TRIES	3
@@ -222,7 +222,9 @@ static void report_served(uint64_t served)
 	struct load_progress progress = { .longest = now - session.moved,
 					  .delivered = (served - session.served) / session.size };
 
-	progress.began = clock_ns(CLOCK_REALTIME) - progress.longest;
+	/* It counts from the first look that found it, which is after its cause. */
+	progress.began = clock_ns(CLOCK_REALTIME) -
+			 (progress.longest - MIN(progress.longest, AGENT_TICK_NS));
 	progress.bytes = progress.delivered * session.size;
 	session.served += progress.bytes;
 	session.delivered += progress.delivered;

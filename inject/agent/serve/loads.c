@@ -10,6 +10,7 @@
 
 static struct load {
 	bool is_open, has_said_done;
+	bool is_forsaken; /* its drill is over, and the next may use its number */
 	uint64_t number;
 	struct launched worker;
 	struct inflow inflow;
@@ -85,7 +86,8 @@ static void pass_on(void *ctx, struct json_object *message)
 	struct load *load = ctx;
 
 	load->has_said_done |= !strcmp(message_text(message, "stage"), "done");
-	message_say(json_object_get(message));
+	if (!load->is_forsaken)
+		message_say(json_object_get(message));
 }
 
 size_t loads_tend(bool halt, struct pollfd fds[AGENT_MAX_LOADS])
@@ -99,12 +101,13 @@ size_t loads_tend(bool halt, struct pollfd fds[AGENT_MAX_LOADS])
 			continue;
 		if (halt)
 			halt_load(load);
+		load->is_forsaken |= halt;
 		got = messages_read(load->worker.out, &load->inflow, pass_on, load);
 		if (got >= 0 || got == -EAGAIN) {
 			fds[count++] = (struct pollfd){ .fd = load->worker.out, .events = POLLIN };
 			continue;
 		}
-		if (!load->has_said_done)
+		if (!load->has_said_done && !load->is_forsaken)
 			tell_failure(load->number, "the process that made it has died");
 		launch_end(&load->worker);
 		free(load->inflow.text);

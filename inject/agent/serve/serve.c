@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define STRIKE_MS  10
@@ -98,6 +99,8 @@ void agent_serve(void)
 	struct inflow inflow = { 0 };
 	int got = 0;
 
+	/* The end of its input tells it as well, and lets it undo its faults. */
+	prctl(PR_SET_PDEATHSIG, 0);
 	signal(SIGPIPE, SIG_IGN);
 	introduce();
 	while ((got >= 0 || got == -EAGAIN) && !stop_requested) {

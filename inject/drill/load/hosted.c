@@ -3,7 +3,6 @@
 #include "inject/drill/hosts.h"
 #include "inject/drill/load/load.h"
 #include "model/nid.h"
-#include "util/units.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -105,8 +104,7 @@ void hosted_finish(struct drill_flow *flow)
 static uint64_t by_drill_clock(const struct drill_flow *flow, uint64_t time)
 {
 	struct run *run = flow->to->run;
-	uint64_t wall = clock_ns(CLOCK_REALTIME), now = run_now(run);
-	uint64_t began = now - MIN(now, wall - MIN(time, wall));
+	uint64_t began = time == LND_NEVER ? run_now(run) : run->fabric->then(run, time);
 
 	return MIN(MAX(began, flow->spec->start), flow->spec->stop + script_lag(run) - 1);
 }
@@ -247,13 +245,15 @@ static struct drill_flow *flow_of(const struct run_host *host, bool must_be_lst)
 	return must_be_lst ? NULL : any;
 }
 
-void hosted_count_resends(struct run_host *host, uint64_t resends)
+void hosted_count_resends(struct run_host *host, struct reading resends)
 {
 	const struct drill_flow *flow = flow_of(host, false);
 
-	if (flow)
+	if (flow && resends.known)
 		judge_count(host->run, flow->spec, by_drill_clock(flow, LND_NEVER), TALLY_RESENT,
-			    resends);
+			    resends.value);
+	else if (flow)
+		host->run->unmeasured |= 1U << TALLY_RESENT;
 }
 
 void hosted_count_bad_bulks(struct run_host *host, uint64_t bulks)

@@ -63,7 +63,7 @@ void hosted_stop(struct drill_flow *flow);
 void hosted_finish(struct drill_flow *flow);
 
 void hosted_take_progress(struct run_host *host, struct json_object *message);
-void hosted_count_resends(struct run_host *host, uint64_t resends);
+void hosted_count_resends(struct run_host *host, struct reading resends);
 void hosted_count_bad_bulks(struct run_host *host, uint64_t bulks);
 
 /* Wait no longer for the flows of a host that is lost. */

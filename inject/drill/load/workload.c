@@ -308,13 +308,17 @@ void workload_operations(const struct member *member, uint64_t *begun, uint64_t 
 	}
 }
 
-/* The first of the target's NIDs that the sender has a net for. */
+/* The first of the target's NIDs that the sender has a net for, or else a route to. */
 static lnd_nid_t pick_peer(const struct member *from, const struct member *to)
 {
 	for (size_t theirs = 0; theirs < to->spec->nid_count; theirs++)
 		for (size_t ours = 0; ours < from->spec->nid_count; ours++)
 			if (lnd_nid_net(from->spec->nids[ours]) ==
 			    lnd_nid_net(to->spec->nids[theirs]))
+				return member_nid(to, theirs);
+	for (size_t theirs = 0; theirs < to->spec->nid_count; theirs++)
+		for (size_t i = 0; i < from->spec->route_count; i++)
+			if (from->spec->routes[i].net == lnd_nid_net(to->spec->nids[theirs]))
 				return member_nid(to, theirs);
 	return 0;
 }
@@ -331,6 +335,8 @@ static struct flow_spec flow_spec_of(const struct drill_traffic *spec)
 		.inflight = spec->inflight,
 		.timeout = spec->timeout,
 		.flags = spec->op == FLOW_PUT ? spec->ack * LND_OP_ACK : spec->exact * LND_OP_EXACT,
+		.lacks_receipts = spec->from->route_count &&
+				  spec->from->tunables.lnet_peer_discovery_disabled,
 	};
 }
 

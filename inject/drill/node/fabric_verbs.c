@@ -276,5 +276,6 @@ const struct fabric drill_verbs_fabric = {
 	.strike = verbs_strike,
 	.undo = verbs_undo,
 	.strike_size = sizeof(struct host_strike),
+	.then = realtime_then,
 	.event = verbs_event,
 };

@@ -35,8 +35,7 @@ uint64_t host_rail_bytes(const struct run_host *host, lnd_nid_t nid)
 	return bytes.value;
 }
 
-/* Wait for a state that is recent, and from after its faults' last change. */
-static bool await_state(struct run_host *host)
+bool host_await_state(struct run_host *host)
 {
 	uint64_t now = clock_ns(CLOCK_REALTIME);
 	uint64_t since = MAX(now - AGENT_STATE_NS, host->changed);
@@ -67,7 +66,7 @@ static bool look_at_rail(const struct member *member, size_t index, struct ni_lo
 
 void host_look(struct member *member, size_t first, size_t end, struct ni_look *looks)
 {
-	bool is_there = await_state(member->host);
+	bool is_there = host_await_state(member->host);
 
 	for (size_t rail = first; rail < end; rail++) {
 		looks[rail] = (struct ni_look){ .is_unknown = true };
@@ -85,7 +84,7 @@ bool host_look_at_routes(struct member *member, const struct member *gateway, en
 	bool has_any = false;
 
 	*up = TRI_UNKNOWN;
-	if (!await_state(member->host))
+	if (!host_await_state(member->host))
 		return true;
 	MESSAGE_EACH(route, member->host->state, "routes")
 	{

@@ -68,12 +68,11 @@ static void take_state(struct run_host *host, struct json_object *message)
 	struct reading before = message_reading(host->state, "resends");
 	struct reading now = message_reading(message, "resends");
 
-	if (!now.known)
-		host->run->unmeasured |= 1U << TALLY_RESENT;
 	/* Anyone may set LNet's counters back to zero. */
-	else if (before.known && now.value != before.value)
-		hosted_count_resends(host,
-				     now.value - (now.value > before.value ? before.value : 0));
+	if (now.value >= before.value)
+		now.value -= before.value;
+	now.known &= before.known;
+	hosted_count_resends(host, now);
 	if (!host->first_state)
 		keep(&host->first_state, message);
 	keep(&host->state, message);
@@ -131,6 +130,21 @@ uint64_t hosts_horizon(const struct run *run)
 			horizon = MIN(horizon,
 				      agent_time(host->agent, message_number(host->tick, "tick")));
 	return horizon;
+}
+
+void hosts_catch_up(struct run *run)
+{
+	uint64_t now = run->fabric->wall(run);
+
+	for (struct run_host *host = run->hosts; host < run->hosts + run->host_count; host++) {
+		host->changed = now;
+		if (host->member->spec->kind == DRILL_NODE_KERNEL)
+			host_await_state(host);
+	}
+	/* A clock that was set back must not hold us. */
+	while (hosts_horizon(run) < now && run->fabric->wall(run) < now + LND_SEC &&
+	       !run_is_stopped(run))
+		hosts_listen(run, 100);
 }
 
 /* Those of the members on @host or, with NULL, of all. */
@@ -244,6 +258,8 @@ int hosts_open(struct run *run)
 			history->hosts[history->host_count++] =
 				(struct host_history){ member->spec, member->index,
 						       member->host->agent->facts };
+	if (!run->error)
+		hosts_catch_up(run);
 	return run->error;
 }
 

@@ -118,6 +118,24 @@ static int add_nis(struct member *member, struct lnd_error *why)
 	return err;
 }
 
+static int add_routes(struct member *member, struct lnd_error *why)
+{
+	const struct drill_node *spec = member->spec;
+
+	for (size_t i = 0; i < spec->route_count; i++) {
+		struct lnd_route route = spec->routes[i];
+		int err;
+
+		route.gateway = run_wire_nid(member->run, route.gateway);
+		err = lnd_route_add(member->party.node, &route, why);
+		if (err && err != -EEXIST)
+			return err;
+	}
+	if (lnd_node_set_forwarding(member->party.node, spec->forwards))
+		return lnd_fail(why, -ENOMEM, "out of memory");
+	return 0;
+}
+
 static int make_node(struct member *member, struct lnd_error *why)
 {
 	struct run *run = member->run;
@@ -137,7 +155,7 @@ static int make_node(struct member *member, struct lnd_error *why)
 		return err;
 	if (lnd_handler_add(member->party.node, &handler, NULL))
 		return lnd_fail(why, -ENOMEM, "out of memory");
-	err = add_nis(member, why);
+	err = add_nis(member, why) ?: add_routes(member, why);
 	if (!err && workload_member_started(member))
 		err = lnd_fail(why, -ENOMEM, "no room for its peers or buffers");
 	return err;

@@ -14,7 +14,8 @@
 #define MOST_TICK_NS (100 * LND_MSEC) /* any more was time in which we did not run */
 #define MOST_HOLD_NS (20 * LND_SEC)
 #define REORDER_NS   (100 * LND_MSEC) /* how late the tracer may tell of an event */
-#define MOST_HELD    65536	      /* events */
+#define MARK_NS	     (50 * LND_MSEC)
+#define MOST_HELD    65536 /* events */
 
 struct alarm {
 	struct alarm *next;
@@ -45,6 +46,34 @@ uint64_t realtime_wall(struct run *run)
 {
 	(void)run;
 	return clock_ns(CLOCK_REALTIME);
+}
+
+static void mark_clocks(struct realtime *rt, uint64_t wall)
+{
+	size_t next = rt->mark_count % REALTIME_MARKS;
+
+	if (rt->mark_count &&
+	    wall < rt->marks[(rt->mark_count - 1) % REALTIME_MARKS].wall + MARK_NS)
+		return;
+	rt->marks[next].wall = wall;
+	rt->marks[next].now = rt->now;
+	rt->mark_count++;
+}
+
+uint64_t realtime_then(struct run *run, uint64_t wall)
+{
+	const struct realtime *rt = run->world;
+	uint64_t then = rt->now, later = realtime_wall(run);
+
+	for (size_t back = 1; back <= MIN(rt->mark_count, REALTIME_MARKS); back++) {
+		size_t i = (rt->mark_count - back) % REALTIME_MARKS;
+
+		if (rt->marks[i].wall <= wall)
+			return MIN(then, rt->marks[i].now + (wall - rt->marks[i].wall));
+		then = rt->marks[i].now;
+		later = rt->marks[i].wall;
+	}
+	return then - MIN(then, later - MIN(wall, later));
 }
 
 void realtime_pause(struct run *run)
@@ -145,6 +174,7 @@ static void tend(struct run *run)
 	uint64_t time = realtime_wall(run);
 
 	rt->tended = rt->ticked;
+	mark_clocks(rt, time);
 	drain_tracer(run);
 	hosts_listen(run, 0);
 	history_tend(run);

@@ -13,6 +13,8 @@
 
 #include <poll.h>
 
+#define REALTIME_MARKS 4096
+
 /* A run's world starts with one. */
 struct realtime {
 	/* Called each few milliseconds; may be NULL. Returns whether the clock should wait. */
@@ -25,6 +27,10 @@ struct realtime {
 	uint64_t held;		 /* how long the clock has been waiting */
 	bool is_waiting, is_paused;
 	bool warms_up;
+	struct {
+		uint64_t wall, now;
+	} marks[REALTIME_MARKS]; /* a ring of both clocks, over the last minutes */
+	size_t mark_count;
 	struct alarm *alarms;	   /* by time */
 	struct held_event *events; /* by time, until none can come that is older */
 	size_t event_count, event_room;
@@ -42,6 +48,9 @@ int realtime_timer(struct run *run, uint64_t when, void (*fn)(void *ctx), void *
 void realtime_advance(struct run *run, uint64_t until);
 void realtime_pause(struct run *run);
 void realtime_event(struct run *run, const struct lnd_event *ev);
+
+/* What the drill's clock read at @wall, which is since the epoch. */
+uint64_t realtime_then(struct run *run, uint64_t wall);
 
 /* Report what a tracer saw, if it is of @ctx, a run. Returns 0. */
 int realtime_traced_event(const struct lnd_event *ev, void *ctx);

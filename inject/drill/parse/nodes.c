@@ -2,6 +2,7 @@
 /* A drill's nodes, and finding one by name or NID. */
 #include "inject/drill/node/node.h"
 #include "inject/drill/parse/keys.h"
+#include "inject/drill/parse/routing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -21,6 +22,8 @@ static const struct key node_keys[] = {
 	KEY("listen", FLAG, struct drill_node, listens),
 	KEY("knows_peers", FLAG, struct drill_node, knows_peers),
 	{ .name = "same_device" },
+	{ .name = "routes" },
+	{ .name = "forwarding" },
 	{ 0 },
 };
 
@@ -191,7 +194,8 @@ int drill_read_node(struct drill *drill, const struct yaml *map, struct drill_no
 	    (node_ops[node->kind].has_agent ? drill_read_host(drill, map, node, why) :
 					      keys_require(map, "nids", "[192.0.2.1@o2ib]", why)) ||
 	    (nids && read_nids(drill, nids, node, why)) ||
-	    (same_device && read_same_device(same_device, node, why)))
+	    (same_device && read_same_device(same_device, node, why)) ||
+	    drill_read_routing(map, node, why))
 		return -EINVAL;
 	if (node->start >= drill->duration)
 		return yaml_fail(map, why, "%s would start only after the drill's end", node->name);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* A drill's top level. */
 #include "inject/drill/parse/keys.h"
+#include "inject/drill/parse/routing.h"
 
 #include <errno.h>
 #include <lnd/sim.h>
@@ -105,6 +106,9 @@ static int read_sections(struct drill *d, const struct yaml *root, struct lnd_er
 	/* An item joins its count once read, so that it is checked only against those before. */
 	for (item = yaml_first(nodes); !err && item; item = item->next, d->node_count++)
 		err = drill_read_node(d, item, &d->nodes[d->node_count], why);
+	item = yaml_first(nodes);
+	for (size_t i = 0; !err && !d->unbound && i < d->node_count; i++, item = item->next)
+		err = drill_check_gateways(d, item, &d->nodes[i], why);
 	for (item = yaml_first(traffic); !err && item; item = item->next, d->traffic_count++)
 		err = drill_read_traffic(d, item, &d->traffic[d->traffic_count], why);
 	for (item = yaml_first(steps); !err && item; item = item->next, d->step_count++)
@@ -149,6 +153,7 @@ static void free_sections(struct drill *drill)
 	for (size_t i = 0; i < drill->node_count; i++) {
 		hostlist_free(&drill->nodes[i].hosts);
 		free(drill->nodes[i].host_nids);
+		free(drill->nodes[i].routes);
 	}
 	free(drill->expects);
 	free(drill->steps);

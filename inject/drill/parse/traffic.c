@@ -2,6 +2,7 @@
 /* A drill's traffic. */
 #include "inject/drill/load/load.h"
 #include "inject/drill/parse/keys.h"
+#include "inject/drill/parse/routing.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -69,15 +70,6 @@ static int read_rate(const struct yaml *value, uint64_t *interval, struct lnd_er
 				 value->text);
 	*interval = (uint64_t)(1e9 / rate);
 	return 0;
-}
-
-static bool share_a_net(const struct drill_node *a, const struct drill_node *b)
-{
-	for (size_t i = 0; i < a->nid_count; i++)
-		for (size_t j = 0; j < b->nid_count; j++)
-			if (lnd_nid_net(a->nids[i]) == lnd_nid_net(b->nids[j]))
-				return true;
-	return false;
 }
 
 static int check_hosted(const struct yaml *map, const struct drill_traffic *t,
@@ -164,9 +156,10 @@ static int pick_load(const struct drill *drill, const struct yaml *map, struct d
 			"%s stops at %s, so its traffic must start before then, and not go "
 			"to an external node",
 			t->from->name, duration_str(t->from->stop).text);
-	if (!drill->unbound && !share_a_net(t->from, t->to))
-		return yaml_fail(map, why, "%s and %s have no net in common", t->from->name,
-				 t->to->name);
+	if (!drill->unbound && !drill_node_reaches(t->from, t->to))
+		return yaml_fail(map, why,
+				 "%s and %s have no net in common, and no 'routes' join them",
+				 t->from->name, t->to->name);
 	return 0;
 }
 

@@ -99,7 +99,8 @@ uint64_t blind_spots_lost(const struct run *run)
 void blind_spots_judge(const struct run *run, const struct drill_expect *expect, uint64_t lost,
 		       struct drill_check *check)
 {
-	if (limits_times(expect) && run->broken[RULE_HOST].kind && check->verdict == DRILL_MET) {
+	if ((limits_times(expect) || expect->kind == DRILL_EXPECT_COUNTS) &&
+	    run->broken[RULE_HOST].kind && check->verdict == DRILL_MET) {
 		check->verdict = DRILL_MISSED;
 		check_say(check, ", but that is not known: a host did not last to the end");
 	}

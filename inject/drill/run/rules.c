@@ -230,10 +230,19 @@ static void await_rest(struct run *run, enum rule (*find)(struct run *, struct l
 	}
 }
 
+/* A target must remember an initiator that has closed, if a request of its may still come. */
+static bool may_have_stragglers(const struct run *run)
+{
+	for (size_t i = 0; i < run->drill->node_count; i++)
+		if (run->drill->nodes[i].route_count)
+			return true;
+	return run->result->counts[TALLY_RESENT];
+}
+
 void rules_check_at_rest(struct run *run)
 {
 	await_rest(run, find_unrest, patience(run->drill));
 	await_rest(run, find_charge, was_undisturbed(run) ? TOLD_WITHIN : UNTOLD_WITHIN);
-	if (was_undisturbed(run) && !run->result->counts[TALLY_RESENT])
+	if (was_undisturbed(run) && !may_have_stragglers(run))
 		await_rest(run, find_session_of_departed, TOLD_WITHIN);
 }

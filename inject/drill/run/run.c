@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* The course of a run. */
-#include "inject/drill/runner.h"
+#include "inject/drill/hosts.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -113,6 +113,7 @@ static void play(struct run *run)
 	run->ended = true;
 	steps_end(run);
 	workload_finish(run);
+	hosts_catch_up(run);
 	history_end(run);
 	if (run_is_stopped(run))
 		return;

@@ -17,11 +17,12 @@ struct lnd_node_info {
 	uint64_t duplicates;
 	uint64_t failovers;
 	uint64_t unmatched;
-	uint64_t bounced_bytes;	  /* copied because a buffer was scattered, or PUTs overlapped */
-	uint64_t stray_qp_events; /* for a QP that nobody waited on */
-	uint64_t answer_bytes;	  /* kept now, in case small GETs come again */
-	uint64_t queued_bytes;	  /* counted now against portals' queues */
-	uint64_t sessions;	  /* initiators remembered now, in case they resend */
+	uint64_t bounced_bytes;	     /* copied because a buffer was scattered, or PUTs overlapped */
+	uint64_t stray_qp_events;    /* for a QP that nobody waited on */
+	uint64_t answer_bytes;	     /* kept now, in case small GETs come again */
+	uint64_t queued_bytes;	     /* counted now against portals' queues */
+	uint64_t sessions;	     /* initiators remembered now, in case they resend */
+	uint64_t forwarded, dropped; /* totals of other nodes' messages, as a router */
 };
 
 struct lnd_pool_info {

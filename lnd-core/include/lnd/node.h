@@ -21,7 +21,10 @@ struct lnd_node_opts {
 	size_t sz;
 	const struct lnd_tunables *tunables; /* copied; NULL means the defaults */
 	const char *name;		     /* copied; the host of its events */
-	/* If set, only peers that it allows, dialling from their NID's own address, connect. */
+	/*
+	 * If set, only peers that it allows, dialling from their NID's own address, connect. It is
+	 * also asked about the source of each request that comes through a router.
+	 */
 	bool (*allow)(void *ctx, lnd_nid_t peer);
 	void *allow_ctx;
 };
@@ -76,6 +79,31 @@ LND_API void lnd_node_set_ready(struct lnd_node *node, bool ready);
  * told. Returns 0, -EINVAL, -ENOMEM or -ENOSPC past max_peers.
  */
 LND_API int lnd_peer_add(struct lnd_node *node, const lnd_nid_t *nids, size_t count);
+
+#define LND_MAX_ROUTES 4096
+
+struct lnd_route {
+	size_t sz;
+	lnd_nid_t gateway; /* on one of the node's own nets */
+	uint32_t net;	   /* the far one, of any type, as lnd_nid_net() gives it */
+	uint32_t hops;	   /* routers on the way, up to 255; 0 if that is not known */
+	uint64_t priority; /* the lowest of the live routes wins, and then the fewest hops */
+};
+
+/*
+ * Reach a far net through a router, which is pinged from now on. Add the NIs first. Returns 0,
+ * -EEXIST (the node has that route or net, or is the gateway), -ENETUNREACH (no NI on the
+ * gateway's net), -EINVAL, -ENOSPC or -ENOMEM.
+ */
+LND_API int lnd_route_add(struct lnd_node *node, const struct lnd_route *route,
+			  struct lnd_error *why);
+
+/*
+ * Be a router between the node's nets, and along its routes; a node starts as none. With an
+ * @allow function, both ends of a message must be allowed. Turning it off tells peers at once,
+ * and what they still send in the next two minutes is forwarded. Returns 0 or -ENOMEM.
+ */
+LND_API int lnd_node_set_forwarding(struct lnd_node *node, bool on);
 
 /* Do what can be done without blocking. Returns 0 if there was nothing. */
 LND_API int lnd_node_progress(struct lnd_node *node);

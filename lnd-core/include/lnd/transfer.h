@@ -95,7 +95,7 @@ struct lnd_op {
  * Start an operation. After 0, @op->fn is called exactly once, and never from
  * inside this call. Otherwise it is not: -EAGAIN (max_ops are in progress and this
  * peer has one of them, or memory is short; make progress and try again), -EINVAL, -EMSGSIZE,
- * -ENOSPC (max_peers), -ENETUNREACH (no NI on the peer's nets) or -ESHUTDOWN.
+ * -ENOSPC (max_peers), -ENETUNREACH (no NI or route for the peer's nets) or -ESHUTDOWN.
  */
 LND_API int lnd_put(struct lnd_node *node, const struct lnd_op *op);
 LND_API int lnd_get(struct lnd_node *node, const struct lnd_op *op);
@@ -114,6 +114,10 @@ typedef void (*lnd_ping_fn)(void *ctx, int status, const struct lnd_ping_info *i
 /* Ask @peer for its NIs. It starts no discovery and no push. Returns as lnd_get() does. */
 LND_API int lnd_ping(struct lnd_node *node, lnd_nid_t peer, uint64_t timeout_ns, lnd_ping_fn fn,
 		     void *ctx);
+
+/* The same, through @gateway alone, whatever that has said of itself; for testing a path. */
+LND_API int lnd_ping_via(struct lnd_node *node, lnd_nid_t peer, lnd_nid_t gateway,
+			 uint64_t timeout_ns, lnd_ping_fn fn, void *ctx);
 
 struct lnd_match;
 

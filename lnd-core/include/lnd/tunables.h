@@ -48,7 +48,11 @@
 	TUNABLE(spin_us, 50, 0, 1000000, "how long lnd_node_wait() polls before it sleeps")
 #define LND_LATER_TUNABLES(TUNABLE) \
 	TUNABLE(answer_store, 268435456, 0, 2147483647, "bytes of small GETs' answers kept for duplicates before more are slowed") \
-	TUNABLE(silence_ms, 840, 14, 60000, "silence of a peer's device after which a connection is given up, if the peer answers on another")
+	TUNABLE(silence_ms, 840, 14, 60000, "silence of a peer's device after which a connection is given up, if the peer answers on another") \
+	TUNABLE(alive_router_check_interval, 60, 0, 86400, "seconds between pings of a live gateway; 0 pings it only when in doubt") \
+	TUNABLE(avoid_asym_router_failure, 1, 0, 1, "take a route down if its gateway has no NI up on the far net") \
+	TUNABLE(small_router_buffers, 0, 0, 2147483647, "messages of up to 3976 bytes that a router holds; 0 is 16384") \
+	TUNABLE(large_router_buffers, 0, 0, 2147483647, "larger ones, in 1 MiB each; 0 is 1024")
 /* clang-format on */
 
 #define LND_TUNABLE_MEMBER(name, ...) int32_t name;

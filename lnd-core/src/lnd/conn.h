@@ -52,6 +52,7 @@ struct conn {
 	struct list held; /* receives that wait for a descriptor, or for the established event */
 	struct list marked, starved, in_peer, in_link, in_node;
 	uint64_t last_sent, last_heard, stalled_since, opened_at;
+	uint64_t last_received;	 /* unlike an ACK of its device, this shows that the peer runs */
 	uint64_t silent_at;	 /* when it was last found silent; 0 if it was not */
 	struct holdings excused; /* what it held then */
 	uint64_t patience;	 /* how soon after work the timer must look */

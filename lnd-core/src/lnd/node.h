@@ -58,6 +58,7 @@ struct lnd_node {
 	struct lnd_limits limits;
 	uint64_t send_timeout, op_timeout;
 	uint64_t incarnation; /* all NIs share it, so a peer can tell that they restart together */
+	uint64_t born;	      /* by its own clock */
 	uint64_t cookie;      /* word 0 of handles outside a session */
 	uint64_t last_serial; /* for cookies and those handles */
 	uint64_t last_conn;
@@ -75,6 +76,8 @@ struct lnd_node {
 	struct pool op_pool, incoming_pool;
 	struct incoming *instant; /* serves each operation that ends as it arrives */
 	struct discovery *discovery;
+	struct routing *routing;       /* NULL without a route */
+	struct forwarding *forwarding; /* NULL if it has never been a router */
 	struct closure *closure;
 	uint64_t saved_bytes; /* of GET answers, kept for duplicates */
 

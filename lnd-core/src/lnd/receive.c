@@ -110,6 +110,7 @@ static void accept_message(struct conn *conn, struct rx *rx)
 		return;
 	}
 	conn->last_heard = conn->node->now;
+	conn->last_received = conn->node->now;
 	conn->noop_probed = false;
 	conn->ni->totals.received_messages++;
 	link_tell(conn->link, LINK_HEARD);

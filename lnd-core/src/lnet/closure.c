@@ -168,5 +168,5 @@ int lnd_node_close(struct lnd_node *node, uint64_t timeout_ns, lnd_closed_fn fn,
 			match_hide(match);
 	queues_refuse(node);
 	node_leave(node);
-	return 0;
+	return lnd_node_set_forwarding(node, false);
 }

@@ -2,10 +2,13 @@
 /* Portal 0: answering pings, learning a peer's NIs from its answer or push, and pushing ours. */
 #include "discovery.h"
 
+#include "forward.h"
+#include "gateway.h"
 #include "lnd-core/src/lnd/report.h"
 #include "match.h"
 #include "op.h"
 #include "rails.h"
+#include "routed.h"
 
 #define MAX_PUSHES 4 /* to one peer at a time; a later one overtakes one that is stuck */
 
@@ -36,11 +39,13 @@ static bool is_multi_rail(const struct lnd_node *node)
 static void describe_self(struct lnd_node *node)
 {
 	struct discovery *discovery = node->discovery;
-	struct lnd_ping_info info = { .features = LND_PING_NI_STATUS | LND_PING_NOT_ROUTER,
+	struct lnd_ping_info info = { .features = LND_PING_NI_STATUS,
 				      .pid = LND_PID,
 				      .sequence = discovery->sequence++,
 				      .liblnd = true };
 
+	if (!node_is_router(node))
+		info.features |= LND_PING_NOT_ROUTER;
 	if (is_multi_rail(node))
 		info.features |= LND_PING_MULTI_RAIL | LND_PING_DISCOVERY;
 	for (uint32_t i = 0; i < node->ni_count; i++) {
@@ -51,6 +56,7 @@ static void describe_self(struct lnd_node *node)
 	}
 	discovery->answer->opts.buffer.len =
 		lnd_ping_pack(&info, node->tun.swap_bytes, discovery->ours);
+	ping_set_life(discovery->ours, handle_life(node->incarnation));
 }
 
 void discovery_announce(struct lnd_node *node)
@@ -96,8 +102,8 @@ static void learn_nis(struct peer *peer, const struct lnd_ping_info *info)
 	for (uint32_t i = 0; i < info->count; i++) {
 		lnd_nid_t nid = info->nis[i].nid;
 
-		if (lnd_nid_net(nid) >> 16 == LND_NET_O2IB && !ni_find(node, nid) &&
-		    (!node->allow || node->allow(node->allow_ctx, nid)))
+		if ((lnd_nid_net(nid) >> 16 == LND_NET_O2IB || far_net_of(node, nid)) &&
+		    !ni_find(node, nid) && (!node->allow || node->allow(node->allow_ctx, nid)))
 			peer_include(peer, nid, &added);
 	}
 	peer->ask_again_at = 0;
@@ -137,18 +143,35 @@ static void learn(struct remote *source, const struct lnd_ping_info *info, bool 
 	}
 	if (info && (info->features & LND_PING_MULTI_RAIL) && position_of(info, source->nid) >= 0)
 		learn_nis(peer, info);
+	if (peer->is_gateway)
+		gateways_hear(peer, info);
+}
+
+void discovery_hear(struct remote *source, const struct lnd_ping_info *info)
+{
+	if (source->peer->node->tun.lnet_peer_discovery_disabled)
+		gateways_hear(source->peer, info);
+	else
+		learn(source, info, false);
 }
 
 static void push_arrived(void *ctx, const struct lnd_completion *done)
 {
 	struct lnd_node *node = ctx;
-	struct remote *source = remote_find(node, done->peer);
+	struct remote *source;
 	struct lnd_ping_info info;
 
-	if (source && !done->status && !done->offset && !node->stopping &&
-	    !node->tun.lnet_peer_discovery_disabled &&
-	    !lnd_ping_unpack(node->discovery->pushed, done->len, &info))
-		learn(source, &info, true);
+	if (done->status || done->offset || node->stopping ||
+	    node->tun.lnet_peer_discovery_disabled ||
+	    lnd_ping_unpack(node->discovery->pushed, done->len, &info))
+		return;
+	/* A far peer has no connection to have made it known. */
+	source = remote_find(node, done->peer);
+	if (!source && (!far_net_of(node, done->peer) || remote_get(node, done->peer, &source)))
+		return;
+	source->peer->heard = true;
+	routed_learn_life(source, info.liblnd ? ping_life(node->discovery->pushed) : 0);
+	learn(source, &info, true);
 }
 
 static int start_errand(struct errand *errand, struct link *link, uint8_t type, struct lnd_op *req)
@@ -219,15 +242,19 @@ static void ping_answered(void *ctx, const struct lnd_completion *done)
 
 	if (!status && lnd_ping_unpack(errand->data, done->len, &info))
 		status = -EBADMSG;
+	if (!status)
+		routed_learn_life(errand->target, info.liblnd ? ping_life(errand->data) : 0);
 	errand->fn(errand->ctx, status, status ? NULL : &info);
 	memory_free(&errand->node->memory, errand, sizeof(*errand));
 }
 
-int ping_start(struct remote *target, struct link *link, uint64_t timeout, lnd_ping_fn fn,
-	       void *ctx)
+/* Its tag names the gateway that it must take, if any. */
+static int start_ping(struct remote *target, struct link *link, lnd_nid_t gateway, uint64_t timeout,
+		      lnd_ping_fn fn, void *ctx)
 {
 	struct lnd_op req = { .buffer.len = LND_INLINE_MAX,
 			      .timeout_ns = timeout,
+			      .tag = gateway,
 			      .fn = ping_answered };
 	struct errand *errand = errand_new(target);
 
@@ -238,7 +265,14 @@ int ping_start(struct remote *target, struct link *link, uint64_t timeout, lnd_p
 	return start_errand(errand, link, LND_OP_GET, &req);
 }
 
-int lnd_ping(struct lnd_node *node, lnd_nid_t peer, uint64_t timeout_ns, lnd_ping_fn fn, void *ctx)
+int ping_start(struct remote *target, struct link *link, uint64_t timeout, lnd_ping_fn fn,
+	       void *ctx)
+{
+	return start_ping(target, link, 0, timeout, fn, ctx);
+}
+
+int lnd_ping_via(struct lnd_node *node, lnd_nid_t peer, lnd_nid_t gateway, uint64_t timeout_ns,
+		 lnd_ping_fn fn, void *ctx)
 {
 	struct remote *target;
 	int err = fn ? op_find_target(node, peer, &target) : -EINVAL;
@@ -246,9 +280,14 @@ int lnd_ping(struct lnd_node *node, lnd_nid_t peer, uint64_t timeout_ns, lnd_pin
 	if (err)
 		return err;
 	node_enter(node);
-	err = ping_start(target, NULL, timeout_ns, fn, ctx);
+	err = start_ping(target, NULL, gateway, timeout_ns, fn, ctx);
 	node_leave(node);
 	return err;
+}
+
+int lnd_ping(struct lnd_node *node, lnd_nid_t peer, uint64_t timeout_ns, lnd_ping_fn fn, void *ctx)
+{
+	return lnd_ping_via(node, peer, 0, timeout_ns, fn, ctx);
 }
 
 static void discovered(void *ctx, int status, const struct lnd_ping_info *info)

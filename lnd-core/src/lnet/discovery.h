@@ -9,6 +9,8 @@ int discovery_init(struct lnd_node *node);
 void discovery_free(struct lnd_node *node);
 bool discovery_is_running(struct peer *peer);
 void discovery_start(struct remote *target);
+/* @source answered a ping of another's with @info; NULL if that was no ping data. */
+void discovery_hear(struct remote *source, const struct lnd_ping_info *info);
 /* Not every peer pushes the news that an NI is back, so ask now and then. */
 void discovery_ask_again(struct peer *peer);
 /* Our NIs changed: tell peers. */

@@ -2,11 +2,13 @@
 #include "from_lnd.h"
 
 #include "discovery.h"
+#include "forward.h"
 #include "health.h"
 #include "incoming.h"
 #include "initiator.h"
 #include "loop.h"
 #include "rails.h"
+#include "routed.h"
 #include "target.h"
 #include "witness.h"
 
@@ -82,12 +84,24 @@ static void drained(struct conn *conn)
 	ops_rescue(conn, true);
 }
 
+/* Its initiator relies on an answer from this connection, even if it is misaddressed. */
+static bool is_direct_request(const struct lnd_lnet_header *lnet)
+{
+	return (lnet->type == htole32(LND_LNET_PUT) || lnet->type == htole32(LND_LNET_GET)) &&
+	       handle_has_session(le64toh(lnet->handle[0])) && lnet->dst_pid == htole32(LND_PID);
+}
+
 static enum rx_outcome receive(struct conn *conn, struct lnd_msg *msg)
 {
-	uint32_t type = le32toh(msg->request.lnet.type);
+	const struct lnd_lnet_header *lnet = &msg->request.lnet;
+	uint32_t type = le32toh(lnet->type);
 
-	if (msg->type == LND_MSG_IMMEDIATE && type == LND_LNET_PUT &&
-	    !lnet_wants_ack(&msg->request.lnet))
+	if (unlikely(le64toh(lnet->dst_nid) != conn->header.src_nid) && !is_direct_request(lnet))
+		return forward_message(conn, msg);
+	if (unlikely(le64toh(lnet->src_nid) != conn->header.dst_nid) &&
+	    routed_is_unwanted(conn, lnet))
+		return routed_turn_away(conn, msg);
+	if (msg->type == LND_MSG_IMMEDIATE && type == LND_LNET_PUT && !lnet_wants_ack(lnet))
 		return target_take_put(conn, msg);
 	if (type == LND_LNET_PUT || type == LND_LNET_GET)
 		return target_request(conn, msg);

@@ -14,6 +14,8 @@
 
 /* How long a receipt may lag behind its initiator's later requests, as across a failover. */
 #define RECEIPT_LAG LND_SEC
+/* What a far peer may hold past the bound, which others behind its router may have reached. */
+#define FAR_ALLOWANCE 8
 
 const struct pool_kind incoming_kind = { "incoming", .item_size = sizeof(struct incoming) };
 
@@ -128,7 +130,7 @@ static bool is_choked(const struct conn *conn)
 	       list_empty(&conn->starved);
 }
 
-struct incoming *incoming_new(struct conn *conn)
+struct incoming *incoming_new(struct conn *conn, const struct session *far)
 {
 	struct lnd_node *node = conn->node;
 	struct pool *pool = &node->incoming_pool;
@@ -136,6 +138,8 @@ struct incoming *incoming_new(struct conn *conn)
 
 	if (!incoming && (list_empty(&conn->link->remote->parked) || is_choked(conn)))
 		incoming = share_overdraw(conn, pool, USE_ANSWER);
+	if (!incoming && far && session_busy(far) < FAR_ALLOWANCE)
+		incoming = pool_get(pool, UINT32_MAX);
 	if (!incoming)
 		return NULL;
 	*incoming = (struct incoming){ .item = incoming->item, .node = node };

@@ -39,8 +39,8 @@ struct incoming {
 
 extern const struct pool_kind incoming_kind;
 
-/* NULL if its request, which came on @conn, has to wait. */
-struct incoming *incoming_new(struct conn *conn);
+/* NULL if its request, which came on @conn, has to wait. @far is its session, if it is routed. */
+struct incoming *incoming_new(struct conn *conn, const struct session *far);
 /* The callback that hands it to its match's owner. */
 void incoming_complete(struct lnd_node *node, struct callback *callback);
 /* End it with the bytes moved, or a negative errno. */

@@ -2,8 +2,11 @@
 /* The messages of an operation that we started: its request, its answer, and resends. */
 #include "initiator.h"
 
+#include "far.h"
+#include "forward.h"
 #include "lnd-core/src/lnd/rdma.h"
 #include "lnd-core/src/lnd/report.h"
+#include "routed.h"
 #include "select.h"
 #include "session.h"
 
@@ -41,6 +44,8 @@ static inline void choose_handle(struct lnd_node *node, struct op *op)
 			htole64(handle_make(op->seq, op->target->told_oldest, op->is.attempt) |
 				vouching(op->target));
 	} else if (op_wants_answer(op)) {
+		if (op->is.routed && op->is.posted)
+			return; /* an earlier attempt may yet be answered */
 		op->handle[0] = htole64(node->cookie);
 		op->handle[1] = htole64(++node->last_serial);
 	} else if (op->is.type == OP_RECEIPT) {
@@ -76,11 +81,13 @@ static inline void write_header(struct lnd_lnet_header *lnet, const struct op *o
 	}
 }
 
-/* A kernel can lose the end of a GET_REQ's answer that is shorter than the sink. */
+/* A kernel can lose the end of a GET_REQ's answer that is shorter than the sink. No router takes
+ * one. */
 static inline bool needs_rdma(const struct op *op)
 {
 	return op->req.buffer.len > LND_INLINE_MAX &&
-	       (op->is.type == LND_OP_PUT || op->is.in_session || (op->req.flags & LND_OP_EXACT));
+	       (op->is.type != LND_OP_GET ||
+		(!op->is.routed && (op->is.in_session || (op->req.flags & LND_OP_EXACT))));
 }
 
 static COLD void report_resend(struct op *op, struct conn *conn)
@@ -103,17 +110,20 @@ static inline bool admit(struct op *op, struct conn *conn)
 {
 	const struct peer *peer = op->target->peer;
 
+	if (unlikely(op->is.routed) && conn->link->remote->peer == peer)
+		routed_forget(op);
 	if (op->is.control)
 		return true;
 	if (unlikely(op->is.posted)) {
 		/* Only the node that got the first attempt can recognise another. */
-		if (conn->header.dst_incarnation != op->incarnation)
+		if (!op->is.routed && conn->header.dst_incarnation != op->incarnation)
 			op_fail(op, ECONNRESET, failures[FAIL_PEER_RESTARTED].cause);
 		else if (conn->node->now - op->first_posted > RESEND_HORIZON)
 			op_fail(op, ETIMEDOUT, failures[FAIL_DEADLINE].cause);
 		return !op->is.finished;
 	}
-	op->is.in_session = peer->liblnd && peer->discovered && op_wants_answer(op);
+	op->is.in_session = peer->liblnd && peer->discovered && op_wants_answer(op) &&
+			    (likely(!op->is.routed) || peer->life);
 	if (!op->is.in_session || op->is.has_seq || likely(op_number(op)))
 		return true;
 	list_move(&op->target->backlog, &op->done.entry);
@@ -134,7 +144,7 @@ static inline void conn_free_place(struct conn *conn)
 	conn->ni->credits++;
 	conn->busy--;
 	ni_mark(conn->ni);
-	if (!list_empty(&peer->queue) || !list_empty(&conn->link->queue))
+	if (!list_empty(&peer->queue) || !list_empty(&conn->link->queue) || peer->is_gateway)
 		peer_mark(peer);
 }
 
@@ -151,6 +161,10 @@ static inline void bind(struct op *op, struct tx *tx, struct conn *conn)
 	}
 	choose_handle(conn->node, op);
 	write_header(&tx->buffer->request.lnet, op);
+	if (unlikely(op->is.type == OP_FORWARD))
+		forward_bind(op, &tx->buffer->request.lnet);
+	if (unlikely(op->is.routed))
+		routed_bind(op, &tx->buffer->request.lnet);
 	if (unlikely(op->is.resend_due))
 		report_resend(op, conn);
 }
@@ -173,7 +187,7 @@ static bool launch_bulk(struct op *op, struct tx *tx, struct conn *conn)
 
 bool op_launch(struct op *op, struct conn *conn)
 {
-	uint32_t len = op->is.type == LND_OP_PUT ? op->req.buffer.len : 0;
+	uint32_t len = op->is.type == LND_OP_GET ? 0 : op->req.buffer.len;
 	struct tx *tx;
 
 	if (unlikely(!admit(op, conn)))
@@ -222,7 +236,7 @@ void window_tell(struct timer *timer)
 	uint64_t oldest = list_empty(&target->numbered) ? target->next_seq : oldest_seq(target);
 
 	if (target->told_oldest >= MIN(oldest, target->kept_below) ||
-	    list_empty(&target->peer->ready))
+	    (list_empty(&target->peer->ready) && !peer_is_far(target->peer)))
 		return;
 	target->told_oldest = oldest;
 	send_receipt(target, oldest, HANDLE_WINDOW | vouching(target));
@@ -253,6 +267,10 @@ static void reply_ended(struct op *op, const struct tx *tx)
 	op->is.reply = NULL;
 	if (op->is.finished)
 		op_complete_if_free(tx->conn->node, op);
+	else if (op->is.type == OP_FORWARD)
+		forward_landed(op, tx);
+	else if (op->is.routed && (!tx->is.has_result || tx->result < 0))
+		routed_reply_failed(op);
 	else if (tx->is.has_result)
 		finish_bulk_get(op, tx->result);
 	else if (op->is.conn != tx->conn)
@@ -274,6 +292,8 @@ void op_tx_ended(struct op *op, struct tx *tx)
 		op_complete_if_free(conn->node, op);
 	else if (!tx->is.has_result)
 		return; /* it is rescued when its connection has drained */
+	else if (unlikely(op->is.routed))
+		routed_sent(op, tx);
 	else if (tx->is.role == TX_GET)
 		finish_bulk_get(op, tx->result);
 	/* In a session, PUT_NAK stands for the ACK of a duplicate or of a PUT cut to nothing. */
@@ -309,8 +329,11 @@ static inline struct op *find_on(struct conn *conn, uint64_t word0, uint64_t wor
 static inline struct op *find_asker(struct conn *conn, const struct lnd_lnet_header *lnet)
 {
 	uint64_t word1 = lnet->handle[1] & ~htole64(HANDLE_REFUSED);
-	struct op *op = find_on(conn, lnet->handle[0], word1);
+	struct op *op = unlikely(conn->node->routing) ? routed_find(conn->node, lnet) : NULL;
 
+	if (unlikely(op))
+		return routed_accepts(op, lnet) ? op : NULL;
+	op = find_on(conn, lnet->handle[0], word1);
 	if (likely(op))
 		return op;
 	list_each(link, &conn->link->remote->peer->links, struct link, in_peer)
@@ -337,6 +360,8 @@ static enum rx_outcome bulk_reply(struct conn *conn, struct lnd_msg *msg, struct
 	if (tx->is.bulk && op) {
 		tx->op = op;
 		op->is.reply = tx;
+		if (op->is.routed)
+			routed_reply_begins(op);
 		rdma_offer_sink(tx, msg);
 		return RX_REPOST;
 	}
@@ -422,13 +447,22 @@ static void rescue(struct op *op, struct conn *conn)
 		return;
 	}
 	op->is.on_wire = false;
-	if (failure &&
-	    ((failure->final && !op->is.control) || (was_on_wire && !may_resend(op, conn)))) {
+	if (failure && ((failure->final && !op->is.control && !op->is.routed) ||
+			(was_on_wire && !may_resend(op, conn)))) {
 		op_fail(op, failure->error, failure->cause);
 		return;
 	}
 	op->is.attempt += was_on_wire;
 	op->is.resend_due |= was_on_wire;
+	select_again(op);
+}
+
+void op_resend(struct op *op)
+{
+	op->is.conn = NULL;
+	op->is.on_wire = false;
+	op->is.attempt += !op->is.resend_due;
+	op->is.resend_due = true;
 	select_again(op);
 }
 

@@ -15,6 +15,8 @@ void window_tell(struct timer *timer);
 void op_tx_posted(struct tx *tx);
 void op_tx_ended(struct op *op, struct tx *tx);
 enum rx_outcome op_answered(struct conn *conn, struct lnd_msg *msg);
+/* Send again one that no descriptor holds. */
+void op_resend(struct op *op);
 /* Take back the operations that @conn has not posted or, once it has drained, all. */
 void ops_rescue(struct conn *conn, bool drained);
 

@@ -2,12 +2,14 @@
 /* Making a node, and taking it apart. */
 #include "closure.h"
 #include "discovery.h"
+#include "forward.h"
 #include "from_lnd.h"
 #include "lnd-core/src/base/opts.h"
 #include "lnd-core/src/base/tunables.h"
 #include "loop.h"
 #include "op.h"
 #include "queue.h"
+#include "route.h"
 #include "session.h"
 #include "stats.h"
 #include "submit.h"
@@ -39,6 +41,7 @@ static void init(struct lnd_node *node, const struct lnd_node_opts *opts)
 	node->send_timeout = send_timeout(&node->tun);
 	node->op_timeout = node->tun.lnet_transaction_timeout * LND_SEC;
 	node->incarnation = MAX(CALL(node, wall) / LND_USEC, 1);
+	node->born = node->now;
 	node->cookie = CALL(node, random) >> 1;
 	hash_init(&node->peer_nis, &node->memory, CALL(node, random));
 	hash_init(&node->sessions, &node->memory, CALL(node, random));
@@ -134,10 +137,12 @@ void lnd_node_free(struct lnd_node *node)
 	end_all_work(node);
 	list_each(match, &node->all_matches, struct lnd_match, in_node)
 		lnd_match_detach(match);
+	forwarding_free(node);
 	list_each(region, &node->regions, struct lnd_region, in_node)
 		lnd_region_free(region);
 	list_each(peer, &node->peers, struct peer, in_node)
 		peer_free(peer);
+	routes_free(node);
 	while (node->ni_count)
 		ni_free(node->nis[--node->ni_count]);
 	discovery_free(node);

@@ -2,10 +2,12 @@
 /* An operation from its start to its one completion. */
 #include "op.h"
 
+#include "far.h"
 #include "initiator.h"
 #include "lnd-core/src/base/opts.h"
 #include "lnd-core/src/lnd/report.h"
 #include "lnd-core/src/lnd/tx.h"
+#include "routed.h"
 #include "select.h"
 
 #define KNOWN_FLAGS (LND_OP_ACK | LND_OP_EXACT)
@@ -15,25 +17,16 @@
 
 const struct pool_kind op_kind = { "operations", .item_size = sizeof(struct op) };
 
-static bool shares_a_net(struct lnd_node *node, lnd_nid_t nid)
-{
-	for (uint32_t i = 0; i < node->ni_count; i++)
-		if (lnd_nid_net(node->nis[i]->nid) == lnd_nid_net(nid) &&
-		    !(node->nis[i]->down & DOWN_DELETED))
-			return true;
-	return false;
-}
-
 static COLD int reach_target(struct lnd_node *node, lnd_nid_t nid, struct remote **target)
 {
 	int err;
 
 	if (*target) {
 		list_each(remote, &(*target)->peer->remotes, struct remote, in_peer)
-			if (shares_a_net(node, remote->nid))
+			if (nid_is_reachable(node, remote->nid))
 				return 0;
 	}
-	if (!shares_a_net(node, nid))
+	if (!nid_is_reachable(node, nid))
 		return -ENETUNREACH;
 	err = remote_get(node, nid, target);
 	return err == -ENOMEM ? -EAGAIN : err;
@@ -106,7 +99,7 @@ static void set_deadline(struct lnd_node *node, struct op *op)
 	timer_hasten(&node->timers, &op->target->deadline, op->deadline);
 }
 
-static inline void start(struct lnd_node *node, struct op *op, struct remote *target)
+static inline void prepare(struct lnd_node *node, struct op *op, struct remote *target)
 {
 	op->target = target;
 	op->nid = LND_NID_ANY;
@@ -115,7 +108,22 @@ static inline void start(struct lnd_node *node, struct op *op, struct remote *ta
 	buffer_hold(&op->req.buffer);
 	op->started = node->now;
 	set_deadline(node, op);
+}
+
+static inline void start(struct lnd_node *node, struct op *op, struct remote *target)
+{
+	prepare(node, op, target);
 	select_for_op(op);
+}
+
+struct op *op_prepare_forward(struct remote *target, const struct lnd_op *req)
+{
+	struct op *op = pool_take(&target->peer->node->op_pool);
+
+	op->req = *req;
+	op->is = (struct op_state){ .type = OP_FORWARD };
+	prepare(target->peer->node, op, target);
+	return op;
 }
 
 static int start_own(struct remote *target, const struct lnd_op *req, struct op_state is)
@@ -147,8 +155,10 @@ static int pin(struct lnd_node *node, struct op *op, struct remote *target)
 {
 	struct ni *ni = ni_find(node, op->req.from);
 
-	if (!ni || (ni->down & DOWN_DELETED) || lnd_nid_net(ni->nid) != lnd_nid_net(target->nid))
+	if (!ni || (ni->down & DOWN_DELETED))
 		return -ENETUNREACH;
+	if (lnd_nid_net(ni->nid) != lnd_nid_net(target->nid))
+		return far_is_reached_from(target, ni) ? 0 : -ENETUNREACH;
 	op->is.pinned = link_get(ni, target);
 	return op->is.pinned ? 0 : -EAGAIN;
 }
@@ -221,7 +231,7 @@ static void complete(struct lnd_node *node, struct callback *callback)
 	done.resends = op->is.attempt - op->is.resend_due;
 	done.nid = op->nid;
 	done.peer = op->peer;
-	if (unlikely(lnd_op_semaphore) && !op->is.control)
+	if (unlikely(lnd_op_semaphore) && !op->is.control && op->is.type != OP_FORWARD)
 		report_op(&done, node->now - op->started,
 			  (op->is.posted ? op->first_posted : node->now) - op->started);
 	buffer_release(&op->req.buffer);
@@ -237,6 +247,8 @@ void op_complete_if_free(struct lnd_node *node, struct op *op)
 	list_unlink(&op->by_deadline);
 	if (unlikely(op->is.out_of_turn))
 		timer_cancel(&node->timers, &op->own_deadline);
+	if (unlikely(op->is.routed))
+		routed_forget(op);
 	node_defer(node, &op->done, complete);
 }
 
@@ -315,7 +327,8 @@ static COLD void report_failure(struct op *op, int error, const char *cause)
 	if (op->nid != LND_NID_ANY)
 		LND_EVENT_SET(&ev, nid, op->nid);
 	LND_EVENT_SET(&ev, peer, op->peer);
-	LND_EVENT_SET_TEXT(&ev, op, op_type_name(op->is.type));
+	LND_EVENT_SET_TEXT(&ev, op,
+			   op->is.type == OP_FORWARD ? "forward" : op_type_name(op->is.type));
 	LND_EVENT_SET(&ev, bytes, op->req.buffer.len);
 	LND_EVENT_SET(&ev, error, error);
 	LND_EVENT_SET_TEXT(&ev, cause, cause);

@@ -8,6 +8,8 @@
 
 /* Besides LND_OP_PUT and LND_OP_GET: tells a target what it may let go of. Its tag is word 1. */
 #define OP_RECEIPT 3
+/* Another node's message, which we pass on as a router. */
+#define OP_FORWARD 4
 
 struct op {
 	struct pool_item item;
@@ -31,12 +33,23 @@ struct op {
 		bool control;	 /* the node's own, and harmless to repeat */
 		bool in_session; /* its target recognises a resend */
 		bool has_seq;
+		bool routed;  /* it goes through a gateway, and @far is in use */
 		bool posted;  /* ever */
 		bool on_wire; /* on this connection */
 		bool resend_due;
 		bool out_of_turn; /* its deadline comes before that of an older one */
 		bool finished, cancelled, maybe_delivered;
 	} is;
+	struct far_state {
+		struct hash_entry by_handle;
+		struct timer timer; /* for its answer, or for the gateway to take it */
+		struct route *route;
+		lnd_nid_t to;
+		uint64_t launched_at;
+		uint32_t life; /* of its target */
+		uint8_t losses;
+		bool filed;
+	} far;
 };
 
 extern const struct pool_kind op_kind;
@@ -48,6 +61,8 @@ int op_start_control(struct remote *target, struct link *pinned, uint8_t type,
 		     const struct lnd_op *req);
 /* A PUT of the node's own that is numbered and resent as a user's is. Returns 0 or -EAGAIN. */
 int op_start_own_put(struct remote *target, const struct lnd_op *req);
+/* One whose deadline runs, but that waits for select_for_op(). The pool must have one ready. */
+struct op *op_prepare_forward(struct remote *target, const struct lnd_op *req);
 /* @result is the bytes moved, or a negative errno that the peer gave. */
 void op_finish(struct op *op, int32_t result);
 void op_fail(struct op *op, int error, const char *cause);

@@ -9,6 +9,7 @@
 #include "lnd-core/src/lnd/report.h"
 #include "lnd-core/src/wire/negotiate.h"
 #include "rails.h"
+#include "route.h"
 
 /* How many peers a full table looks through for one to forget. */
 #define EVICTION_SEARCH 64
@@ -38,6 +39,7 @@ void peer_free(struct peer *peer)
 	}
 	timer_cancel(&node->timers, &peer->review);
 	list_unlink(&peer->marked);
+	list_unlink(&peer->waiting);
 	list_unlink(&peer->in_node);
 	memory_free(&node->memory, peer, sizeof(*peer));
 }
@@ -49,7 +51,8 @@ static bool is_idle(struct peer *peer)
 			return false;
 	list_each(remote, &peer->remotes, struct remote, in_peer)
 		if (remote_has_ops(remote) || !list_empty(&remote->parked) || remote->discovering ||
-		    remote->pushes)
+		    remote->pushes || remote->gateway || remote->transit.brought ||
+		    remote->transit.booked[0] || remote->transit.booked[1])
 			return false;
 	return true;
 }
@@ -80,6 +83,7 @@ static struct peer *peer_new(struct lnd_node *node)
 	list_init(&peer->queue);
 	list_init(&peer->urgent);
 	list_init(&peer->marked);
+	list_init(&peer->waiting);
 	list_init(&peer->remotes);
 	list_init(&peer->links);
 	timer_init(&peer->review, peer_review_later);
@@ -188,6 +192,7 @@ static void adopt(struct peer *peer, struct remote *remote)
 	move_ops(&peer->urgent, &old->urgent, remote);
 	peer->used |= old->used;
 	peer->heard |= old->heard;
+	peer->is_gateway |= old->is_gateway;
 	if (list_empty(&old->remotes))
 		peer_free(old);
 	else
@@ -214,7 +219,7 @@ int lnd_peer_add(struct lnd_node *node, const lnd_nid_t *nids, size_t count)
 	if (!count || count > LND_PING_MAX_NIS)
 		return -EINVAL;
 	for (size_t i = 0; i < count; i++)
-		if (lnd_nid_net(nids[i]) >> 16 != LND_NET_O2IB)
+		if (lnd_nid_net(nids[i]) >> 16 != LND_NET_O2IB && !far_net_of(node, nids[i]))
 			return -EINVAL;
 	node_enter(node);
 	err = remote_get(node, nids[0], &remote);
@@ -222,6 +227,15 @@ int lnd_peer_add(struct lnd_node *node, const lnd_nid_t *nids, size_t count)
 		err = peer_include(remote->peer, nids[i], &remote);
 	node_leave(node);
 	return err;
+}
+
+/* What a router only passed on is no part of its life. */
+static struct incoming *first_own_parked(struct remote *remote)
+{
+	list_each(incoming, &remote->parked, struct incoming, done.entry)
+		if (lnd_nid_net(incoming->result.peer) == lnd_nid_net(remote->nid))
+			return incoming;
+	return NULL;
 }
 
 /* It may have come back with other settings, so what was agreed is forgotten too. */
@@ -241,8 +255,8 @@ static void forget_last_life(struct remote *remote, uint64_t incarnation)
 		if (link->failed && !link->attempts)
 			link_changed(link);
 	}
-	while (!list_empty(&remote->parked))
-		incoming_forget(list_first(&remote->parked, struct incoming, done.entry), false);
+	for (struct incoming *parked; (parked = first_own_parked(remote));)
+		incoming_forget(parked, false);
 	remote->incarnation = incarnation;
 }
 

@@ -18,6 +18,8 @@ struct peer {
 	bool used;	     /* we have started operations of a user's to it */
 	bool heard;
 	bool takes_push, push_due;
+	bool is_gateway;
+	uint32_t life;	       /* see handle_life(); 0 if it has given none */
 	uint32_t sequence;     /* of its ping data */
 	uint64_t ask_again_at; /* whether an NI is still down; 0 if none is */
 	/* Silence is blamed on the peer's NI, but on one net it may be ours that is dead. */
@@ -27,6 +29,19 @@ struct peer {
 	struct list remotes, links;
 	struct list in_node;
 	struct timer review;
+
+	/* Of a far one: see far.c. */
+	struct list waiting, *waits_on;
+	uint64_t routes_tried_at;
+	uint64_t round_trip; /* smoothed */
+};
+
+/* What a router holds of one NID's messages: see forward.c. */
+struct transit {
+	uint32_t brought;	    /* from it */
+	uint32_t booked[2];	    /* for it, small and large */
+	uint32_t queued;	    /* of those, the ones that have arrived whole */
+	uint64_t moved_at, left_at; /* when one last went on, and when one last went in any way */
 };
 
 /* One NI of a peer. */
@@ -58,6 +73,12 @@ struct remote {
 	struct list backlog;  /* held back by a full window */
 
 	struct list parked; /* its operations that wait for a resend or a receipt */
+
+	struct gateway *gateway; /* if a route names it */
+	uint64_t doubts;	 /* a bit for each route that lost a message for it */
+	uint64_t doubted_until;
+	uint64_t turn; /* among the ways to it */
+	struct transit transit;
 };
 
 static inline struct remote *remote_find(const struct lnd_node *node, lnd_nid_t nid)

@@ -3,6 +3,7 @@
 #include "rails.h"
 
 #include "discovery.h"
+#include "gateway.h"
 #include "health.h"
 #include "initiator.h"
 #include "lnd-core/src/lnd/handshake.h"
@@ -30,7 +31,7 @@ bool peer_has_spare_rail(struct peer *peer, bool dialling)
 		return false;
 	list_each(link, &peer->links, struct link, in_peer)
 		rails += is_good(link);
-	if (rails == 1 && dialling && !peer->discovered &&
+	if (rails == 1 && dialling && !peer->discovered && !node->forwarding &&
 	    !node->tun.lnet_peer_discovery_disabled && peer->links.next == peer->links.prev) {
 		rails = 0;
 		for (uint32_t i = 0; i < node->ni_count; i++)
@@ -191,7 +192,7 @@ void peer_review(struct peer *peer)
 	if (peer->push_due && !list_empty(&peer->ready))
 		discovery_push(peer);
 	/* Without work nothing is dialled, and the next operation asks again. */
-	if (!list_empty(&peer->queue) || (!refuge && has_work(peer))) {
+	if (!list_empty(&peer->queue) || (refuge ? peer->is_gateway : has_work(peer))) {
 		peer->review_due = false;
 		dial_links(peer);
 		discovery_ask_again(peer);
@@ -201,6 +202,8 @@ void peer_review(struct peer *peer)
 			dial_if_due(link);
 		link->filling = false;
 	}
+	if (peer->is_gateway)
+		gateways_review(peer);
 }
 
 void peer_review_later(struct timer *timer)

@@ -3,6 +3,7 @@
 #include "select.h"
 
 #include "discovery.h"
+#include "far.h"
 #include "initiator.h"
 #include "rails.h"
 
@@ -30,12 +31,24 @@ static inline uint64_t turn_of(const struct conn *conn, const struct peer *peer,
 	return MAX(conn->link->turn[fetches], peer->turn[fetches]);
 }
 
+/* A far peer may have no route back to our other nets. */
+static inline bool may_take(const struct op *op, const struct conn *conn,
+			    const struct remote *gateway)
+{
+	if (!gateway)
+		return !op->is.pinned || conn->link == op->is.pinned;
+	return lnd_nid_net(conn->ni->nid) == lnd_nid_net(gateway->nid) &&
+	       (!op->req.from || op->req.from == conn->ni->nid);
+}
+
 /*
  * The best, and the least loaded of those. Equals take turns by the bytes that their links
  * carried in that direction, or each part of a repeating pattern would keep to one rail.
  */
-static struct conn *choose_among(struct peer *peer, const struct link *pinned, bool fetches)
+static ALWAYS_INLINE struct conn *choose_among(struct peer *peer, const struct op *op,
+					       const struct remote *gateway)
 {
+	bool fetches = op->is.type == LND_OP_GET;
 	struct conn *best = NULL;
 	uint64_t best_score = 0;
 	uint64_t best_turn = 0;
@@ -44,7 +57,7 @@ static struct conn *choose_among(struct peer *peer, const struct link *pinned, b
 		uint64_t turn = turn_of(conn, peer, fetches);
 		uint64_t merit = score(conn, peer);
 
-		if ((!pinned || conn->link == pinned) &&
+		if (may_take(op, conn, gateway) &&
 		    (merit > best_score || (merit == best_score && turn < best_turn))) {
 			best = conn;
 			best_score = merit;
@@ -52,6 +65,16 @@ static struct conn *choose_among(struct peer *peer, const struct link *pinned, b
 		}
 	}
 	return best;
+}
+
+static NOINLINE struct conn *choose_direct(struct peer *peer, const struct op *op)
+{
+	return choose_among(peer, op, NULL);
+}
+
+struct conn *select_on_net(const struct remote *gateway, const struct op *op)
+{
+	return choose_among(gateway->peer, op, gateway);
 }
 
 static inline bool has_choice(const struct peer *peer)
@@ -69,7 +92,7 @@ static void take_turn(struct peer *peer, struct conn *conn, bool fetches, size_t
 static inline struct conn *choose(struct peer *peer, const struct op *op)
 {
 	if (op->is.pinned || has_choice(peer))
-		return choose_among(peer, op->is.pinned, op->is.type == LND_OP_GET);
+		return choose_direct(peer, op);
 	return list_empty(&peer->ready) ? NULL : list_first(&peer->ready, struct conn, in_peer);
 }
 
@@ -83,7 +106,12 @@ static inline bool launch(struct peer *peer, struct op *op, struct conn *conn)
 	return true;
 }
 
-static void wait_for_ni(struct link *link)
+bool select_launch(struct op *op, struct conn *conn)
+{
+	return launch(conn->link->remote->peer, op, conn);
+}
+
+void select_wait_for_ni(struct link *link)
 {
 	list_join(&link->ni->waiting_links, &link->waiting);
 	link->ni->waits++;
@@ -99,29 +127,35 @@ static void launch_queue(struct peer *peer, struct list *queue)
 		if (!conn || (!op->is.control && conn_is_full(conn)))
 			return;
 		if ((!op->is.control && !conn_has_room(conn)) || !launch(peer, op, conn)) {
-			wait_for_ni(conn->link);
+			select_wait_for_ni(conn->link);
 			return;
 		}
 	}
 }
 
-/* Discovery tells whether an operation may be resent, so users' operations wait for it. */
-static inline bool is_known(const struct peer *peer)
+bool peer_is_known(const struct peer *peer)
 {
 	return peer->discovered || peer->node->tun.lnet_peer_discovery_disabled;
 }
 
 void select_for_peer(struct peer *peer)
 {
-	if (unlikely(!is_known(peer)) && !list_empty(&peer->queue) && !discovery_is_running(peer))
+	if (unlikely(peer->node->routing) && list_empty(&peer->ready) && peer_is_far(peer)) {
+		far_select(peer);
+		return;
+	}
+	if (unlikely(!peer_is_known(peer)) && !list_empty(&peer->queue) &&
+	    !discovery_is_running(peer))
 		discovery_start(list_first(&peer->queue, struct op, done.entry)->target);
 	if (unlikely(peer->review_due))
 		peer_review(peer);
 	launch_queue(peer, &peer->urgent);
 	list_each(link, &peer->links, struct link, in_peer)
 		launch_queue(peer, &link->queue);
-	if (is_known(peer))
+	if (peer_is_known(peer))
 		launch_queue(peer, &peer->queue);
+	if (unlikely(peer->is_gateway))
+		far_feed(peer);
 }
 
 void select_for_waiting_links(struct ni *ni)
@@ -158,7 +192,7 @@ static void note_queued(struct op *op)
 /* Whether a new operation would pass none that waits. */
 static inline bool is_settled(const struct peer *peer)
 {
-	return list_empty(&peer->queue) && !peer->review_due && is_known(peer);
+	return list_empty(&peer->queue) && !peer->review_due && peer_is_known(peer);
 }
 
 void select_for_op(struct op *op)

@@ -30,6 +30,15 @@ struct record *session_record(struct session *session, uint64_t seq)
 	return &session->ring[seq & (session->size - 1)];
 }
 
+uint32_t session_busy(const struct session *session)
+{
+	uint32_t busy = 0;
+
+	for (uint32_t i = 0; i < session->size; i++)
+		busy += session->ring[i].busy;
+	return busy;
+}
+
 static void drop_answer(struct session *session, struct record *record)
 {
 	session->saved--;

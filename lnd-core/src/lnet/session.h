@@ -22,6 +22,8 @@ struct record {
 int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **out,
 		  uint64_t *seq);
 struct record *session_record(struct session *session, uint64_t seq);
+/* How many of its operations hold a match. */
+uint32_t session_busy(const struct session *session);
 void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);
 /* Keep a copy of a GET's answer. Returns 0, or -EAGAIN if the GET has to wait. */
 int session_save(struct session *session, uint64_t seq, const void *bytes, uint32_t len);

@@ -7,6 +7,7 @@
 #include "overlap.h"
 #include "queue.h"
 #include "rails.h"
+#include "routed.h"
 #include "session.h"
 
 struct request {
@@ -63,6 +64,19 @@ static enum rx_outcome hold(const struct request *r)
 	return RX_HOLD;
 }
 
+static const struct session *far_session(const struct request *r)
+{
+	return came_by_router(r->conn, &r->msg->request.lnet) ? r->session : NULL;
+}
+
+static void decline(const struct request *r, int32_t result)
+{
+	if (r->msg->type == LND_MSG_PUT_REQ && came_by_router(r->conn, &r->msg->request.lnet))
+		routed_decline(r->tx, r->msg, result);
+	else
+		rdma_decline(r->tx, r->msg, result);
+}
+
 /* LNet drops what it cannot take in silence. Only our own kind is told, and why. */
 static COLD enum rx_outcome refuse(const struct request *r, int32_t error)
 {
@@ -70,7 +84,7 @@ static COLD enum rx_outcome refuse(const struct request *r, int32_t error)
 	bool tell = handle_has_session(le64toh(lnet->handle[0]));
 
 	if (r->msg->type == LND_MSG_PUT_REQ)
-		rdma_decline(r->tx, r->msg, error == -ENODATA && !tell ? 0 : error);
+		decline(r, error == -ENODATA && !tell ? 0 : error);
 	else if (r->msg->type == LND_MSG_GET_REQ)
 		rdma_decline(r->tx, r->msg, error);
 	else if (tell)
@@ -144,11 +158,12 @@ static enum rx_outcome serve_by_rdma(const struct request *r, struct lnd_match *
 				     const struct lnd_completion *wanted)
 {
 	struct lnd_node *node = r->conn->node;
-	struct incoming *incoming = incoming_new(r->conn);
+	struct incoming *incoming = incoming_new(r->conn, far_session(r));
 	int err;
 
+	/* Held, it would keep the router's credit from other peers. Its initiator asks again. */
 	if (!incoming)
-		return hold(r);
+		return far_session(r) ? refuse(r, -ESTALE) : hold(r);
 	incoming->match = match;
 	incoming->result = *wanted;
 	err = map_match(r, incoming);
@@ -173,7 +188,7 @@ static int answer_with_nothing(const struct request *r)
 			return -EAGAIN;
 		target_ack(ack, lnet, 0);
 	}
-	rdma_decline(r->tx, r->msg, 0);
+	decline(r, 0);
 	return 0;
 }
 
@@ -190,7 +205,6 @@ static int answer_get(const struct request *r, const struct lnd_match *match,
 	return err;
 }
 
-/* One for another net wants a router, which we are not. */
 static inline bool is_for_us(const struct conn *conn, const struct lnd_lnet_header *lnet)
 {
 	return le64toh(lnet->dst_nid) == conn->header.src_nid;
@@ -242,7 +256,7 @@ static int find_queue(struct conn *conn, const struct lnd_msg *msg, struct queue
 static int enqueue(const struct request *r, struct queue *queue, enum rx_outcome *outcome)
 {
 	struct lnd_node *node = r->conn->node;
-	struct incoming *put = incoming_new(r->conn);
+	struct incoming *put = incoming_new(r->conn, far_session(r));
 	bool immediate = !r->tx || r->msg->type == LND_MSG_IMMEDIATE;
 	int err;
 
@@ -396,6 +410,8 @@ static enum rx_outcome resume(const struct request *r, struct incoming *incoming
 	if (incoming->tx) {
 		struct conn *left = incoming->tx->conn;
 
+		if (came_by_router(left, &incoming->request) && !routed_may_supersede(left))
+			return refuse(r, -ESTALE);
 		tx_discard(r->tx);
 		/* Or our own work there would try that rail's other connection next. */
 		if (left->ni != r->conn->ni)
@@ -425,7 +441,7 @@ static COLD enum rx_outcome serve_again(const struct request *r)
 	if (record->result < 0)
 		return refuse(r, record->result);
 	if (r->msg->type != LND_MSG_IMMEDIATE) {
-		rdma_decline(r->tx, r->msg, record->result);
+		decline(r, record->result);
 	} else if (get) {
 		if (record->result)
 			memcpy(msg_payload(r->tx->buffer), record->bytes, record->result);

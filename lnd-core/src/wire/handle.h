@@ -42,6 +42,15 @@ static inline uint64_t handle_session_id(uint64_t random)
 	return random >> 2 | 1ULL << 63;
 }
 
+/*
+ * Across a router, no connection tells a node's incarnation. So its ping data has this digest,
+ * and a request in a session repeats it as the destination's PID, which it can never equal.
+ */
+static inline uint32_t handle_life(uint64_t incarnation)
+{
+	return 1U << 30 | (uint32_t)(incarnation * 0x9e3779b97f4a7c15ULL >> 34);
+}
+
 static inline bool handle_has_session(uint64_t word0)
 {
 	return word0 >> 62 == 2;

@@ -71,3 +71,18 @@ size_t lnd_ping_pack(const struct lnd_ping_info *info, bool swap, void *data)
 				 !i && info->liblnd ? LIBLND_MARK : 0);
 	return sizeof(*ping) + (info->count + 1) * sizeof(struct ping_entry);
 }
+
+/* In the spare word of 0@lo, which a kernel reads only from a node that has large NIDs. */
+uint32_t ping_life(const void *data)
+{
+	const struct ping_data *ping = data;
+
+	return swapped_if(ping->magic != PING_MAGIC, ping->entries[0].spare);
+}
+
+void ping_set_life(void *data, uint32_t life)
+{
+	struct ping_data *ping = data;
+
+	ping->entries[0].spare = swapped_if(ping->magic != PING_MAGIC, life);
+}

@@ -39,4 +39,8 @@ static inline void *msg_payload(struct lnd_msg *msg)
 	return (char *)msg + LND_IMMEDIATE_LEN;
 }
 
+/* Of sound ping data: the handle_life() of a liblnd node, or 0 if it gives none. */
+uint32_t ping_life(const void *data);
+void ping_set_life(void *data, uint32_t life);
+
 #endif

@@ -5,6 +5,14 @@
 . tests/serve.sh
 in_lab --timeout 800
 
+# The drills with routers have more nodes than a rail has ends.
+ip -batch - <<END
+$(printf 'address add 192.0.2.%d/24 dev rail0\n' {3..8})
+$(printf 'address add 192.0.2.%d/24 dev peer0\n' 101 102)
+$(printf 'address add 198.51.100.%d/24 dev peer1\n' 101 102)
+address add 198.51.100.3/24 dev rail1
+END
+
 # The demo has a test of its own.
 mapfile -t drills < <(printf '%s\n' inject/drills/*.yaml | grep -v /demo.yaml)
 "$lndtrace" run "${drills[@]}" --on verbs --no-strict-timing --no-kernel >"$tmp/all" || true
