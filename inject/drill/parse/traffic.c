@@ -156,7 +156,8 @@ static int pick_load(const struct drill *drill, const struct yaml *map, struct d
 			"%s stops at %s, so its traffic must start before then, and not go "
 			"to an external node",
 			t->from->name, duration_str(t->from->stop).text);
-	if (!drill->unbound && !drill_node_reaches(t->from, t->to))
+	/* A kernel has routes of its own. */
+	if (!drill->unbound && t->from->ops->is_in_process && !drill_node_reaches(t->from, t->to))
 		return yaml_fail(map, why,
 				 "%s and %s have no net in common, and no 'routes' join them",
 				 t->from->name, t->to->name);

@@ -20,6 +20,8 @@
 #define DEFAULT_LARGE_BUFFERS 1024
 #define SHARES		      16
 #define STALLED_AFTER	      LND_SEC
+#define RECENTLY	      (10 * LND_SEC)
+#define SILENT_SENDER	      (250 * LND_MSEC)
 #define SWEEP_EVERY	      (100 * LND_MSEC)
 /* Peers learn that we have withdrawn by their next ping at the latest. */
 #define WITHDRAWAL (120 * LND_SEC)
@@ -152,6 +154,7 @@ static void on_ended(void *ctx, const struct lnd_completion *done)
 	if (parcel->has_landed) {
 		transit->queued--;
 		transit->left_at = node->now;
+		transit->refuses = done->status && list_empty(&parcel->to->peer->ready);
 	}
 	count(parcel, -1);
 	list_unlink(&parcel->in_node);
@@ -194,6 +197,8 @@ static void send_on(struct parcel *parcel)
 	struct lnd_node *node = parcel->to->peer->node;
 
 	parcel->has_landed = true;
+	if (parcel->large)
+		transit->booked_at = 0;
 	/* A stall outlasts the dropping of all that waited. */
 	if (!transit->queued++ && (!transit->left_at || transit->moved_at == transit->left_at ||
 				   node->now > transit->left_at + STALLED_AFTER))
@@ -275,6 +280,7 @@ static bool fetch(struct conn *conn, const struct lnd_msg *put_req, struct parce
 		return false;
 	}
 	start(parcel);
+	parcel->to->transit.booked_at = conn->node->now;
 	tx->mapping.buffer = &parcel->op->req.buffer;
 	tx->op = parcel->op;
 	tx->op->is.reply = tx;
@@ -306,7 +312,12 @@ static enum rx_outcome store(struct conn *conn, struct lnd_msg *msg, struct remo
 
 static bool is_stalled(const struct remote *to)
 {
-	return to->transit.queued && to->peer->node->now >= to->transit.moved_at + STALLED_AFTER;
+	const struct transit *transit = &to->transit;
+	uint64_t now = to->peer->node->now;
+
+	if (transit->refuses && list_empty(&to->peer->ready) && now < transit->left_at + RECENTLY)
+		return true;
+	return transit->queued && now >= transit->moved_at + STALLED_AFTER;
 }
 
 /* Buffers have run out, so stalled destinations give back what no device holds. */
@@ -333,9 +344,16 @@ static uint32_t buffer_limit(const struct lnd_tunables *tun, bool large)
 	return tun->small_router_buffers ?: DEFAULT_SMALL_BUFFERS;
 }
 
+/* What is booked for it comes from senders that have fallen silent. */
+static bool is_kept_waiting(const struct remote *to)
+{
+	return !to->transit.queued && to->peer->node->now >= to->transit.booked_at + SILENT_SENDER;
+}
+
 /*
  * Past the share, a sender may have one message here, so that none is shut out by quicker ones.
- * Past the limit, a connected destination may, since a device can hold buffers for long.
+ * Past the limit, so may a destination, since a device can hold buffers for long. A large one
+ * takes a connection, for senders can name any number of destinations.
  */
 static bool has_room(struct forwarding *forwarding, const struct remote *sender,
 		     const struct remote *to, bool large)
@@ -344,10 +362,12 @@ static bool has_room(struct forwarding *forwarding, const struct remote *sender,
 	uint32_t booked = to->transit.booked[large];
 
 	if (forwarding->used[large] < limit)
-		return booked < MAX(limit / SHARES, 1) ||
+		return booked < MAX(limit / SHARES, 1) || is_kept_waiting(to) ||
 		       (!sender->transit.brought && !is_stalled(to));
 	sweep(forwarding, large);
-	return !booked && !list_empty(&to->peer->ready);
+	if (!large)
+		return !booked;
+	return (!booked || is_kept_waiting(to)) && !list_empty(&to->peer->ready);
 }
 
 static COLD enum rx_outcome drop(struct conn *conn, const struct lnd_msg *msg, int error,

@@ -49,6 +49,7 @@ struct op {
 		uint32_t life; /* of its target */
 		uint8_t losses;
 		bool filed;
+		bool turned_away; /* no life of its target has had it */
 	} far;
 };
 

@@ -42,6 +42,8 @@ struct transit {
 	uint32_t booked[2];	    /* for it, small and large */
 	uint32_t queued;	    /* of those, the ones that have arrived whole */
 	uint64_t moved_at, left_at; /* when one last went on, and when one last went in any way */
+	uint64_t booked_at;	    /* when the last began to arrive; 0 once one has */
+	bool refuses;		    /* the last was dropped for want of a connection */
 };
 
 /* One NI of a peer. */

@@ -12,12 +12,16 @@
 #include "initiator.h"
 #include "lnd-core/src/lnd/rdma.h"
 #include "lnd-core/src/lnd/report.h"
+#include "select.h"
 #include "target.h"
 
 #define LEAST_PATIENCE (500 * LND_MSEC)
 #define MOST_PATIENCE  (16 * LND_SEC)
 /* At an operation whose buffer a connection still holds. */
-#define LOOK_AGAIN    (125 * LND_MSEC)
+#define LOOK_AGAIN (125 * LND_MSEC)
+/* Its gateway has been pinged meanwhile. */
+#define SILENT_CONN (1375 * LND_MSEC)
+/* Before a resend may close the connection that has the earlier attempt. */
 #define SILENT_ROUTER (250 * LND_MSEC)
 
 static struct lnd_node *node_of(const struct op *op)
@@ -25,12 +29,12 @@ static struct lnd_node *node_of(const struct op *op)
 	return op->target->peer->node;
 }
 
-/* Two tries come quickly, to get past a bad router and a bad NID. Then the load must fall. */
+/* Three resends come quickly, to get past a bad router and a bad NID. Then the load must fall. */
 static uint64_t patience(const struct op *op)
 {
 	uint64_t first = MAX(4 * op->target->peer->round_trip, LEAST_PATIENCE);
 
-	return backoff(first, MAX(op->far.losses, 1) - 1, MAX(first, MOST_PATIENCE));
+	return backoff(first, MAX(op->far.losses, 2) - 2, MAX(first, MOST_PATIENCE));
 }
 
 static void look_after(struct op *op, uint64_t delay)
@@ -43,7 +47,7 @@ static bool may_resend(const struct op *op)
 	const struct lnd_tunables *tun = &node_of(op)->tun;
 
 	return op->is.attempt < MAX_ATTEMPT &&
-	       (op->is.control ||
+	       (op->is.control || op->far.turned_away ||
 		(op->is.in_session && tun->lnet_health_sensitivity && tun->lnet_retry_count));
 }
 
@@ -58,8 +62,10 @@ static bool would_come_again(const struct tx *tx)
 		return is_in_session(&tx->incoming->request);
 	if (tx->op)
 		return tx->is.place != TX_POSTED || tx->op->is.finished || may_resend(tx->op);
+	/* The router repeats its own pings and pushes. */
 	return tx->is.place == TX_POSTED || tx->is.type != LND_MSG_IMMEDIATE ||
-	       is_in_session(&tx->buffer->request.lnet);
+	       is_in_session(&tx->buffer->request.lnet) ||
+	       le64toh(tx->buffer->request.lnet.dst_nid) == tx->conn->header.dst_nid;
 }
 
 /* A router's connection carries the traffic of many, and a kernel's is never resent. */
@@ -75,10 +81,33 @@ static bool closing_loses_nothing(struct conn *conn)
 	return true;
 }
 
-static void leave_if_silent(const struct route *route, struct conn *conn)
+/* A router that restarted unheard answers on a new connection, while the old one hangs. */
+static bool has_way_around(const struct route *route, const struct conn *silent)
 {
-	if (conn->state != CONN_ESTABLISHED || !route->gateway->failure ||
-	    conn->link->remote->peer != route->gateway->remote->peer || !route_has_stand_in(route))
+	list_each(conn, &silent->link->remote->peer->ready, struct conn, in_peer)
+		if (conn->last_received > silent->last_received)
+			return true;
+	return route_has_stand_in(route);
+}
+
+/* It may hear the router, and yet get nothing through to it. */
+static uint64_t stuck_since(const struct op *op, struct conn *conn)
+{
+	uint64_t since = MAX(conn->last_received, op->far.launched_at);
+
+	list_each(tx, &conn->txs[TX_POSTED], struct tx, entry)
+		if (tx->is.sends)
+			return MIN(since, tx->deadline - conn->node->send_timeout);
+	return since;
+}
+
+static void leave_if_silent(const struct op *op, struct conn *conn)
+{
+	const struct gateway *gateway = op->far.route->gateway;
+
+	if (conn->state != CONN_ESTABLISHED || conn->link->remote->peer != gateway->remote->peer ||
+	    (!gateway->failure && conn->node->now < stuck_since(op, conn) + SILENT_CONN) ||
+	    !has_way_around(op->far.route, conn))
 		return;
 	if (closing_loses_nothing(conn))
 		conn_close(conn, FAIL_NO_ANSWER);
@@ -95,9 +124,14 @@ static void on_overdue(struct timer *timer)
 		return; /* it waits for a path */
 	far_set_doubt(op, true);
 	gateway_check_soon(op->far.route->gateway);
-	if (tx) {
+	if (op->is.tx && !op->is.on_wire && route_has_stand_in(op->far.route)) {
+		op->far.losses += op->far.losses < MAX_ATTEMPT;
+		tx_cancel(tx);
+		op->is.conn = NULL;
+		select_again(op);
+	} else if (tx) {
 		look_after(op, LOOK_AGAIN);
-		leave_if_silent(op->far.route, tx->conn);
+		leave_if_silent(op, tx->conn);
 	} else if (may_resend(op)) {
 		op->far.losses++;
 		op_resend(op);
@@ -140,6 +174,7 @@ void routed_bind(struct op *op, struct lnd_lnet_header *lnet)
 
 	op->peer = op->far.to;
 	op->far.launched_at = node->now;
+	op->far.turned_away = false;
 	lnet->dst_nid = htole64(op->far.to);
 	if (op->is.in_session) {
 		if (!op->is.posted)
@@ -173,8 +208,8 @@ void routed_sent(struct op *op, const struct tx *tx)
 		op_fail(op, EHOSTUNREACH, "not-forwarded");
 	else if (!op_wants_answer(op))
 		op_finish(op, tx->result);
-	else
-		look_after(op, dropped && !op->far.losses ? 0 : patience(op));
+	else if (op->far.turned_away || (dropped && !op->far.losses))
+		look_after(op, 0);
 }
 
 struct op *routed_find(const struct lnd_node *node, const struct lnd_lnet_header *answer)
@@ -210,12 +245,13 @@ static void meet_new_life(struct op *op, uint32_t life, uint64_t age)
 	routed_learn_life(op->target, life);
 	if (op->far.life == life)
 		return;
-	if (age <= node_of(op)->now - op->first_posted || !may_resend(op)) {
+	if (age <= node_of(op)->now - op->first_posted) {
 		op_fail(op, ECONNRESET, failures[FAIL_PEER_RESTARTED].cause);
 		return;
 	}
 	op->far.life = life;
-	if (op->is.conn && !op->is.tx)
+	op->far.turned_away = true;
+	if (op->is.conn && !op->is.tx && may_resend(op))
 		op_resend(op);
 }
 

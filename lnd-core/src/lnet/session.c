@@ -8,12 +8,13 @@
 
 #define FIRST_RING 16
 /* Beyond answer_store, a session may keep this many answers, and add as many each MEMORY_RETRY. */
-#define RATIONS 8
+#define RATIONS	    8
+#define STUCK_AFTER (250 * LND_MSEC)
 
 struct session {
 	struct hash_entry by_id;
 	uint64_t oldest; /* sequence number that may still come */
-	uint64_t last_used;
+	uint64_t last_used, busy_at;
 	struct record *ring;
 	uint32_t size;
 	uint32_t saved, rations; /* answers */
@@ -28,6 +29,16 @@ struct session {
 struct record *session_record(struct session *session, uint64_t seq)
 {
 	return &session->ring[seq & (session->size - 1)];
+}
+
+void session_note_busy(struct session *session)
+{
+	session->busy_at = session->node->now;
+}
+
+bool session_is_stuck(const struct session *session)
+{
+	return session->node->now >= session->busy_at + STUCK_AFTER;
 }
 
 uint32_t session_busy(const struct session *session)

@@ -22,6 +22,10 @@ struct record {
 int session_admit(struct lnd_node *node, uint64_t word0, uint64_t word1, struct session **out,
 		  uint64_t *seq);
 struct record *session_record(struct session *session, uint64_t seq);
+/* One more of its operations holds a match. */
+void session_note_busy(struct session *session);
+/* Whether that last happened too long ago for its next request to be worth holding. */
+bool session_is_stuck(const struct session *session);
 /* How many of its operations hold a match. */
 uint32_t session_busy(const struct session *session);
 void session_receipt(struct lnd_node *node, uint64_t word0, uint64_t word1);

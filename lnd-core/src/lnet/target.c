@@ -120,6 +120,7 @@ static void join_session(const struct request *r, struct incoming *incoming)
 		return;
 	incoming->session = r->session;
 	incoming->seq = r->seq;
+	session_note_busy(r->session);
 	r->record->busy = true;
 	r->record->incoming = incoming;
 }
@@ -161,9 +162,11 @@ static enum rx_outcome serve_by_rdma(const struct request *r, struct lnd_match *
 	struct incoming *incoming = incoming_new(r->conn, far_session(r));
 	int err;
 
-	/* Held, it would keep the router's credit from other peers. Its initiator asks again. */
+	/* Held for long, it would keep the router's credit from other peers. Its initiator asks
+	 * again. */
 	if (!incoming)
-		return far_session(r) ? refuse(r, -ESTALE) : hold(r);
+		return far_session(r) && session_is_stuck(r->session) ? refuse(r, -ESTALE) :
+									hold(r);
 	incoming->match = match;
 	incoming->result = *wanted;
 	err = map_match(r, incoming);
