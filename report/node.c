@@ -86,7 +86,12 @@ static void put_answer(struct json_object *line, const struct ping_result *ping)
 
 static void put_failure(struct json_object *line, const struct ping_result *ping, const char *hint)
 {
-	json_put_text(line, "error", strerrorname_np(-ping->status));
+	struct lnd_event failure = { 0 };
+	char name[LND_FIELD_CHARS];
+
+	LND_EVENT_SET(&failure, error, -ping->status);
+	lnd_event_format(&failure, LND_FIELD_error, name);
+	json_put_text(line, "error", name);
 	if (ping->refused.kind)
 		json_put_text(line, "reason", lnd_reason_name(ping->refused.reason));
 	json_put_text(line, "advice", hint);
