@@ -25,17 +25,20 @@ has_no_session() {
 	! has_session
 }
 
-flags=()
-drill 0 'op: put' 'duration: 8s' \
-	'steps: [{at: 2s, inject: port-err, target: client/1, for: 3s, settle: 30s}]' \
+# After a port error, 2.17.0 uses the NI again but leaves its status down (LU-20093).
+flags=() status=0 settle=30s
+[[ $(lustre_version) != 2.17.0 ]] || status=1 settle=4s
+drill $status 'op: put' 'duration: 8s' \
+	"steps: [{at: 2s, inject: port-err, target: client/1, for: 3s, settle: $settle}]" \
 	'expect:' \
 	'  - {event: port-err, nid: client/1, host: client, injected: true}' \
 	'  - {ni: client/1, state: down, at: 4s}' \
-	'  - {ni: server/1, state: up, at: 4s}' \
-	'  - {ni: all, state: up, health: 1000}' \
+	'  - {ni: server/1, state: up, health: 1000, at: 4s}' \
 	'  - {rail: server/1, before: busy}' \
 	'  - {never: eviction}' \
 	'  - {delivered: ">0", failed: 0, corrupt: 0, resent: 0}'
+[[ $(grep -c '^  ok' "$tmp/out") == 6 ]] || fail "an expectation was missed"
+((!status)) || has "$tmp/out" 'after port-err, 192.0.2.1@o2ib on client is down.*LU-20093'
 has_no_session || fail "the session is left"
 
 # Bad data is told from other errors, at whichever end checks it.

@@ -14,44 +14,38 @@ on_guest 2 start_servers 192.0.2.2@o2ib
 ssh_start
 [[ $LAB_GUEST == 1 ]] || exit 0
 
-cat >"$tmp/drill.yaml" <<END
-nodes: {client: {kind: kernel}, server: {kind: kernel, host: guest2}}
-traffic: [{from: client, op: file, dir: /run/scratch, size: 1MiB, inflight: 2}]
-steps: [{at: 3s, inject: port-err, target: client/1, for: 4s, settle: 30s}]
-duration: 10s
-expect:
-  - {rail: client/1, before: busy, during: idle}
-  - {never: eviction}
-  - {delivered: ">0", failed: 0, corrupt: 0}
-END
-expect 3 "$lndtrace" run "$tmp/drill.yaml" --yes --no-kernel
+# drill LINE...
+drill() {
+	printf '%s\n' 'nodes: {client: {kind: kernel}, server: {kind: kernel, host: guest2}}' \
+		'traffic: [{from: client, op: file, dir: /run/scratch, size: 1MiB, inflight: 2}]' "$@" >"$tmp/drill.yaml"
+}
+
+left_nothing() {
+	[[ $(ls -A /run/scratch) == other && $(</run/scratch/other) == mine ]] || fail "it left: $(ls -R /run/scratch)"
+}
+
+run=("$lndtrace" run "$tmp/drill.yaml" --yes --no-kernel)
+drill 'duration: 8s' 'steps: [{at: 3s, inject: port-err, target: client/1, for: 3s}]' 'expect:' \
+	'  - {rail: client/1, before: busy, during: idle}' \
+	'  - {never: eviction}' \
+	'  - {delivered: ">0", failed: 0, corrupt: 0}'
+expect 3 "${run[@]}"
 has "$tmp/err" '/run/scratch is not on Lustre'
 
 mount_lustre 192.0.2.2@o2ib:/scratch /run/scratch
 echo mine >/run/scratch/other
-expect 0 "$lndtrace" run "$tmp/drill.yaml" --yes --no-strict-timing
+expect 0 "${run[@]}"
 cat "$tmp/out"
-[[ $(ls -A /run/scratch) == other && $(</run/scratch/other) == mine ]] || fail "it left: $(ls -R /run/scratch)"
+left_nothing
 
-# 2.17.0 leaves an NI down after a fatal error (LU-20093), so the next step must be skipped.
-# An eviction by hand shows that one is seen.
-cat >"$tmp/drill.yaml" <<END
-nodes: {client: {kind: kernel}, server: {kind: kernel, host: guest2}}
-traffic: [{from: client, op: file, dir: /run/scratch, size: 1MiB}]
-steps:
-  - {at: 1s, inject: device-fatal, target: client/1, for: 1s, settle: 12s}
-  - {at: 3s, inject: port-err, target: client/2, for: 1s}
-duration: 5s
-expect: [{never: eviction}]
-END
-background "$lndtrace" run "$tmp/drill.yaml" --yes --no-kernel >"$tmp/run"
-eventually 60 grep -q device-fatal "$tmp/run"
+# An eviction is seen, and the load goes on after it.
+drill 'duration: 12s' 'steps: [{at: 1s, inject: lid-change, target: server/2}]' \
+	'expect: [{never: eviction, host: server}, {delivered: ">0", since: 10s}]'
+background "${run[@]}" >"$tmp/run"
+eventually 60 grep -q lid-change "$tmp/run"
 ssh guest2 lctl set_param obdfilter.scratch-OST0000.evict_client=nid:192.0.2.1@o2ib
-wait $! && fail "it passed: $(<"$tmp/run")"
+wait $! && fail "it passed"
 cat "$tmp/run"
-has "$tmp/run" 'MISSED \{never: eviction\}'
-if [[ $(lustre_version) == 2.17.0 ]]; then
-	has "$tmp/run" 'after device-fatal, 192.0.2.1@o2ib on client is down'
-	lacks "$tmp/run" port-err
-fi
-[[ $(ls -A /run/scratch) == other ]] || fail "it left: $(ls -R /run/scratch)"
+has "$tmp/run" 'MISSED \{never: eviction'
+has "$tmp/run" 'ok +\{delivered'
+left_nothing

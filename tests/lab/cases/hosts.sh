@@ -21,9 +21,9 @@ drill 'duration: 2s' 'steps:' \
 	'  - {at: 200ms, inject: port-err, target: far/1, for: 300ms, settle: 20s}' \
 	'  - {at: 1s, inject: link-down, target: near/2, for: 500ms}' \
 	'expect:' \
-	'  - order: [{event: port-err, host: far, nid: far/1, injected: true}, {event: port-active, host: far},' \
-	'      {event: port-err, host: near, nid: near/2}]' \
-	'  - {never: port-err, nid: far/2}' \
+	'  - order: [{event: port-err, host: far, device: rxe0, injected: true}, {event: port-active, host: far},' \
+	'      {event: port-err, host: near, device: rxe1}]' \
+	'  - {never: port-err, host: far, device: rxe1}' \
 	'  - {delivered: ">0", failed: 0, corrupt: 0}'
 expect 0 "$lndtrace" run "$tmp/drill.yaml" --host far=guest2 --json
 # The far clock is an hour ahead, and its fault must still lie just before ours.
