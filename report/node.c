@@ -110,9 +110,11 @@ static struct lnd_error path_advice(const struct path_result *path)
 	if (path->broken == PATH_GATEWAY)
 		lnd_fail(&text, 0, "%s", advice(&path->gateway));
 	else if (path->broken == PATH_NOT_ROUTER)
-		lnd_fail(&text, 0, "there, %s",
-			 path->gateway.info.liblnd ? "start 'lndtrace serve' with --forwarding" :
-						     "run 'lnetctl set routing 1'");
+		lnd_fail(
+			&text, 0, "there, %s",
+			path->gateway.info.liblnd ?
+				"start 'lndtrace serve' with --forwarding" :
+				"run 'lnetctl set routing 1', which from Lustre 2.17 takes 110 s to act");
 	else if (path->broken == PATH_FAR_SIDE)
 		lnd_fail(&text, 0,
 			 "check its port on %s; a kernel router also says this when no node there "

@@ -10,12 +10,15 @@ export both_nets=192.0.2.0/24@o2ib,198.51.100.0/24@o2ib1
 
 # site_start [KO2IBLND_PARAMETER=VALUE]...: in every guest.
 site_start() {
-	local nets=('o2ib(rail0)' 'o2ib(rail0) o2ib1(rail1)' 'o2ib1(rail1)')
+	local nets=('o2ib(rail0)' 'o2ib(rail0),o2ib1(rail1)' 'o2ib1(rail1)') router=()
 
 	ip address add "192.0.2.1$LAB_GUEST/24" dev rail0
 	ip address add "198.51.100.1$LAB_GUEST/24" dev rail1
-	((LAB_GUEST != 2)) || lnet_load forwarding=enabled small_router_buffers=512 large_router_buffers=64
-	lnet_start "${nets[LAB_GUEST - 1]}" "$@"
+	# From 2.17, routing that lnetctl turns on takes 110 s to start.
+	((LAB_GUEST != 2)) || router=(forwarding=enabled)
+	lnet_load "networks=${nets[LAB_GUEST - 1]}" small_router_buffers=512 large_router_buffers=64 "${router[@]}"
+	lustre_load ko2iblnd "$@"
+	lnetctl lnet configure --all
 	((LAB_GUEST == 2)) || lustre_load lnet_selftest
 	lab-barrier started
 }

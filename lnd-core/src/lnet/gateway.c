@@ -51,10 +51,13 @@ static bool judge(struct gateway *gateway)
 	if (!cause && !gateway_has_link(gateway, 0))
 		cause = "no-connection";
 	list_each(route, &gateway->routes, struct route, in_gateway) {
+		bool was_down = route->down;
+
 		route_set_down(route, cause ?: route->verdict);
 		all_up &= !route->down;
+		if (route->down != was_down)
+			far_wake(node_of(gateway), &gateway->waiters);
 	}
-	far_wake(node_of(gateway), &gateway->waiters);
 	far_wake(node_of(gateway), &node_of(gateway)->routing->stranded);
 	return all_up;
 }

@@ -49,6 +49,7 @@ struct op {
 		uint32_t life; /* of its target */
 		uint8_t losses;
 		bool filed;
+		bool insists;	  /* see LIFE_INSISTS */
 		bool turned_away; /* no life of its target has had it */
 	} far;
 };

@@ -179,7 +179,7 @@ void routed_bind(struct op *op, struct lnd_lnet_header *lnet)
 	if (op->is.in_session) {
 		if (!op->is.posted)
 			op->far.life = op->target->peer->life;
-		lnet->dst_pid = htole32(op->far.life);
+		lnet->dst_pid = htole32(op->far.life | (op->far.insists ? LIFE_INSISTS : 0));
 		/* A kernel router may send a message twice. */
 		op->target->strays_until = node->now + SESSION_IDLE;
 	}
@@ -255,6 +255,13 @@ static void meet_new_life(struct op *op, uint32_t life, uint64_t age)
 		op_resend(op);
 }
 
+static void insist(struct op *op)
+{
+	if (!op->far.insists && op->is.conn && !op->is.tx && may_resend(op))
+		op_resend(op);
+	op->far.insists = true;
+}
+
 static void time_round_trip(struct op *op, bool is_latest)
 {
 	struct peer *peer = op->target->peer;
@@ -284,6 +291,10 @@ bool routed_accepts(struct op *op, const struct lnd_lnet_header *answer)
 	/* The target is busy, with another attempt or with our other operations. */
 	if (is_ack && (word1 & HANDLE_REFUSED) && le32toh(answer->ack.accepted) == ESTALE)
 		return false;
+	if (is_ack && (word1 & HANDLE_REFUSED) && le32toh(answer->ack.accepted) == EALREADY) {
+		insist(op);
+		return false;
+	}
 	time_round_trip(op, handle_attempt(word1) == op->is.attempt);
 	/* It is this attempt's window that the target has seen. */
 	op->handle[1] = htole64(word1 & ~HANDLE_REFUSED);
@@ -311,6 +322,7 @@ void routed_reply_begins(struct op *op)
 
 void routed_reply_failed(struct op *op)
 {
+	op->far.insists = true;
 	if (may_resend(op))
 		op_resend(op);
 	else
@@ -348,7 +360,7 @@ static bool is_allowed(const struct lnd_node *node, const struct lnd_lnet_header
 bool routed_is_unwanted(const struct conn *conn, const struct lnd_lnet_header *lnet)
 {
 	uint32_t type = le32toh(lnet->type);
-	uint32_t life = le32toh(lnet->dst_pid);
+	uint32_t life = le32toh(lnet->dst_pid) & ~LIFE_INSISTS;
 
 	if ((type != LND_LNET_PUT && type != LND_LNET_GET) || !came_by_router(conn, lnet))
 		return false;

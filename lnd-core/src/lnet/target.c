@@ -422,6 +422,10 @@ static enum rx_outcome resume(const struct request *r, struct incoming *incoming
 		conn_close(left, FAIL_SUPERSEDED);
 		return RX_HOLD;
 	}
+	/* Under load a resend mostly waited in a router while the answer went out. */
+	if (incoming->sent && far_session(r) &&
+	    !(le32toh(r->msg->request.lnet.dst_pid) & LIFE_INSISTS))
+		return refuse(r, -EALREADY);
 	err = map_match(r, incoming);
 	if (err)
 		return err == -EAGAIN ? hold(r) : refuse(r, err);

@@ -48,8 +48,12 @@ static inline uint64_t handle_session_id(uint64_t random)
  */
 static inline uint32_t handle_life(uint64_t incarnation)
 {
-	return 1U << 30 | (uint32_t)(incarnation * 0x9e3779b97f4a7c15ULL >> 34);
+	return 1U << 30 | (uint32_t)(incarnation * 0x9e3779b97f4a7c15ULL >> 35);
 }
+
+/* Beside a life: the initiator of a large GET has been told that it was answered, and asks anyway.
+ */
+#define LIFE_INSISTS (1U << 29)
 
 static inline bool handle_has_session(uint64_t word0)
 {

@@ -82,3 +82,4 @@ on_guest 2 holds "$tmp/serve" "last | .forwarded >= 18 * $loops * $concurrency a
 passed "two kernels exchange checked traffic through our router"
 on_guest 1 eventually 20 route_is down
 passed "and leave its route when it withdraws"
+on_guest 1 expect 0 lnetctl set routing 1 # as ping advises

@@ -227,6 +227,21 @@ static void a_get_outlives_its_routers_restart(void **state)
 	assert_int_equal(get->done.resends, 1);
 }
 
+static void a_resend_that_crosses_a_large_answer_costs_no_second_copy(void **state)
+{
+	struct xfer *get;
+
+	site_start("", "");
+	exchange(1);
+	inject(ROUTER, .kind = LND_FAULT_DELAY, .nid = nid_of(ROUTER, NEAR), .count = 1,
+	       .delay_ns = 600 * LND_MSEC, .duration_ns = 10 * LND_SEC);
+	get = far_start(LND_OP_GET, MIB);
+	run_for(10 * LND_SEC);
+	assert_delivered(get);
+	assert_true(get->done.resends > 0);
+	assert_in_range(ni_info(SERVER, 0).sent_bytes, MIB, MIB + 64 * KIB);
+}
+
 /* The router stays up throughout, so no connection of the client's tells of the restart. */
 static void a_restarted_target_is_not_sent_what_it_may_have_had(void **state)
 {
@@ -378,6 +393,7 @@ int main(void)
 		RIG_TEST(a_refusal_comes_back_through_the_router),
 		RIG_TEST(a_lost_answer_is_given_again),
 		RIG_TEST(a_get_outlives_its_routers_restart),
+		RIG_TEST(a_resend_that_crosses_a_large_answer_costs_no_second_copy),
 		RIG_TEST(a_restarted_target_is_not_sent_what_it_may_have_had),
 		RIG_TEST(a_target_that_restarted_while_idle_costs_nothing),
 		RIG_TEST(a_stopped_router_is_left_within_two_seconds),
