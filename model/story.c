@@ -125,6 +125,8 @@ static const struct {
 } cause_wordings[] = {
 	{ LND_EV_FAULT_START, "module", ", by the kernel module" },
 	{ LND_EV_FAULT_START, "real", ", for real" },
+	{ LND_EV_FAULT_START, "lnet", ", in LNet" },
+	{ LND_EV_FAULT_END, "lnet", "" },
 	{ LND_EV_FAULT_END, "module", "" },
 	{ LND_EV_FAULT_END, "real", "" },
 	{ LND_EV_CONN_UP, "last-rail", "; a spare with long timeouts, as this is the last rail" },

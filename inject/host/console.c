@@ -3,6 +3,7 @@
 
 #include "inject/host/print.h"
 #include "report/events/print.h"
+#include "util/ask.h"
 #include "util/stop.h"
 #include "util/text.h"
 
@@ -31,16 +32,12 @@ static void show_event(void *ctx, const struct lnd_event *ev)
 
 static int ask_consent(struct course *course, struct lnd_error *why)
 {
-	char answer[16] = "";
-
 	if (!isatty(STDIN_FILENO))
 		return lnd_fail(why, COURSE_NEEDS_CONSENT,
 				"others are using %s, and there is no terminal to ask on; "
 				"--yes hits them",
 				course->fault.device);
-	fputs("Go ahead? [y/N] ", stderr);
-	course->yes = fgets(answer, sizeof(answer), stdin) &&
-		      (!strcasecmp(answer, "y\n") || !strcasecmp(answer, "yes\n"));
+	course->yes = ask_to_go_ahead();
 	return course->yes ? 0 : lnd_fail(why, -ECANCELED, "nothing was injected");
 }
 

@@ -79,7 +79,6 @@ static void put_rails(struct json_object *list, const struct snapshot *now, bool
 		message_put_reading(rail, "health", ni->health);
 		if (ni_why_down(ni) == NI_TROUBLE_STUCK)
 			json_put_flag(rail, "stuck", true);
-		json_put_flag(rail, "stuck", ni_why_down(ni) == NI_TROUBLE_STUCK);
 		if (!port)
 			continue;
 		json_put_text(rail, "device", port->device);

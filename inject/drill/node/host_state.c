@@ -140,12 +140,6 @@ bool host_has_recovered(const struct member *member, uint64_t since, struct lnd_
 		if (!look_at_rail(member, rail, &look))
 			return !lnd_fail(what, -1, "whether %s on %s is up is not known",
 					 nid_str(member_nid(member, rail)).text, name);
-		if (message_tri(rail_in(host->state, member_nid(member, rail)), "stuck") ==
-		    TRI_TRUE)
-			return !lnd_fail(what, -1,
-					 "%s on %s is down, though its link is back "
-					 "(LU-20093)",
-					 nid_str(member_nid(member, rail)).text, name);
 		if (!ni_look_is_well(&look, member, rail, what))
 			return false;
 	}

@@ -86,9 +86,8 @@ static bool blame_for_rule(const struct drill_check *check, struct outcome *o)
 {
 	if (check->line != o->step->line)
 		return o->corrupt.value && !strcmp(check->kind, "corrupt");
-	if (o->verdict != OUTCOME_NOT_RUN)
-		decide(o, OUTCOME_FAILED, "%s%s",
-		       o->recovery.happened == TRI_FALSE ? "no recovery: " : "", check->seen);
+	if (o->verdict != OUTCOME_NOT_RUN && strcmp(check->kind, "settle") != 0)
+		decide(o, OUTCOME_FAILED, "%s", check->seen);
 	return true;
 }
 
@@ -154,7 +153,11 @@ void outcomes_judge(const struct drill *drill, const struct drill_result *result
 			decide(o, OUTCOME_NOT_RUN, "the drill had stopped before it");
 		else if (!o->has_started && o->step->optional)
 			decide(o, OUTCOME_NOT_RUN, "its occasion did not come");
-		else if (o->corrupt.value)
+		else if (result->history.steps && *result->history.steps[i].unsettled)
+			decide(o, OUTCOME_FAILED, "not recovered after %s: %s",
+			       duration_str(o->step->settle).text,
+			       result->history.steps[i].unsettled);
+		if (o->corrupt.value)
 			decide(o, OUTCOME_FAILED, "%s of the load's payloads were corrupt",
 			       count_str(o->corrupt).text);
 	}

@@ -128,6 +128,10 @@ static void write_host_rails(FILE *out, const struct host_facts *facts)
 
 static void write_host_clock(FILE *out, const struct host_facts *facts)
 {
+	if (!facts->clock_error) {
+		fputs("that of this page", out);
+		return;
+	}
 	fprintf(out, "%s %s, give or take %s; corrected here",
 		duration_str((uint64_t)llabs(facts->clock_offset)).text,
 		facts->clock_offset < 0 ? "behind" : "ahead",

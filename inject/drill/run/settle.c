@@ -28,10 +28,11 @@ bool ni_look_is_well(const struct ni_look *look, const struct member *member, si
 	struct nid_text nid = nid_str(member_nid(member, rail));
 
 	if (look->is_stuck)
-		return !lnd_fail(what, -1,
-				 "%s on %s is down though its link is back (LU-20093); to bring it "
-				 "up: lnetctl net set --nid %s --health 1000",
-				 nid.text, member->party.name, nid.text);
+		return !lnd_fail(
+			what, -1,
+			"%s on %s is down, though its link is back (LU-20093); to bring it "
+			"up: lnetctl net set --nid %s --health 1000",
+			nid.text, member->party.name, nid.text);
 	if (!look->is_up)
 		return !lnd_fail(what, -1, "%s on %s is down", nid.text, member->party.name);
 	if (!look->has_health)
