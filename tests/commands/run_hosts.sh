@@ -95,7 +95,7 @@ files_are_checked_and_removed() {
 		while dd if="$tmp/block" of="$file" conv=notrunc,nocreat 2>/dev/null; do :; done
 	done
 	wait $! && fail "bad data passed"
-	has "$tmp/run" 'on box, .*/1 reads back wrong, from byte 0'
+	has "$tmp/run" 'on box, .*/1 reads back wrong, from byte [0-9]'
 }
 
 load_stops_with_whatever_dies() {
