@@ -95,9 +95,10 @@ static void pick_routers(struct generator *g, struct lnd_tunables *tunables)
 		g->line->node = PLAN_FIRST_ROUTER + i;
 		put(g, "nids", PLAN_NIDS, 2, PLAN_FIXED);
 		put_word(g, "forwarding", "enabled", PLAN_FIXED);
-		if (percent(g, 40))
+		/* The dead cost the others a second each time that they fill these. */
+		if (percent(g, 40) && g->weather != CROWD)
 			put_word(g, "large_router_buffers", PICK(g, "1", "4", "32"), PLAN_DROP);
-		if (percent(g, 40))
+		if (percent(g, 40) && g->weather != CROWD)
 			put_word(g, "small_router_buffers", PICK(g, "1", "16", "128"), PLAN_DROP);
 		pick_settings(g, tunables, i + 1);
 	}

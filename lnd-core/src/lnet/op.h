@@ -49,6 +49,8 @@ struct op {
 		uint32_t life; /* of its target */
 		uint8_t losses;
 		bool filed;
+		bool got_through; /* the latest attempt was answered, though not for good */
+		bool is_due;	  /* to be resent as soon as its request has been sent */
 		bool insists;	  /* see LIFE_INSISTS */
 		bool turned_away; /* no life of its target has had it */
 	} far;

@@ -23,6 +23,7 @@
 #define SILENT_CONN (1375 * LND_MSEC)
 /* Before a resend may close the connection that has the earlier attempt. */
 #define SILENT_ROUTER (250 * LND_MSEC)
+#define SLOW_ROUTER   (900 * LND_MSEC)
 
 static struct lnd_node *node_of(const struct op *op)
 {
@@ -90,14 +91,22 @@ static bool has_way_around(const struct route *route, const struct conn *silent)
 	return route_has_stand_in(route);
 }
 
+static uint64_t queued_at(const struct tx *tx)
+{
+	return tx->deadline - tx->conn->node->send_timeout;
+}
+
 /* It may hear the router, and yet get nothing through to it. */
 static uint64_t stuck_since(const struct op *op, struct conn *conn)
 {
 	uint64_t since = MAX(conn->last_received, op->far.launched_at);
 
+	/* One that only crawls is left too, unless the peer is known to be that far off. */
+	if (!op->is.attempt && conn->node->now >= op->far.launched_at + 2 * patience(op))
+		since = op->far.launched_at;
 	list_each(tx, &conn->txs[TX_POSTED], struct tx, entry)
 		if (tx->is.sends)
-			return MIN(since, tx->deadline - conn->node->send_timeout);
+			return MIN(since, queued_at(tx));
 	return since;
 }
 
@@ -122,8 +131,10 @@ static void on_overdue(struct timer *timer)
 
 	if (!tx && !op->is.conn)
 		return; /* it waits for a path */
-	far_set_doubt(op, true);
-	gateway_check_soon(op->far.route->gateway);
+	if (tx || !op->far.got_through) {
+		far_set_doubt(op, true);
+		gateway_check_soon(op->far.route->gateway);
+	}
 	if (op->is.tx && !op->is.on_wire && route_has_stand_in(op->far.route)) {
 		op->far.losses += op->far.losses < MAX_ATTEMPT;
 		tx_cancel(tx);
@@ -175,6 +186,8 @@ void routed_bind(struct op *op, struct lnd_lnet_header *lnet)
 	op->peer = op->far.to;
 	op->far.launched_at = node->now;
 	op->far.turned_away = false;
+	op->far.got_through = false;
+	op->far.is_due = false;
 	lnet->dst_nid = htole64(op->far.to);
 	if (op->is.in_session) {
 		if (!op->is.posted)
@@ -208,7 +221,7 @@ void routed_sent(struct op *op, const struct tx *tx)
 		op_fail(op, EHOSTUNREACH, "not-forwarded");
 	else if (!op_wants_answer(op))
 		op_finish(op, tx->result);
-	else if (op->far.turned_away || (dropped && !op->far.losses))
+	else if (op->far.is_due || (dropped && !op->far.losses))
 		look_after(op, 0);
 }
 
@@ -239,6 +252,13 @@ void routed_learn_life(struct remote *source, uint32_t life)
 	peer_changed(peer);
 }
 
+static void resend_soon(struct op *op)
+{
+	op->far.is_due = true;
+	if (op->is.conn && !op->is.tx && may_resend(op))
+		op_resend(op);
+}
+
 /* A life that began before the first attempt is the only one that can have got any. */
 static void meet_new_life(struct op *op, uint32_t life, uint64_t age)
 {
@@ -251,14 +271,13 @@ static void meet_new_life(struct op *op, uint32_t life, uint64_t age)
 	}
 	op->far.life = life;
 	op->far.turned_away = true;
-	if (op->is.conn && !op->is.tx && may_resend(op))
-		op_resend(op);
+	resend_soon(op);
 }
 
 static void insist(struct op *op)
 {
-	if (!op->far.insists && op->is.conn && !op->is.tx && may_resend(op))
-		op_resend(op);
+	if (!op->far.insists)
+		resend_soon(op);
 	op->far.insists = true;
 }
 
@@ -284,6 +303,7 @@ bool routed_accepts(struct op *op, const struct lnd_lnet_header *answer)
 			time_round_trip(op, true);
 		return true;
 	}
+	op->far.got_through |= handle_attempt(word1) == op->is.attempt;
 	if (is_ack && (word1 & HANDLE_REFUSED) && answer->src_pid != htole32(LND_PID)) {
 		meet_new_life(op, le32toh(answer->src_pid), le64toh(answer->match_bits));
 		return false;
@@ -317,6 +337,9 @@ void routed_reply_begins(struct op *op)
 	list_remove(&op->done.entry);
 	op->is.conn = NULL;
 	op->is.on_wire = false;
+	list_each(route, &op->far.route->net->routes, struct route, in_net)
+		if (route->gateway->remote->peer == op->is.reply->conn->link->remote->peer)
+			op->far.route = route;
 	look_after(op, patience(op));
 }
 
@@ -397,9 +420,14 @@ void routed_decline(struct tx *tx, const struct lnd_msg *put_req, int32_t result
 	rdma_decline(tx, put_req, 0);
 }
 
-bool routed_may_supersede(struct conn *conn)
+bool routed_may_supersede(const struct tx *earlier, const struct conn *by)
 {
+	struct conn *conn = earlier->conn;
+	uint64_t now = conn->node->now;
+	bool is_silent = now >= conn->last_received + SILENT_ROUTER;
+	bool is_slow = conn->link->remote->peer != by->link->remote->peer &&
+		       now >= queued_at(earlier) + SLOW_ROUTER;
+
 	return conn->state != CONN_ESTABLISHED ||
-	       (conn->last_received + SILENT_ROUTER <= conn->node->now &&
-		closing_loses_nothing(conn));
+	       ((is_silent || is_slow) && closing_loses_nothing(conn));
 }

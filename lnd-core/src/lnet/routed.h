@@ -37,8 +37,8 @@ bool routed_is_unwanted(const struct conn *conn, const struct lnd_lnet_header *l
 enum rx_outcome routed_turn_away(struct conn *conn, const struct lnd_msg *msg);
 /* Take no bytes for @put_req. A router passes no PUT_NAK on, so a session's @result is an ACK. */
 void routed_decline(struct tx *tx, const struct lnd_msg *put_req, int32_t result);
-/* Whether a resend may close @conn, where a router still has the earlier attempt in hand. */
-bool routed_may_supersede(struct conn *conn);
+/* Whether a resend on @by may close the connection to a router that still has @earlier in hand. */
+bool routed_may_supersede(const struct tx *earlier, const struct conn *by);
 /* Take nothing of @msg, and tell only the hop that it came from. */
 enum rx_outcome message_drop(struct conn *conn, const struct lnd_msg *msg);
 

@@ -413,7 +413,8 @@ static enum rx_outcome resume(const struct request *r, struct incoming *incoming
 	if (incoming->tx) {
 		struct conn *left = incoming->tx->conn;
 
-		if (came_by_router(left, &incoming->request) && !routed_may_supersede(left))
+		if (came_by_router(left, &incoming->request) &&
+		    !routed_may_supersede(incoming->tx, r->conn))
 			return refuse(r, -ESTALE);
 		tx_discard(r->tx);
 		/* Or our own work there would try that rail's other connection next. */
