@@ -24,14 +24,32 @@ repeat_each() {
 	nothing_is_left
 }
 
+has_stopped() {
+	[[ ! -e /sys/module/ko2iblnd ]]
+}
+
+# It would wait for ever on a connection that was still held, or a message that was lost.
+stops() {
+	local began=$SECONDS
+
+	background lnet_stop
+	(eventually 100 has_stopped) || fail "LNet does not stop: $(dmesg | grep LNet | tail -n 20)"
+	echo "LNet stopped in $((SECONDS - began)) s"
+}
+
 start_two_rails
 on_guest 2 background $cycles ping 192.0.2.1@o2ib 2 10
 on_guest 1 repeat_each
 on_guest 2 kill "${children[@]}"
 on_guest 1 lnet_connect 192.0.2.2@o2ib
 on_guest 2 lnet_connect 192.0.2.1@o2ib
+echo "Guest $LAB_GUEST reaches the other"
+on_guest 1 rmmod lndtrace_inject
 
-# This would wait for ever on a connection that was still held.
-rmmod lndtrace_inject
-lnet_stop
+# Lustre 2.15 can hit an assertion if it stops while recovery pings are making connections.
+lnetctl net set --all --health 1000
+lnetctl peer set --all --health 1000
+sleep 3
+on_guest 1 stops
+on_guest 2 stops
 kernel_is_sound
