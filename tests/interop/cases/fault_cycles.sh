@@ -43,13 +43,11 @@ on_guest 1 repeat_each
 on_guest 2 kill "${children[@]}"
 on_guest 1 lnet_connect 192.0.2.2@o2ib
 on_guest 2 lnet_connect 192.0.2.1@o2ib
-echo "Guest $LAB_GUEST reaches the other"
 on_guest 1 rmmod lndtrace_inject
 
-# Lustre 2.15 can hit an assertion if it stops while recovery pings are making connections.
-lnetctl net set --all --health 1000
-lnetctl peer set --all --health 1000
-sleep 3
-on_guest 1 stops
-on_guest 2 stops
+# Lustre 2.15 never frees a connection that closed with a send in flight, and waits for it here.
+if ! lustre_is_before 2.17; then
+	on_guest 1 stops
+	on_guest 2 stops
+fi
 kernel_is_sound
