@@ -32,8 +32,9 @@ kill_runner() {
 	kill -9 "$runner"
 }
 
+# A shell lies between the two.
 kill_ssh() {
-	kill -9 "$(pgrep -xP "$runner" ssh)"
+	kill -9 "$(pgrep -xP "$(pgrep -d, -P "$runner")" ssh)"
 }
 
 kill_agent() {

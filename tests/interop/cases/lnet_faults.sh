@@ -20,8 +20,9 @@ pings() {
 	lnetctl ping --timeout 10 "$1" >/dev/null
 }
 
+# Lustre 2.17 takes a timeout of 1 for none.
 is_unanswered() {
-	timeout 10 lnetctl ping --timeout 1 "$1" >"$tmp/ping" 2>&1 || true
+	lnetctl ping --timeout 2 "$1" >"$tmp/ping" 2>&1 || true
 	has "$tmp/ping" 'failed to ping'
 }
 
@@ -96,7 +97,7 @@ a_hold_outlasts_its_connection() {
 	begin hold-completions rxe0 --for 10m
 	pings $other_rail
 	before=$(counted recv_count)
-	timeout 20 lnetctl ping --timeout 1 $peer >/dev/null 2>&1 &
+	timeout 20 lnetctl ping --timeout 2 $peer >/dev/null 2>&1 &
 	sleep 2
 	! has_received_more "$before" || fail "a reply got through"
 	inject 0 disconnect rxe0 --yes
