@@ -145,7 +145,8 @@ a_delay_makes_sends_late() {
 	began=$SECONDS
 	pings $peer
 	((SECONDS - began >= 2)) || fail "the ping was not late"
-	has <(rules delay) 'latency 3.* GET [1-9]'
+	rules delay >"$tmp/rules"
+	has "$tmp/rules" 'latency 3.* GET [1-9]'
 	clear_with_hits delay
 }
 
