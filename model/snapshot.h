@@ -32,6 +32,7 @@ struct peer_ni_state {
 	struct reading health, credits, min_credits, max_credits;
 	struct reading queued_bytes; /* of sends that have not completed, with their headers */
 	struct reading sent_messages, received_messages, drops, timeouts, failures;
+	uint64_t still_ns; /* its queue held sends, and none ended, for this long; else 0 */
 };
 
 struct route_state {
@@ -91,6 +92,7 @@ struct snapshot {
 	char host[72];
 	uint64_t time;
 	bool has_ports, has_nis, has_peers, has_routes; /* all of them are listed */
+	bool has_still_peers;				/* the queues were read twice */
 	struct lnd_error gap;				/* why a part could not be read, or "" */
 
 	size_t unread; /* entries that are missing above, as their NID could not be read */
@@ -103,6 +105,12 @@ void snapshot_free(struct snapshot *snapshot);
 
 /* NULL if there is none. */
 const struct ni_state *snapshot_ni(const struct snapshot *snapshot, lnd_nid_t nid);
+
+/* Whether sends to it are under way that its count of messages lacks so far. */
+static inline bool peer_ni_is_busy(const struct peer_ni_state *peer)
+{
+	return peer->queued_bytes.value > 0 && peer->credits.value < peer->max_credits.value;
+}
 
 /* For the readers: a new last entry, of which nothing is known. NULL if there is no memory. */
 struct ni_state *snapshot_add_ni(struct snapshot *snapshot);

@@ -232,15 +232,10 @@ static void review_peer_up(struct peer *peer, uint64_t now)
 static void apply_peer(const struct survey *survey, const struct peer_ni_state *found)
 {
 	const struct counts_found counts = {
-		found->sent_messages,
-		found->received_messages,
-		found->drops,
-		found->timeouts,
-		found->failures,
-		found->min_credits,
-		found->max_credits,
-		.is_busy = found->queued_bytes.value > 0 &&
-			   found->credits.value < found->max_credits.value,
+		found->sent_messages, found->received_messages,
+		found->drops,	      found->timeouts,
+		found->failures,      found->min_credits,
+		found->max_credits,   .is_busy = peer_ni_is_busy(found),
 	};
 	struct peer *peer = peer_of(survey, found->nid);
 

@@ -135,6 +135,12 @@ static void describe_peer_ni(const struct peer_ni_state *peer, struct state_even
 			 peer->health.value);
 		LND_EVENT_SET(ev, health, peer->health.value);
 	}
+	if (peer->still_ns && peer_ni_is_busy(peer)) {
+		ev = add(out, LND_EV_STALL, "no-progress", &owner,
+			 "queue: %" PRId64 " bytes, and no send ended between two readings",
+			 peer->queued_bytes.value);
+		LND_EVENT_SET(ev, duration_ns, peer->still_ns);
+	}
 	add_failures(out, &owner, peer->drops, peer->timeouts, peer->failures);
 	add_waits(out, &owner, "credits", peer->credits, peer->min_credits);
 }

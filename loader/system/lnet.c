@@ -3,6 +3,7 @@
 
 #include "loader/system/lnet_ioctl.h"
 #include "loader/system/port_tables.h"
+#include "loader/system/still_peers.h"
 #include "loader/system/sysfs.h"
 #include "readers/lnet/tables.h"
 #include "util/units.h"
@@ -20,6 +21,7 @@
 struct saver {
 	FILE *out;
 	struct lnet_device device;
+	const char *still_peers; /* that table, if there is one */
 	int err;
 	struct lnd_error why;
 };
@@ -135,6 +137,8 @@ static void save_lnet(struct saver *saver)
 	note_ioctl(saver, lnet_device_open(&saver->device));
 	save_nis(saver);
 	save_peers(saver);
+	if (saver->still_peers)
+		fprintf(saver->out, "%s\n", saver->still_peers);
 	copy_table(saver, "", "routes");
 	copy_table(saver, "", "routers");
 	copy_table(saver, "", "buffers");
@@ -194,9 +198,11 @@ static int result_of(const struct saver *saver, struct lnd_error *why)
 
 int kernel_snapshot_save(FILE *out, struct lnd_error *why)
 {
-	struct saver saver = { .out = out };
+	char *still_peers = still_peers_find();
+	struct saver saver = { .out = out, .still_peers = still_peers };
 
 	save_all(&saver);
+	free(still_peers);
 	return result_of(&saver, why);
 }
 

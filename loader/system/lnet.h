@@ -15,6 +15,7 @@ FILE *kernel_lnet_open(const char *name);
 /*
  * Write this host's ports and LNet as the text of a snapshot, which "explain", "doctor", "top" and
  * "export" read. Returns 0 or -errno; on a failure it has written all that could be read.
+ * Where peers have queues, it takes two seconds to see whether they move.
  */
 int kernel_snapshot_save(FILE *out, struct lnd_error *why);
 

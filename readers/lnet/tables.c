@@ -100,7 +100,28 @@ static int index_peers(struct tables_reader *reader)
 	return 0;
 }
 
-/* These add to the rows of debugfs's table, which comes first. */
+/* These add to the rows of debugfs's table, which comes first. *@peer is NULL if it lacks the
+ * row's. */
+static int find_peer(const struct row *row, struct peer_ni_state **peer)
+{
+	lnd_nid_t nid = snapshot_read_nid(row->out, row->cells[0], row->number);
+	int err = row->reader->peers.limit ? 0 : index_peers(row->reader);
+	const struct peer_place *place = table_find(&row->reader->peers, &nid);
+
+	*peer = !err && place ? &row->out->peer_nis[place->index] : NULL;
+	return err;
+}
+
+static int read_still_peer(const struct row *row)
+{
+	struct peer_ni_state *peer;
+	int err = find_peer(row, &peer);
+
+	if (peer && number_in(row, 1).value > 0)
+		peer->still_ns = number_in(row, 1).value;
+	return err;
+}
+
 static int read_peer_counts(const struct row *row)
 {
 	enum {
@@ -115,14 +136,11 @@ static int read_peer_counts(const struct row *row)
 		ERROR,
 		NETWORK
 	};
-	lnd_nid_t nid = snapshot_read_nid(row->out, row->cells[0], row->number);
-	int err = row->reader->peers.limit ? 0 : index_peers(row->reader);
-	const struct peer_place *place = table_find(&row->reader->peers, &nid);
 	struct peer_ni_state *peer;
+	int err = find_peer(row, &peer);
 
-	if (err || !place)
+	if (!peer)
 		return err;
-	peer = &row->out->peer_nis[place->index];
 	peer->line = row->number;
 	if (nid_parse(row->cells[PRIMARY], &peer->primary, NULL))
 		peer->primary = 0;
@@ -210,6 +228,7 @@ static const struct table_kind {
 	{ HEADING_STATS, debugfs_stats_row, NULL, 0 },
 	{ HEADING_NI_COUNTS, NULL, read_ni_counts, LISTS(has_nis) },
 	{ HEADING_PEER_COUNTS, NULL, read_peer_counts, 0 },
+	{ HEADING_STILL, NULL, read_still_peer, LISTS(has_still_peers) },
 	{ HEADING_RESENDS, NULL, read_resends, 0 },
 	{ HEADING_PORTS, NULL, read_port, LISTS(has_ports) },
 	{ HEADING_ADDRS, NULL, read_addr, 0 },

@@ -21,6 +21,7 @@
 #define HEADING_STATS                                                              \
 	"held peak errors sent received routed dropped sent_bytes received_bytes " \
 	"routed_bytes dropped_bytes"
+#define HEADING_STILL	"still_peer_ni for_ns"
 #define HEADING_RESENDS "resends response_timeouts"
 #define HEADING_NI_COUNTS                                                      \
 	"ni status netdev sent received dropped fatal health local_interrupt " \

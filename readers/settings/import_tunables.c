@@ -245,6 +245,11 @@ static int review(struct choice *c, const struct yaml *block, const struct yaml 
 	else if ((block && import_refuse_repeat(c->im, block, value)) ||
 		 import_number(c->im, value, &number))
 		return -EINVAL;
+	/* 2.17 parses a value before it looks at the key, so even one that it ignores can stop it.
+	 */
+	else if (block && c->net->imported && c->im->config->release >= 17 &&
+		 import_refuses_number(c->im, value, false))
+		return 0;
 	else if (c->values[id] != value && !holds_anyway(c, id, number) &&
 		 !means_default(id, number))
 		note_unused(c, block, value, id);

@@ -87,6 +87,8 @@ numbers() {
 	imports 2.17 0 'last.queue_depth == 32' "$depth 0x20"
 	imports 2.15 0 'last.queue_depth == 20' "$depth 020"
 	imports 2.17 0 'last.queue_depth == 16' "$depth 020"
+	# 2.17.0 ignores this key, but not before it has parsed the value.
+	imports 2.17 1 'errors[0] == "7 import-fails"' '          lnd tunables:\n              fmr_cache: true'
 }
 
 # interface FLAGS
