@@ -24,7 +24,8 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
-WERROR ?= -Werror
+# Another compiler's warning must not stop a user's build.
+WERROR ?= $(if $(filter true,$(CI)),-Werror)
 ifeq ($(V),)
 Q := @
 endif
