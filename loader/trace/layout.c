@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #define LARGEST_BTF_FILE (1ULL << 30)
+#define DEEPEST_NAMELESS 2
 #define SAMPLE_TRIES	 3
 
 #define USUAL_OFFSET(name, type, member, offset) .name = (offset),
@@ -18,8 +19,16 @@ struct kernel_layout layout_usual(void)
 	return (struct kernel_layout){ KERNEL_FIELDS(USUAL_OFFSET) };
 }
 
+#define NO_OFFSET(name, ...) .name = OFFSET_UNKNOWN,
+
+struct kernel_layout layout_unknown(void)
+{
+	return (struct kernel_layout){ KERNEL_FIELDS(NO_OFFSET) };
+}
+
 /* Step from *@type to its member named by the first @len bytes of @name. Returns its offset. */
-static int32_t enter_member(const struct btf *btf, int32_t *type, const char *name, size_t len)
+static int32_t enter_member(const struct btf *btf, int32_t *type, const char *name, size_t len,
+			    int depth)
 {
 	const struct btf_type *parent = *type > 0 ? btf__type_by_id(btf, *type) : NULL;
 
@@ -28,10 +37,17 @@ static int32_t enter_member(const struct btf *btf, int32_t *type, const char *na
 	for (uint32_t i = 0; i < btf_vlen(parent); i++) {
 		const struct btf_member *member = btf_members(parent) + i;
 		const char *found = btf__name_by_offset(btf, member->name_off);
+		int32_t inner = btf__resolve_type(btf, member->type), within = OFFSET_UNKNOWN;
 
-		if (found && strlen(found) == len && !memcmp(found, name, len)) {
-			*type = btf__resolve_type(btf, member->type);
-			return (int32_t)(btf_member_bit_offset(parent, i) / 8 % UINT16_MAX);
+		/* The members of a nameless union or struct are its parent's. */
+		if (!member->name_off && depth < DEEPEST_NAMELESS)
+			within = enter_member(btf, &inner, name, len, depth + 1);
+		else if (found && strlen(found) == len && !memcmp(found, name, len))
+			within = 0;
+		if (within != OFFSET_UNKNOWN) {
+			*type = inner;
+			return within +
+			       (int32_t)(btf_member_bit_offset(parent, i) / 8 % UINT16_MAX);
 		}
 	}
 	return OFFSET_UNKNOWN;
@@ -45,7 +61,7 @@ static int32_t take_offset(const struct btf *btf, const char *name, const char *
 
 	while (*path) {
 		size_t len = strcspn(path, ".");
-		int32_t step = enter_member(btf, &type, path, len);
+		int32_t step = enter_member(btf, &type, path, len, 0);
 
 		if (step == OFFSET_UNKNOWN)
 			return 0;

@@ -13,6 +13,9 @@
 /* The offsets that never change; the others are OFFSET_UNKNOWN. */
 struct kernel_layout layout_usual(void);
 
+/* Every offset is OFFSET_UNKNOWN. */
+struct kernel_layout layout_unknown(void);
+
 /* Take the offset of each field that @btf describes. Returns how many that is. */
 size_t layout_from_btf(struct kernel_layout *layout, const struct btf *btf);
 

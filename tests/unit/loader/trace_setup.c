@@ -32,6 +32,27 @@ static void btf_moves_the_offsets_that_it_knows(void **state)
 	btf__free(btf);
 }
 
+/* As the kernel's ib_mad_recv_buf has its mad. */
+static void a_member_of_a_nameless_union_is_found(void **state)
+{
+	struct kernel_layout layout = layout_unknown();
+	struct btf *btf = btf__new_empty();
+	int word = btf__add_int(btf, "long", 8, 0);
+	int either = btf__add_union(btf, NULL, 8);
+	int buffer;
+
+	btf__add_field(btf, "opa_mad", word, 0, 0);
+	btf__add_field(btf, "mad", word, 0, 0);
+	buffer = btf__add_struct(btf, "ib_mad_recv_buf", 48);
+	btf__add_field(btf, NULL, either, 40 * 8, 0);
+	btf__add_struct(btf, "ib_mad_recv_wc", 64);
+	btf__add_field(btf, "recv_buf", buffer, 8 * 8, 0);
+
+	assert_int_equal(layout_from_btf(&layout, btf), 1);
+	assert_int_equal(layout.received_mad, 8 + 40);
+	btf__free(btf);
+}
+
 static void a_name_is_found_only_whole_and_aligned(void **state)
 {
 	uint8_t sample[SAMPLE_BYTES] = { 0 };
@@ -143,6 +164,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(btf_moves_the_offsets_that_it_knows),
+		cmocka_unit_test(a_member_of_a_nameless_union_is_found),
 		cmocka_unit_test(a_name_is_found_only_whole_and_aligned),
 		cmocka_unit_test(the_kernel_never_drops_a_nid_that_the_filter_wants),
 		cmocka_unit_test(kinds_are_dropped_in_the_kernel),
