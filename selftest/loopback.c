@@ -285,6 +285,12 @@ static void try_draining(struct loopback *loop)
 	tell(loop, ASSUME_SQD, tri_of(!err), "%s", err ? strerror(err) : "");
 }
 
+enum tri loopback_kept_time(uint64_t took, uint64_t asked)
+{
+	/* So early a failure came from no timer: the adapter knew of its own dead queue pair. */
+	return took < asked / 2 ? TRI_UNKNOWN : tri_of(took < 2 * asked);
+}
+
 /* A queue pair in the error state drops what arrives, as a silent peer does. */
 static void try_ack_timeout(struct loopback *loop)
 {
@@ -294,7 +300,7 @@ static void try_ack_timeout(struct loopback *loop)
 	if (loop->dialler->verbs->device->transport_type != IBV_TRANSPORT_IB)
 		return tell(loop, ASSUME_ACK_TIMEOUT, TRI_UNKNOWN, "iWARP has none");
 	if (!loop->has_short_timeout)
-		return tell(loop, ASSUME_ACK_TIMEOUT, TRI_FALSE,
+		return tell(loop, ASSUME_ACK_TIMEOUT, TRI_UNKNOWN,
 			    "this kernel lets no program set it");
 	if (set_state(loop->acceptor, IBV_QPS_ERR))
 		return tell(loop, ASSUME_ACK_TIMEOUT, TRI_UNKNOWN, "cannot silence the other end");
@@ -303,7 +309,7 @@ static void try_ack_timeout(struct loopback *loop)
 	took = clock_ns(CLOCK_MONOTONIC) - began;
 	tell(loop, ASSUME_ACK_TIMEOUT,
 	     outcome == IBV_WC_RETRY_EXC_ERR || outcome == -ETIMEDOUT ?
-		     tri_of(took < 2 * GIVE_UP_NS) :
+		     loopback_kept_time(took, GIVE_UP_NS) :
 		     TRI_UNKNOWN,
 	     "%s after %s; timeout %d with %d retries asks for %s", outcome_text(outcome),
 	     duration_str(took).text, ACK_TIMEOUT, RETRIES, duration_str(GIVE_UP_NS).text);

@@ -14,4 +14,7 @@
  */
 void loopback_run(const char *device, uint32_t ipv4, int fd) __attribute__((noreturn));
 
+/* Whether an adapter that @took this long to give up keeps to the time that it was @asked to. */
+enum tri loopback_kept_time(uint64_t took, uint64_t asked);
+
 #endif

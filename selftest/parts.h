@@ -14,6 +14,7 @@ struct selftest {
 	struct machine machine;
 	struct tracer *tracer; /* NULL if there is none, for the reason in @untraced */
 	struct lnd_error untraced;
+	const char *btf_path; /* the tracer's, or NULL */
 };
 
 void selftest_system(struct selftest *test);
@@ -22,6 +23,10 @@ void selftest_module(struct selftest *test);
 /* These two judge by what the tracer has seen so far. */
 void selftest_tracing(struct selftest *test);
 void selftest_lnet(struct selftest *test);
+
+/* @described has OFFSET_UNKNOWN for each member that no BTF describes. */
+struct kernel_layout;
+void selftest_offsets(struct answers *answers, const struct kernel_layout *described);
 
 /* @bytes is the port's count of traffic at the start. */
 void selftest_port(struct selftest *test, const struct rdma_port *port, struct reading bytes);

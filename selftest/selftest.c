@@ -78,7 +78,8 @@ static void sum_up(const struct answers *answers)
 
 int selftest_run(const struct tracer_opts *tracing, FILE *out, bool json, struct lnd_error *why)
 {
-	struct selftest test = { .answers = { .out = out, .json = json } };
+	struct selftest test = { .answers = { .out = out, .json = json },
+				 .btf_path = tracing->btf_path };
 	const struct rdma_ports *all = &test.machine.snapshot.ports;
 	int err = tracer_open(tracing, &test.tracer, &test.untraced);
 	struct reading *bytes;

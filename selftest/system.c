@@ -13,7 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define OFA_ROOT "/usr/src/ofa_kernel"
+#define OFA_ROOT      "/usr/src/ofa_kernel"
+#define EVENT_SOURCES "/sys/bus/event_source/devices"
 
 static bool runs_mofed(void)
 {
@@ -52,6 +53,19 @@ static void describe_versions(struct selftest *test)
 	answers_describe(answers, "lustre", version);
 }
 
+/* A kernel that lacks the type says EINVAL. A refusal tells nothing of it. */
+static void try_ring_buffer(struct answers *answers)
+{
+	int fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, getpagesize(), NULL);
+
+	if (fd < 0)
+		return answer(answers, ASSUME_RING_BUFFER,
+			      errno == EINVAL ? TRI_FALSE : TRI_UNKNOWN, "cannot make one: %s",
+			      strerror(errno));
+	close(fd);
+	answer(answers, ASSUME_RING_BUFFER, TRI_TRUE, "%s", "");
+}
+
 /* As the walk of LNet's messages is run: a socket filter that is attached to nothing. */
 static void try_test_run(struct answers *answers)
 {
@@ -83,12 +97,14 @@ void selftest_system(struct selftest *test)
 
 	answers_begin(answers, "System", "");
 	describe_versions(test);
-	answer(answers, ASSUME_RING_BUFFER, machine->ring_buffer, "%s",
-	       machine->ring_buffer == TRI_UNKNOWN ? "finding out takes root" : "");
+	try_ring_buffer(answers);
 	try_test_run(answers);
-	answer(answers, ASSUME_SEMAPHORES,
-	       tri_of(sysfs_exists("/sys/bus/event_source/devices/uprobe/format/ref_ctr_offset")),
-	       "%s", "");
+	if (sysfs_exists(EVENT_SOURCES))
+		answer(answers, ASSUME_SEMAPHORES,
+		       tri_of(sysfs_exists(EVENT_SOURCES "/uprobe/format/ref_ctr_offset")), "%s",
+		       "");
+	else
+		answer(answers, ASSUME_SEMAPHORES, TRI_UNKNOWN, "there is no " EVENT_SOURCES);
 	if (machine->locked_memory == UINT64_MAX)
 		answer(answers, ASSUME_LOCKED_MEMORY, TRI_TRUE, "%s", "");
 	else
@@ -173,9 +189,9 @@ static void check_signing(struct selftest *test, const struct installed *module)
 		       !module->exists	 ? "is not installed" :
 		       module->is_signed ? "has one that only loading it would test" :
 					   "has none");
-	else if (!lockdown[0] && sysfs_exists("/sys/firmware/efi"))
+	else if (!lockdown[0])
 		answer(&test->answers, ASSUME_MODULE_SIGNING, TRI_UNKNOWN,
-		       "the kernel does not tell whether Secure Boot has locked it down");
+		       "the kernel does not tell whether it is locked down, as under Secure Boot");
 	else
 		answer(&test->answers, ASSUME_MODULE_SIGNING, TRI_TRUE, "%s", "");
 }

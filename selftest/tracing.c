@@ -40,24 +40,62 @@ static void check_hooks_of(struct selftest *test, enum module_id module)
 	       hooked_modules[module], others.text);
 }
 
-#define COMPARE_OFFSET(name, type, member, usual)                   \
-	if ((usual) != OFFSET_UNKNOWN && layout->name != (usual)) { \
-		snprintf(at, sizeof(at), "at %d", layout->name);    \
-		append(&moved, #type "." #member, at);              \
-	}
+struct comparison {
+	struct lnd_error remarks;
+	size_t same, moved, unseen;
+};
 
-static void check_offsets(struct answers *answers, const struct kernel_layout *layout)
+static void compare_offset(struct comparison *all, const char *member, int32_t usual, int32_t seen)
 {
-	struct lnd_error moved = { "by BTF" };
 	char at[16];
 
-	/* No struct that has these two is ever known without BTF. */
-	if (layout->qp_num == OFFSET_UNKNOWN || layout->param_qp_num == OFFSET_UNKNOWN)
+	if (usual == OFFSET_UNKNOWN)
+		return;
+	if (seen == usual) {
+		all->same++;
+	} else if (seen == OFFSET_UNKNOWN) {
+		all->unseen++;
+		append(&all->remarks, member, "not in it");
+	} else {
+		all->moved++;
+		snprintf(at, sizeof(at), "at %d", seen);
+		append(&all->remarks, member, at);
+	}
+}
+
+#define COMPARE_OFFSET(name, type, member, usual) \
+	compare_offset(&all, #type "." #member, usual, described->name);
+
+void selftest_offsets(struct answers *answers, const struct kernel_layout *described)
+{
+	struct comparison all = { .remarks = { "by BTF" } };
+
+	KERNEL_FIELDS(COMPARE_OFFSET)
+	if (!all.same && !all.moved)
 		return answer(
 			answers, ASSUME_OFFSETS, TRI_UNKNOWN,
 			"there is no BTF for them; 'traced', below, tries those of connections");
-	KERNEL_FIELDS(COMPARE_OFFSET)
-	answer(answers, ASSUME_OFFSETS, tri_of(!strchr(moved.text, ';')), "%s", moved.text);
+	answer(answers, ASSUME_OFFSETS, all.unseen && !all.moved ? TRI_UNKNOWN : tri_of(!all.moved),
+	       "%s", all.remarks.text);
+}
+
+/* The tracer's layout would not do: it has the usual offset for what no BTF describes. */
+static void check_offsets(struct selftest *test)
+{
+	static const enum module_id describers[] = { IB_CORE, RDMA_CM };
+	struct kernel_layout described = layout_unknown();
+	struct kernel_btf btf = { 0 };
+
+	if (test->btf_path)
+		layout_from_file(&described, test->btf_path, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(describers); i++) {
+		const struct btf *types = module_btf(&btf, describers[i]);
+
+		if (types)
+			layout_from_btf(&described, types);
+	}
+	kernel_btf_free(&btf);
+	selftest_offsets(&test->answers, &described);
 }
 
 static void check_event_port(struct answers *answers)
@@ -84,7 +122,7 @@ static void check_layout(struct selftest *test, const struct kernel_layout *layo
 		answer(answers, ASSUME_DEVICE_NAME, TRI_FALSE, "not in one place for all devices");
 	else
 		answer(answers, ASSUME_DEVICE_NAME, TRI_UNKNOWN, "there is no device");
-	check_offsets(answers, layout);
+	check_offsets(test);
 	if (layout->qp_num != OFFSET_UNKNOWN)
 		answer(answers, ASSUME_QP_NUMBER, TRI_TRUE, "at byte %d", layout->qp_num);
 	else if (test->machine.rdma_core)

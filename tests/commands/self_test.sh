@@ -14,6 +14,8 @@ has "$tmp/err" 'takes no file.*redirect'
 expect 0 unshare -rm sh -c 'mount -t tmpfs none /sys && "$0" doctor --self-test --json' "$lndtrace"
 holds "$tmp/out" 'map(select(.check | IN("hooks", "message-layout", "ni-ports", "connects", "traced")).answer)
 	== [range(5) | "not-known"]'
+# Nor is anything known of a kernel that hides /sys and refuses BPF.
+holds "$tmp/out" 'map(select(.check | IN("bpf-ring", "uprobes", "module-signing")).answer) == [range(3) | "not-known"]'
 for check in $(jq -r '.check // empty' "$tmp/out"); do
 	has docs/stacks.md "\`$check\`"
 done

@@ -23,7 +23,7 @@ try_under_load() {
 	cat "$tmp/out"
 	lacks "$tmp/out" 'guest1|192\.0\.2|rxe0|rail0'
 	holds "$tmp/out" 'map(select(.subject | IN(null, "adapter1/1", "lnet", "ko2iblnd", "libcfs")) | select(.check and .answer != "yes").check)
-		- ["ack-timeout"] == ["port-events", "lnet-failures", "module-fits", "ipoib-handler"]'
+		- ["ack-timeout"] == ["port-events", "lnet-failures", "module-fits", "module-signing", "ipoib-handler"]'
 }
 
 remove_device rxe1
