@@ -80,7 +80,8 @@ if [ "$1" = 0 ]; then
 	systemctl disable --now lndtrace-export.service >/dev/null 2>&1 || :
 fi
 
-%post dkms
+# On an upgrade the old package removes its module after the new one's post script has run.
+%posttrans dkms
 dkms install %{name}/%{version} || :
 
 %preun dkms

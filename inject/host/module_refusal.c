@@ -49,7 +49,8 @@ static void find_cause(const char *said, struct lnd_error *cause)
 	else if (!ends_with_error(said, EINVAL) && !strstr(said, "Unknown symbol"))
 		lnd_fail(
 			cause, 0,
-			"Build it for %s with DKMS (the lndtrace-dkms package and the kernel's headers)",
+			"Build it for %s with DKMS and the kernel's headers: install lndtrace-dkms, or give the tarball's src/lndtrace-" LND_VERSION
+			" to 'dkms install'",
 			system.release);
 	else if (sysfs_exists("/sys/module/mlx_compat"))
 		lnd_fail(

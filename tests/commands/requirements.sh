@@ -27,3 +27,7 @@ done < <(grep -v '^#' tools/requirements)
 expect 1 packaging/portable/check build/lndtrace
 has "$tmp/err" 'needs: .*libbpf.so.1.*GLIBC_2\.34'
 lacks "$tmp/err" 'libc\.so|GLIBC_2\.(2\.5|17)'
+
+# An upgrade runs the old package's preun, which removes the module, after the new one's post.
+expect 0 grep -B1 '^dkms install' packaging/lndtrace.spec
+has "$tmp/out" '^%posttrans dkms$'
