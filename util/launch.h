@@ -28,7 +28,10 @@ struct launched {
 /* Returns 0, or -EINVAL if a word would need quoting. */
 int launch_check(const struct launch *launch, struct lnd_error *why);
 
-/* With a NULL @host it runs here, with no launcher. Returns 0 or -errno. */
+/*
+ * With a NULL @host it runs here, with no launcher. Returns 0 or -errno. Do not call it while a
+ * node on verbs is open: the forked child may lack the heap pages that hold registered bytes.
+ */
 int launch_start(const struct launch *launch, const char *host, struct launched *out,
 		 struct lnd_error *why);
 
