@@ -14,7 +14,7 @@ take() {
 }
 
 lnet_start 'o2ib(rail0)' peer_credits=16
-echo only-in-the-buffer >/sys/kernel/debug/lnet/debug_marker
+lctl mark only-in-the-buffer
 take 0
 holds "$node/host.json" '.[0].nids == ["192.0.2.1@o2ib"]'
 has "$node/kernel.log" "^$(date -u +%Y)-.*kernel: LNet: Added LNI 192.0.2.1@o2ib"
