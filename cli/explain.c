@@ -108,10 +108,13 @@ static void count_file(struct report *report, const struct source *source, struc
 	report->verdict.relevant += totals->relevant;
 	report->verdict.unknown += totals->unknown;
 	report->empty += !totals->lines && totals->format == SOURCE_LOG;
-	if (!totals->warning.text[0])
+	if (totals->has_unwatched_sends && !file->warning.text[0])
+		lnd_fail(&file->warning, 0,
+			 "it has sends under way, and does not tell whether they move; 'lndtrace collect' does");
+	if (!file->warning.text[0])
 		return;
 	report->verdict.limited++;
-	command_warn("%s: %s", source_name(source), totals->warning.text);
+	command_warn("%s: %s", source_name(source), file->warning.text);
 }
 
 static struct file_read *add_file(struct report *report, const char *name)

@@ -28,6 +28,7 @@ struct source_totals {
 	uint64_t relevant;	  /* those of LNet or RDMA devices; RoCE frames */
 	uint64_t unknown;	  /* those of LNet that were not understood */
 	uint64_t first_unknown;	  /* the line of the first */
+	bool has_unwatched_sends; /* one reading cannot tell a queue that moves from a stuck one */
 	struct lnd_error warning; /* what else limits this file as evidence, or "" */
 };
 

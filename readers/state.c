@@ -129,16 +129,12 @@ static void warn_of_no_status(struct state_reader *reader)
 			  "it gives no local interface's status; add 'lnetctl net show -v 3'");
 }
 
-/* One reading cannot tell a queue that moves from one that is stuck. */
-static void warn_of_queues(struct state_reader *reader)
+static bool has_unwatched_sends(const struct snapshot *snapshot)
 {
-	const struct snapshot *snapshot = &reader->snapshot;
-
 	for (size_t i = 0; !snapshot->has_still_peers && i < snapshot->peer_ni_count; i++)
 		if (peer_ni_is_busy(&snapshot->peer_nis[i]))
-			return warn_once(
-				reader->totals,
-				"it has sends under way, and does not tell whether they move; 'lndtrace collect' does");
+			return true;
+	return false;
 }
 
 static void warn_of_gaps(struct state_reader *reader)
@@ -183,7 +179,7 @@ int state_open(struct input *in, struct log_reader *log, struct source_totals *t
 		return err;
 	}
 	warn_of_gaps(reader);
-	warn_of_queues(reader);
+	totals->has_unwatched_sends |= has_unwatched_sends(&reader->snapshot);
 	*out = reader;
 	return 0;
 }
