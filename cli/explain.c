@@ -109,8 +109,9 @@ static void count_file(struct report *report, const struct source *source, struc
 	report->verdict.unknown += totals->unknown;
 	report->empty += !totals->lines && totals->format == SOURCE_LOG;
 	if (totals->has_unwatched_sends && !file->warning.text[0])
-		lnd_fail(&file->warning, 0,
-			 "it has sends under way, and does not tell whether they move; 'lndtrace collect' does");
+		lnd_fail(
+			&file->warning, 0,
+			"it has sends under way, and does not tell whether they move; 'lndtrace collect' does");
 	if (!file->warning.text[0])
 		return;
 	report->verdict.limited++;

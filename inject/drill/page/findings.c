@@ -111,8 +111,9 @@ static void write_figures(FILE *out, const struct outcome *o)
 		snprintf(detail, sizeof(detail), "%s, %s", lnd_kind_name(o->notice_kind),
 			 o->notice_host);
 	write_detail(out, "", delay_str(o->notice, "unnoticed").text, detail);
-	snprintf(detail, sizeof(detail), o->usual_stall.known ? "%s before" : "",
-		 stall_str(o->usual_stall).text);
+	*detail = '\0';
+	if (o->usual_stall.known)
+		snprintf(detail, sizeof(detail), "%s before", stall_str(o->usual_stall).text);
 	write_detail(out, outcome_froze(o) ? "warning" : "", stall_str(o->stall).text, detail);
 	page_write_cell(out, o->failed.value ? "bad" : "", count_str(o->failed).text);
 	page_write_cell(out, o->corrupt.value ? "bad" : "", count_str(o->corrupt).text);

@@ -70,7 +70,8 @@ static void print_fault_case(FILE *out, const struct drill_report *report, const
 	}
 	if (o->has_started) {
 		fprintf(out, "    <system-out>%s", outcome_figures(o).text);
-		fprintf(out, *outcome_caution(o).text ? "\n%s" : "", outcome_caution(o).text);
+		if (*outcome_caution(o).text)
+			fprintf(out, "\n%s", outcome_caution(o).text);
 		fputs("</system-out>\n", out);
 	}
 	fputs("  </testcase>\n", out);

@@ -13,15 +13,18 @@
  * The kernel raises a semaphore in the first writable mapping of its page of the file. mold and lld
  * would map that page twice, with the relocations before it, so the section starts a new one.
  */
-__attribute__((aligned(4096))) SEMAPHORE(event) SEMAPHORE(op) LND_EVENT_KINDS(KIND_SEMAPHORE)
+volatile unsigned short lnd_event_semaphore
+	__attribute__((used, section(".probes"), aligned(4096)));
+SEMAPHORE(op)
+LND_EVENT_KINDS(KIND_SEMAPHORE)
 
 #define KIND_PROBE(number, constant, probe, ...) \
 	case number:                             \
 		STAP_PROBE1(lnd, probe, ev);     \
 		break;
 
-	/* Not inlined, so that each probe has one site. */
-	NOINLINE void report(struct lnd_node *node, struct lnd_event *ev)
+/* Not inlined, so that each probe has one site. */
+NOINLINE void report(struct lnd_node *node, struct lnd_event *ev)
 {
 	if (!LND_EVENT_HAS(ev, time))
 		LND_EVENT_SET(ev, time, CALL(node, wall));
