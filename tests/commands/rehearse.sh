@@ -66,3 +66,8 @@ has "$tmp/out" 'LU-20093.*lnetctl net set --nid 192.0.2.1@o2ib --health 1000'
 has "$tmp/out" 'not run +4\. qp-error on server'
 lacks "$tmp/out" MISSED
 has "$tmp/page" 'inject: qp-error, target: server/2'
+
+# One operation that still waits is no recovery, although others go through.
+# shellcheck disable=SC2016 # the agent expands it
+AFTER_FAULT='oldest=$now' expect 1 "${scripted[@]}" --faults qp-error --rails server --yes
+has "$tmp/out" 'not recovered after 1 s: I/O of client from the time of the fault still waits'

@@ -93,9 +93,23 @@ static void do_round(struct writer *writer, struct load_progress *round)
 	}
 }
 
-/* A round that failed or was slow is told by itself, since it counts by when it began. */
-static void note_round(const struct load_progress *round)
+/* When the oldest round that is under way began, since the epoch; with none, now. */
+static uint64_t oldest_round(void)
 {
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), oldest = now;
+
+	for (size_t i = 0; i < files.count; i++) {
+		uint64_t began = files.writers[i].began;
+
+		oldest = began ? MIN(oldest, began) : oldest;
+	}
+	return clock_ns(CLOCK_REALTIME) - (now - oldest);
+}
+
+/* A round that failed or was slow is told by itself, since it counts by when it began. */
+static void note_round(struct load_progress *round)
+{
+	round->oldest = oldest_round();
 	if (!round->delivered || round->longest > AGENT_TICK_NS)
 		return worker_report(round);
 	pthread_mutex_lock(&files.lock);
@@ -201,6 +215,7 @@ static int files_tick(struct lnd_error *why)
 	quick = files.quick;
 	files.quick = (struct load_progress){ 0 };
 	pthread_mutex_unlock(&files.lock);
+	quick.oldest = oldest_round();
 	if (quick.delivered)
 		worker_report(&quick);
 	return 0;

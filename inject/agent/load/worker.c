@@ -29,6 +29,7 @@ void worker_report(const struct load_progress *progress)
 
 	json_put_number(message, "began", progress->began);
 	json_put_number(message, "longest", progress->longest);
+	json_put_number(message, "oldest", progress->oldest);
 	json_put_number(message, "delivered", progress->delivered);
 	json_put_number(message, "bytes", progress->bytes);
 	json_put_number(message, "failed", progress->failed);

@@ -14,6 +14,7 @@
 struct load_progress {
 	uint64_t began; /* of the longest, since the epoch */
 	uint64_t longest;
+	uint64_t oldest; /* nothing that began before this is unfinished; 0 if that is not known */
 	uint64_t delivered, bytes, failed, corrupt, lost;
 	int error;	       /* the errno of what failed, or 0 */
 	struct lnd_error what; /* went wrong, or "" */

@@ -165,6 +165,9 @@ static void count(struct drill_flow *flow, struct json_object *progress)
 	judge_count(run, flow->spec, began, TALLY_MAX_STALL, message_number(progress, "longest"));
 	if (message_number(progress, "failed"))
 		report_failures(flow, progress);
+	if (message_number(progress, "oldest"))
+		flow->oldest =
+			agent_time(maker_of(flow)->agent, message_number(progress, "oldest"));
 	flow->flow.delivered += message_number(progress, "delivered");
 	flow->flow.bytes += message_number(progress, "bytes");
 }

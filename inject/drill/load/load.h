@@ -17,6 +17,7 @@ struct drill_flow {
 	uint64_t due;			  /* by its rate */
 	uint64_t resume;		  /* after a failure */
 	uint64_t backoff;		  /* 0 while operations succeed */
+	uint64_t oldest; /* since the epoch: all that began before has ended; 0 is not known */
 	bool timer_is_set;
 	bool is_flowing; /* the last operation to end, since this was cleared, succeeded */
 	bool is_hosted;	 /* an agent is at work on it */

@@ -64,6 +64,10 @@ static bool all_has_recovered(struct run *run, struct drill_check *trouble)
 		if (should_flow(run, f) && !f->is_flowing)
 			check_say(trouble, "%sthe traffic of line %u from %s does not flow",
 				  *trouble->seen ? "; " : "", f->spec->line, f->from->party.name);
+		/* Lustre resends a lost RPC only when it times out, while other I/O goes on. */
+		else if (should_flow(run, f) && f->oldest && f->oldest < run->settling.since)
+			check_say(trouble, "%sI/O of %s from the time of the fault still waits",
+				  *trouble->seen ? "; " : "", f->from->party.name);
 	return !*trouble->seen;
 }
 
