@@ -8,6 +8,7 @@
 #include "util/units.h"
 
 #include <inttypes.h>
+#include <lnd/fault.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -117,6 +118,12 @@ static unsigned int outages_after(unsigned int outages, const struct lnd_event *
 
 static unsigned int faults_after(unsigned int faults, const struct lnd_event *ev)
 {
+	const struct lnd_fault_info *info =
+		LND_EVENT_HAS(ev, fault) ? lnd_fault_named(ev->fault) : NULL;
+
+	/* A single event has no span. Its end may be missing, or be dated before its start. */
+	if (info && info->shape == LND_SHAPE_ONCE)
+		return faults;
 	return faults + (ev->kind == LND_EV_FAULT_START) - (faults && ev->kind == LND_EV_FAULT_END);
 }
 

@@ -32,7 +32,7 @@ verdicts 0 'all(.verdict == "passed" and .failed == 0 and .corrupt == 0 and .rec
 	and (.[1] | (.max_stall_ms | near(1500)) and .bytes_per_sec_during == 0)'
 has "$tmp/junit" 'tests="3" failures="0" errors="0" skipped="0"'
 has "$tmp/junit" 'name="1. port-err on client 192.0.2.1@o2ib"'
-has "$tmp/page" 'The load froze for 1.5 s'
+has "$tmp/page" 'An operation froze for 1.5 s'
 has "$tmp/page" 'on the simulator'
 lacks "$tmp/page" '<b>held|https?:|src='
 

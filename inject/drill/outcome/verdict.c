@@ -91,10 +91,15 @@ static bool blame_for_rule(const struct drill_check *check, struct outcome *o)
 	return true;
 }
 
+static bool should_have_been_busy(const struct drill_expect *expect, const struct outcome *o)
+{
+	return expect->kind == DRILL_EXPECT_RAIL && expect->loads[DRILL_BEFORE] == DRILL_BUSY &&
+	       expect->nid == o->step->fault.nid && o->course == COURSE_WAS_IDLE;
+}
+
 static bool blame_for_idle_rail(const struct drill_expect *expect, struct outcome *o)
 {
-	if (expect->kind != DRILL_EXPECT_RAIL || expect->loads[DRILL_BEFORE] != DRILL_BUSY ||
-	    expect->nid != o->step->fault.nid || o->course != COURSE_WAS_IDLE)
+	if (!should_have_been_busy(expect, o))
 		return false;
 	decide(o, OUTCOME_FAILED, "the load did not use this rail");
 	return true;
@@ -168,6 +173,11 @@ void outcomes_judge(const struct drill *drill, const struct drill_result *result
 		if (!all->is_explained[i] && !stray)
 			stray = &result->checks[i];
 	}
+	/* The check looks further back, and can be met by a rail that has since fallen idle. */
+	for (struct outcome *o = outcomes; o < outcomes + drill->step_count; o++)
+		for (size_t i = 0; o->verdict == OUTCOME_PASSED && i < drill->expect_count; i++)
+			if (should_have_been_busy(&drill->expects[i], o))
+				decide(o, OUTCOME_UNJUDGED, "its rail carried nothing just before");
 	for (struct outcome *o = outcomes; stray && o < outcomes + drill->step_count; o++)
 		if (o->verdict == OUTCOME_PASSED)
 			decide(o, OUTCOME_UNJUDGED,

@@ -98,7 +98,7 @@ struct outcome_text outcome_caution(const struct outcome *o)
 	if (!text)
 		return out;
 	if (outcome_froze(o))
-		fprintf(text, "The load froze for %s. ", stall_str(o->stall).text);
+		fprintf(text, "An operation froze for %s. ", stall_str(o->stall).text);
 	if (o->failed.value && o->verdict != OUTCOME_FAILED)
 		fprintf(text, "%s of the load's operations failed, which this drill allows. ",
 			count_str(o->failed).text);

@@ -1,0 +1,46 @@
+#!/bin/bash
+# The reports of a rehearsal that was recorded on Lustre 2.17.0, with the page in a real browser.
+. tests/browser.sh
+
+xz -dc tests/data/rehearsal/2.17.0.jsonl.xz >"$tmp/run"
+replay() {
+	TZ=UTC expect 0 build/tests/programs/replay_drill tests/data/rehearsal/2.17.0.yaml "$@"
+}
+
+replay "$tmp/run" json
+holds "$tmp/out" '.[0].steps | map(.verdict) == [(range(7) | "passed"), "not-known", "failed", (range(7) | "not-run")]
+	and all(.[:9][]; .corrupt == 0 and .failed == 0)
+	and all(.[4:7][]; .fault == "blackhole" and (.notice_ms / 1000 | round) == 14 and .rail == "went-idle")
+	and (.[8] | .recovered == false and (.reason | test("LU-20093")))'
+
+# What an untraced host did not report may still have happened.
+holds "$tmp/out" '.[0].steps[7].noticed == false'
+sed 's/"traced":true/"traced":false/g; s/"hostname":"guest2"/"hostname":"<img src=x>"/' "$tmp/run" >"$tmp/odd"
+replay "$tmp/odd" json
+holds "$tmp/out" '.[0].steps[7] | has("noticed") | not'
+replay "$tmp/odd" page
+lacks "$tmp/out" '<img'
+
+replay "$tmp/run" junit
+xmllint --noout "$tmp/out"
+has "$tmp/out" 'tests="17" failures="2" errors="0" skipped="8"'
+
+replay "$tmp/run" page
+probe "$tmp/out" <<'END'
+  const found = {
+    verdict: texts('#verdict strong, #verdict li:first-child'),
+    silent: texts('#band-5 td'),
+    lanes: texts('.lane b'),
+    injections: all('.injection').length,
+    longest: Math.max(...all('.injection').map(bar => +bar.style.getPropertyValue('--w'))),
+    hosts: texts('#hosts tbody tr'),
+    fits: document.documentElement.scrollWidth <= innerWidth,
+  };
+  all('#band-5 button')[0].click();
+  found.zoomed = texts('.axis span');
+END
+holds "$tmp/found" '.[0].verdict | .[0] == "FAILED" and (.[1] | test("^9. port-err on client.*LU-20093"))'
+holds "$tmp/found" '.[0].silent | .[4] == "13.7 scompletion-error, client" and .[11] == "went idle"'
+holds "$tmp/found" '.[0] | .lanes[:3] == ["Faults", "Load", "192.0.2.1@o2ib"] and .fits'
+holds "$tmp/found" '.[0] | .injections == 5 and .longest < 21 and (.zoomed | index("18:16:40"))'
+holds "$tmp/found" '.[0].hosts | index("Lustre2.17.02.17.0") and index("ko2iblnd.timeout5050")'

@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+# rehearse --dir on a mounted Lustre reports what is there: no corrupt byte, a freeze on a silent
+# rail and, on 2.17.0, an NI that stays down.
+# LAB_KEEP names a folder in which to leave the drill, the page and the record of the run.
+. tests/interop/lib.sh
+[[ -n ${LUSTRE:-} ]] || skip "this needs LUSTRE=DIR, a built Lustre tree"
+. tests/interop/file_system.sh
+if [[ -z ${LAB_GUEST:-} ]]; then
+	(in_lab_with_file_system --guests 2 --memory 2048) || status=$?
+	[[ -z ${LAB_KEEP:-} ]] || cp "$tmp"/rehearsal.* "$LAB_KEEP"
+	exit "${status:-0}"
+fi
+
+load lnet 'networks="o2ib(rail0),o2ib1(rail1)"'
+load ko2iblnd
+lnetctl lnet configure --all
+load_lustre
+on_guest 2 start_servers 192.0.2.2@o2ib
+ssh_start
+[[ $LAB_GUEST == 1 ]] || exit 0
+mount_lustre 192.0.2.2@o2ib:/scratch /run/scratch
+
+kept=$LAB_SHARED/rehearsal
+rehearse=("$lndtrace" rehearse --server guest2 --client guest1 --dir /run/scratch --inflight 2
+	--faults 'qp-error,silent=20s,port-err=5s,device-fatal=5s' --baseline 5s --rails client
+	--recover-within 75s)
+
+expect 0 "${rehearse[@]}" --print
+cp "$tmp/out" "$kept.yaml"
+"${rehearse[@]}" --yes --json --stats --report "$kept.html" --junit "$kept.xml" >"$tmp/run" || status=$?
+grep -v '"event":"[a-z]*-stats"' "$tmp/run" >"$kept.jsonl"
+tail -n 1 "$kept.jsonl" | jq -c '.steps[]?, .not_run // empty' | tee "$tmp/faults"
+
+holds "$tmp/faults" 'length == 8 and all(.[:5][]; .corrupt == 0 and .failed == 0 and .bytes_per_sec_before > 0)'
+holds "$tmp/faults" 'all(.[:4][]; .verdict == "passed" and .noticed and .recovered)'
+holds "$tmp/faults" 'all(.[2:4][]; .fault == "blackhole" and .max_stall_ms > 8000)'
+holds "$tmp/faults" '.[4] | .fault == "port-err" and .rail == "went-idle" and .max_stall_ms < 8000'
+[[ -z $(ls -A /run/scratch) ]] || fail "it left: $(ls -R /run/scratch)"
+[[ $(lustre_version) == 2.17.0 ]] || exit "${status:-0}"
+
+((${status:-0} == 1)) || fail "it exited ${status:-0}"
+holds "$tmp/faults" '.[4] | .verdict == "failed" and .recovered == false and (.reason | test("LU-20093"))'
+holds "$tmp/faults" 'all(.[5:][]; .verdict == "not-run")'
+expect 1 "${rehearse[@]}" --yes
+has "$tmp/err" '192.0.2.1@o2ib on guest1 is down before any fault'
