@@ -469,6 +469,21 @@ static ssize_t read_member(struct stream *s, void *to, size_t size)
 	return read_from(s, s->parent, to, size);
 }
 
+/* Not with O_TMPFILE, which the NFS or overlay root of a diskless node lacks. */
+static int open_nameless(const char *folder)
+{
+	char *path;
+	int fd;
+
+	if (asprintf(&path, "%s/lndtrace-XXXXXX", folder) < 0)
+		return -1;
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0)
+		unlink(path);
+	free(path);
+	return fd;
+}
+
 /* Into a file without a name. What stops the copy is told to its reader, at its end. */
 static void copy_member(struct stream *s)
 {
@@ -479,7 +494,7 @@ static void copy_member(struct stream *s)
 	ssize_t got;
 
 	s->read = read_fd;
-	s->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	s->fd = open_nameless(folder);
 	written = s->fd >= 0;
 	while (written && (got = read_member(s, data, sizeof(data))) > 0) {
 		archive->copied += got;
