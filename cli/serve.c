@@ -41,7 +41,7 @@ static bool is_allowed(void *ctx, lnd_nid_t peer)
 {
 	struct serve *serve = ctx;
 
-	return nidset_has(&serve->allowed, peer) || plan_has_gateway(&serve->node.plan, peer);
+	return nidset_has(&serve->allowed, peer);
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)

@@ -78,7 +78,7 @@ static bool is_free(const struct opening *opening, lnd_nid_t nid)
 	return nid != opening->peer && !nid_list_has(&opening->plan->taken, nid);
 }
 
-bool plan_has_gateway(const struct station_plan *plan, lnd_nid_t nid)
+static bool plan_has_gateway(const struct station_plan *plan, lnd_nid_t nid)
 {
 	for (size_t i = 0; i < plan->route_count; i++)
 		if (plan->routes[i].gateway == nid)

@@ -30,8 +30,6 @@ struct station_plan {
 	struct nid_list taken; /* so far; starts empty */
 };
 
-bool plan_has_gateway(const struct station_plan *plan, lnd_nid_t nid);
-
 struct station {
 	struct lnd_transport *transport;
 	struct lnd_node *node;

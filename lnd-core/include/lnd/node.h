@@ -22,8 +22,9 @@ struct lnd_node_opts {
 	const struct lnd_tunables *tunables; /* copied; NULL means the defaults */
 	const char *name;		     /* copied; the host of its events */
 	/*
-	 * If set, only peers that it allows, dialling from their NID's own address, connect. It is
-	 * also asked about the source of each request that comes through a router.
+	 * If set, only peers that it allows and the gateways of the node's routes connect, each
+	 * from its NID's own address. It is also asked about the source of each request that comes
+	 * through a router.
 	 */
 	bool (*allow)(void *ctx, lnd_nid_t peer);
 	void *allow_ctx;

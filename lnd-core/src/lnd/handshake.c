@@ -239,7 +239,8 @@ static enum lnd_reason judge_request(struct hearing *hearing)
 	if (msg->dst_nid != ni->nid || lnd_nid_net(msg->src_nid) != lnd_nid_net(ni->nid))
 		return refuse(hearing, "wrong-nid");
 	if (node->allow && (event->peer_addr != lnd_nid_addr(msg->src_nid) ||
-			    !node->allow(node->allow_ctx, msg->src_nid)))
+			    !(node->allow(node->allow_ctx, msg->src_nid) ||
+			      node->up->is_gateway(node, msg->src_nid))))
 		return refuse(hearing, "not-allowed");
 	if (!node->ready || ni->phase != NI_OPEN)
 		return LND_REASON_TOO_EARLY;

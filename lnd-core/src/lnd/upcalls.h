@@ -38,6 +38,7 @@ struct peer_facts {
 struct upcalls {
 	/* The link for a request from @peer, or NULL if there is no room for one. */
 	struct link *(*find_link)(struct ni *ni, lnd_nid_t peer);
+	bool (*is_gateway)(const struct lnd_node *node, lnd_nid_t nid);
 	struct peer_facts (*peer_facts)(struct link *link, bool dialling);
 	void (*incarnation)(struct link *link, uint64_t incarnation);
 	void (*link_news)(struct link *link, enum link_news news);

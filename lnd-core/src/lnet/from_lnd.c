@@ -21,6 +21,13 @@ static struct link *find_link(struct ni *ni, lnd_nid_t peer)
 	return link_get(ni, remote);
 }
 
+static bool is_gateway(const struct lnd_node *node, lnd_nid_t nid)
+{
+	const struct remote *remote = remote_find(node, nid);
+
+	return remote && remote->gateway;
+}
+
 static struct peer_facts peer_facts(struct link *link, bool dialling)
 {
 	struct peer *peer = link->remote->peer;
@@ -122,6 +129,7 @@ static bool tx_ended(struct tx *tx)
 
 const struct upcalls from_lnd = {
 	.find_link = find_link,
+	.is_gateway = is_gateway,
 	.peer_facts = peer_facts,
 	.incarnation = remote_learn,
 	.link_news = link_news,
