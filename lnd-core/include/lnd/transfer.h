@@ -115,7 +115,10 @@ typedef void (*lnd_ping_fn)(void *ctx, int status, const struct lnd_ping_info *i
 LND_API int lnd_ping(struct lnd_node *node, lnd_nid_t peer, uint64_t timeout_ns, lnd_ping_fn fn,
 		     void *ctx);
 
-/* The same, through @gateway alone, whatever that has said of itself; for testing a path. */
+/*
+ * The same, through @gateway alone, whatever that has said of itself; for testing a path. It
+ * fails with -EHOSTUNREACH if @peer is another node that is known to be on one of our own nets.
+ */
 LND_API int lnd_ping_via(struct lnd_node *node, lnd_nid_t peer, lnd_nid_t gateway,
 			 uint64_t timeout_ns, lnd_ping_fn fn, void *ctx);
 

@@ -80,6 +80,7 @@ struct lnd_node {
 	struct forwarding *forwarding; /* NULL if it has never been a router */
 	struct closure *closure;
 	uint64_t saved_bytes; /* of GET answers, kept for duplicates */
+	uint64_t reminder;    /* where those of far initiators land */
 
 	struct handlers handlers;
 	struct timer stats_timer;

@@ -82,6 +82,13 @@ static lnd_nid_t via_of(const struct op *op)
 	return op->is.control && op->is.type == LND_OP_GET ? op->req.tag : 0;
 }
 
+bool far_keeps_to_gateway(const struct op *op, const struct conn *conn)
+{
+	const struct remote *via = via_of(op) ? remote_find(conn->node, via_of(op)) : NULL;
+
+	return !via_of(op) || (via && via->peer == conn->link->remote->peer);
+}
+
 static bool is_pinned(const struct op *op)
 {
 	return op->req.from || via_of(op);
@@ -186,7 +193,7 @@ static bool has_hope(const struct op *op)
 	const struct peer *peer = op->target->peer;
 
 	if (op->is.control)
-		return op->is.type == OP_RECEIPT;
+		return op->is.type == OP_RECEIPT || op->req.match_bits == REMINDER_BITS;
 	return op->is.posted ||
 	       (op->is.type != OP_FORWARD && peer->discovered && peer->liblnd && peer->life);
 }

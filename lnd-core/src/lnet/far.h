@@ -9,6 +9,8 @@
 bool peer_is_far(const struct peer *peer);
 /* Whether @target is far, and a route to it starts on @ni's net. */
 bool far_is_reached_from(const struct remote *target, const struct ni *ni);
+/* Whether @op may take @conn: a ping that names a gateway takes no other. */
+bool far_keeps_to_gateway(const struct op *op, const struct conn *conn);
 /* Launch what can be launched of far @peer's operations. */
 void far_select(struct peer *peer);
 /* Give the room that gateway @peer has to the far peers that wait for it, in turn. */

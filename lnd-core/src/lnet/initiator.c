@@ -6,6 +6,7 @@
 #include "forward.h"
 #include "lnd-core/src/lnd/rdma.h"
 #include "lnd-core/src/lnd/report.h"
+#include "reminder.h"
 #include "routed.h"
 #include "select.h"
 #include "session.h"
@@ -112,8 +113,11 @@ static inline bool admit(struct op *op, struct conn *conn)
 
 	if (unlikely(op->is.routed) && conn->link->remote->peer == peer)
 		routed_forget(op);
-	if (op->is.control)
-		return true;
+	if (op->is.control) {
+		if (!far_keeps_to_gateway(op, conn))
+			op_fail(op, EHOSTUNREACH, "no-route");
+		return !op->is.finished;
+	}
 	if (unlikely(op->is.posted)) {
 		/* Only the node that got the first attempt can recognise another. */
 		if (!op->is.routed && conn->header.dst_incarnation != op->incarnation)
@@ -208,15 +212,25 @@ bool op_launch(struct op *op, struct conn *conn)
 	return true;
 }
 
-static void ignore_completion(void *ctx, const struct lnd_completion *done)
+void op_ignore_end(void *ctx, const struct lnd_completion *done)
 {
 	(void)ctx;
 	(void)done;
 }
 
-static void send_receipt(struct remote *target, uint64_t seq, uint64_t flags)
+uint64_t window_start(const struct remote *target)
 {
-	struct lnd_op receipt = { .fn = ignore_completion, .tag = (seq & HANDLE_SEQ_MASK) | flags };
+	return list_empty(&target->numbered) ? target->next_seq : oldest_seq(target);
+}
+
+uint64_t window_word(const struct remote *target)
+{
+	return (window_start(target) & HANDLE_SEQ_MASK) | HANDLE_WINDOW | vouching(target);
+}
+
+static void send_receipt(struct remote *target, uint64_t word1)
+{
+	struct lnd_op receipt = { .fn = op_ignore_end, .tag = word1 };
 
 	op_start_control(target, NULL, OP_RECEIPT, &receipt);
 }
@@ -233,20 +247,22 @@ void window_moved(struct remote *target)
 void window_tell(struct timer *timer)
 {
 	struct remote *target = OWNER(timer, struct remote, tell);
-	uint64_t oldest = list_empty(&target->numbered) ? target->next_seq : oldest_seq(target);
+	uint64_t oldest = window_start(target);
 
 	if (target->told_oldest >= MIN(oldest, target->kept_below) ||
 	    (list_empty(&target->peer->ready) && !peer_is_far(target->peer)))
 		return;
 	target->told_oldest = oldest;
-	send_receipt(target, oldest, HANDLE_WINDOW | vouching(target));
+	send_receipt(target, window_word(target));
 }
 
 /* Without a receipt the target lets go only at our next operation, or at its timeout. */
 static void finish_bulk_get(struct op *op, int32_t result)
 {
-	if (op->is.in_session && result > 0)
-		send_receipt(op->target, op->seq, HANDLE_RECEIPT);
+	if (op->is.in_session && result > 0) {
+		send_receipt(op->target, (op->seq & HANDLE_SEQ_MASK) | HANDLE_RECEIPT);
+		reminder_schedule(op);
+	}
 	op_finish(op, result);
 }
 

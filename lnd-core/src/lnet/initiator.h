@@ -9,6 +9,10 @@
 bool op_launch(struct op *op, struct conn *conn);
 /* Give it the next sequence number. Returns false if the window is full. */
 bool op_number(struct op *op);
+/* Our oldest unfinished number, and word 1 of a receipt that tells it. */
+uint64_t window_start(const struct remote *target);
+uint64_t window_word(const struct remote *target);
+void op_ignore_end(void *ctx, const struct lnd_completion *done);
 /* Tell @target soon how far our window has moved, unless a request does so first. */
 void window_moved(struct remote *target);
 void window_tell(struct timer *timer);

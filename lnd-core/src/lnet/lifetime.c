@@ -9,6 +9,7 @@
 #include "loop.h"
 #include "op.h"
 #include "queue.h"
+#include "reminder.h"
 #include "route.h"
 #include "session.h"
 #include "stats.h"
@@ -77,7 +78,7 @@ int lnd_node_new(struct lnd_transport *tp, const struct lnd_node_opts *given, st
 				   .memory = { tp, sizeof(*node) } };
 	init(node, &opts);
 	node->instant = memory_zalloc(&node->memory, sizeof(*node->instant));
-	if (!node->instant || discovery_init(node) || closure_init(node)) {
+	if (!node->instant || discovery_init(node) || closure_init(node) || reminder_init(node)) {
 		lnd_node_free(node);
 		return lnd_fail(why, -ENOMEM, "out of memory for a node");
 	}

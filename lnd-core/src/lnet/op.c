@@ -7,6 +7,7 @@
 #include "lnd-core/src/base/opts.h"
 #include "lnd-core/src/lnd/report.h"
 #include "lnd-core/src/lnd/tx.h"
+#include "reminder.h"
 #include "routed.h"
 #include "select.h"
 
@@ -340,7 +341,8 @@ static COLD void report_failure(struct op *op, int error, const char *cause)
 
 static bool found_no_match(int32_t result)
 {
-	return result == -ENODATA || result == -EOVERFLOW || result == -ENOBUFS;
+	return result == -ENODATA || result == -EOVERFLOW || result == -ENOBUFS ||
+	       result == -ESHUTDOWN;
 }
 
 void op_finish(struct op *op, int32_t result)
@@ -381,8 +383,10 @@ static void cancel(struct lnd_node *node, struct op *op)
 		return;
 	op->is.maybe_delivered = op->is.posted;
 	/* Its target may hold a buffer or a place in a queue for it, until our window moves. */
-	if (op->is.posted && op->is.in_session)
+	if (op->is.posted && op->is.in_session) {
 		target->kept_below = MAX(target->kept_below, op->seq + 1);
+		reminder_schedule(op);
+	}
 	finish(op, -ECANCELED);
 }
 

@@ -9,6 +9,7 @@
 #include "lnd-core/src/lnd/report.h"
 #include "lnd-core/src/wire/negotiate.h"
 #include "rails.h"
+#include "reminder.h"
 #include "route.h"
 
 /* How many peers a full table looks through for one to forget. */
@@ -34,6 +35,7 @@ void peer_free(struct peer *peer)
 	list_each(remote, &peer->remotes, struct remote, in_peer) {
 		timer_cancel(&node->timers, &remote->deadline);
 		timer_cancel(&node->timers, &remote->tell);
+		timer_cancel(&node->timers, &remote->remind);
 		hash_remove(&node->peer_nis, &remote->by_nid);
 		memory_free(&node->memory, remote, sizeof(*remote));
 	}
@@ -116,6 +118,7 @@ static int remote_new(struct lnd_node *node, lnd_nid_t nid, struct peer *peer, s
 	list_init(&remote->parked);
 	timer_init(&remote->deadline, op_expire);
 	timer_init(&remote->tell, window_tell);
+	timer_init(&remote->remind, reminder_send);
 	list_append(&remote->peer->remotes, &remote->in_peer);
 	hash_add(&node->peer_nis, &remote->by_nid);
 	*out = remote;

@@ -71,6 +71,9 @@ struct remote {
 	uint64_t strays_until; /* a request that was resent or given up may arrive until then */
 	bool told_goodbye;
 	struct timer tell;
+	uint64_t remind_below; /* where a far target must hear that our window starts, or 0 */
+	uint64_t reminder;     /* as on the wire */
+	struct timer remind;
 	struct list numbered; /* unfinished, in order of sequence number */
 	struct list backlog;  /* held back by a full window */
 

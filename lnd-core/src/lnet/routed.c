@@ -12,6 +12,7 @@
 #include "initiator.h"
 #include "lnd-core/src/lnd/rdma.h"
 #include "lnd-core/src/lnd/report.h"
+#include "reminder.h"
 #include "select.h"
 #include "target.h"
 
@@ -318,6 +319,7 @@ bool routed_accepts(struct op *op, const struct lnd_lnet_header *answer)
 	time_round_trip(op, handle_attempt(word1) == op->is.attempt);
 	/* It is this attempt's window that the target has seen. */
 	op->handle[1] = htole64(word1 & ~HANDLE_REFUSED);
+	reminder_spare(op->target, op->seq - handle_lag(word1));
 	if (!is_ack && le32toh(answer->payload_len) <= LND_INLINE_MAX)
 		op->target->kept_below = MAX(op->target->kept_below, op->seq + 1);
 	return true;

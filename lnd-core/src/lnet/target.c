@@ -385,19 +385,24 @@ static void report_duplicate(const struct request *r)
 	report(r->conn->node, &ev);
 }
 
-/* It waits in a queue. A small one keeps its place; a large one is served afresh. */
+/*
+ * It waits in a queue. A far initiator asks again all the while, and is told to go on waiting.
+ * A connection has no such answer to a large one, which is served afresh.
+ */
 static enum rx_outcome requeue(const struct request *r, struct incoming *put)
 {
 	report_duplicate(r);
-	if (r->msg->type != LND_MSG_IMMEDIATE) {
+	if (r->msg->type != LND_MSG_IMMEDIATE && !far_session(r)) {
 		queue_drop(put);
 		*r->record = (struct record){ 0 };
 		return hold(r);
 	}
-	tx_discard(r->tx);
 	remember(r, 0);
 	put->request = r->msg->request.lnet;
 	queue_answer_on(put, r->conn);
+	if (far_session(r))
+		return refuse(r, -ESTALE);
+	tx_discard(r->tx);
 	return RX_OWED;
 }
 

@@ -33,6 +33,9 @@
 /* A session's last request: an empty PUT to portal 0. Its user data names a session to forget. */
 #define GOODBYE_BITS 0x676f6f64627965ULL
 
+/* A PUT to portal 0 that repeats a receipt: word 0 is its user data, and word 1 its payload. */
+#define REMINDER_BITS 0x72656d696e646572ULL
+
 /* No operation is resent later than this, and a target remembers for three times as long. */
 #define RESEND_HORIZON (300 * LND_SEC)
 #define SESSION_IDLE   (3 * RESEND_HORIZON)

@@ -1,79 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Behind routers, and as one. The client is on o2ib, and the server on o2ib1. */
-#include "tests/support/core_rig.h"
-
-enum { ROUTER = THIRD, OTHER_ROUTER = FOURTH };
-enum { NEAR, FAR };
-
-static int add_route(int host, uint32_t net, lnd_nid_t gateway, uint32_t hops, uint32_t priority)
-{
-	const struct lnd_route route = { sizeof(route), gateway, net, hops, priority };
-
-	return lnd_route_add(rig.hosts[host].node, &route, NULL);
-}
-
-static uint32_t net_of(int side)
-{
-	return lnd_nid_net(nid_of(CLIENT, side));
-}
-
-static void router_start(int host, const char *settings)
-{
-	assert_int_equal(lnd_node_set_forwarding(host_start(host, 2, settings), true), 0);
-}
-
-static void server_start(void)
-{
-	assert_int_equal(lnd_ni_add(host_start(SERVER, 0, ""), nid_of(SERVER, FAR), NULL, NULL), 0);
-	assert_int_equal(add_route(SERVER, net_of(NEAR), nid_of(ROUTER, FAR), 1, 0), 0);
-}
-
-static void site_start(const char *client_settings, const char *router_settings)
-{
-	router_start(ROUTER, router_settings);
-	server_start();
-	host_start(CLIENT, 1, client_settings);
-	assert_int_equal(add_route(CLIENT, net_of(FAR), nid_of(ROUTER, NEAR), 1, 0), 0);
-}
-
-static void add_other_router(uint32_t hops, uint32_t priority)
-{
-	router_start(OTHER_ROUTER, "");
-	assert_int_equal(add_route(CLIENT, net_of(FAR), nid_of(OTHER_ROUTER, NEAR), hops, priority),
-			 0);
-	assert_int_equal(add_route(SERVER, net_of(NEAR), nid_of(OTHER_ROUTER, FAR), hops, priority),
-			 0);
-}
-
-static struct xfer *far_new(enum lnd_op_type type, uint32_t size)
-{
-	struct xfer *xfer = xfer_new(SERVER, type, size);
-
-	xfer->op.peer = nid_of(SERVER, FAR);
-	return xfer;
-}
-
-static struct xfer *far_send(struct xfer *xfer)
-{
-	xfer_offer(xfer, SERVER);
-	assert_int_equal(xfer_send(xfer, CLIENT), 0);
-	return xfer;
-}
-
-static struct xfer *far_start(enum lnd_op_type type, uint32_t size)
-{
-	return far_send(far_new(type, size));
-}
-
-static void exchange(int count)
-{
-	while (count--) {
-		struct xfer *xfer = far_start(count % 2 ? LND_OP_GET : LND_OP_PUT, 8 * KIB);
-
-		run_for(5 * LND_MSEC);
-		assert_delivered(xfer);
-	}
-}
+/* Behind routers, and as one. */
+#include "tests/support/site_rig.h"
 
 static void run_until_arrival(const struct xfer *xfer)
 {
@@ -275,7 +202,6 @@ static void a_target_that_restarted_while_idle_costs_nothing(void **state)
 	assert_int_equal(seen(CLIENT, "peer-restarted peer=198.51.100.2@o2ib1"), 1);
 }
 
-/* Its device still acknowledges, as that of a stopped process does. */
 static void a_stopped_router_is_left_within_two_seconds(void **state)
 {
 	struct xfer *xfers[16];
@@ -286,7 +212,7 @@ static void a_stopped_router_is_left_within_two_seconds(void **state)
 	for (int i = 0; i < 16; i++)
 		xfers[i] = far_start(i % 2 ? LND_OP_GET : LND_OP_PUT, i % 4 < 2 ? MIB : 8);
 	run_for(LND_MSEC);
-	rig.hosts[ROUTER].tp->ops->drive(rig.hosts[ROUTER].tp, NULL, NULL);
+	host_freeze(ROUTER);
 	run_for(2 * LND_SEC);
 	assert_int_equal(seen(CLIENT, "route-down cause=no-answer"), 1);
 	for (int i = 0; i < 16; i++)
@@ -329,6 +255,38 @@ static void a_ping_keeps_to_the_gateway_that_it_names(void **state)
 	assert_int_equal(host_info(ROUTER).forwarded, 0);
 	host_stop(OTHER_ROUTER);
 	assert_int_equal(ping_via(nid_of(SERVER, FAR), nid_of(OTHER_ROUTER, NEAR)), -EHOSTUNREACH);
+}
+
+static void a_ping_to_one_router_does_not_vouch_for_another(void **state)
+{
+	site_start("", "");
+	add_other_router(1, 0);
+	run_for(LND_SEC);
+	assert_int_equal(ping_via(nid_of(ROUTER, FAR), nid_of(ROUTER, NEAR)), 0);
+	assert_int_equal(ping_via(nid_of(ROUTER, FAR), nid_of(OTHER_ROUTER, NEAR)), -EHOSTUNREACH);
+}
+
+static void a_stalled_destination_holds_up_another_for_a_second(void **state)
+{
+	site_start("", "");
+	assert_int_equal(lnd_ni_add(host_start(FOURTH, 0, ""), nid_of(FOURTH, FAR), NULL, NULL), 0);
+	for (int i = 0; i < 200; i++) {
+		struct xfer *put = far_new(LND_OP_PUT, 8 * KIB);
+
+		put->op.peer = nid_of(FOURTH, FAR);
+		assert_int_equal(xfer_send(put, CLIENT), 0);
+		if (i)
+			continue;
+		run_for(LND_SEC);
+		host_freeze(FOURTH);
+	}
+	for (int i = 0; i < 10; i++) {
+		struct xfer *put = far_start(LND_OP_PUT, 8 * KIB);
+
+		run_for(1100 * LND_MSEC);
+		assert_delivered(put);
+	}
+	assert_true(seen(ROUTER, "op-failed cause=stalled") > 0);
 }
 
 /* A kernel router would close the connection. */
@@ -399,6 +357,8 @@ int main(void)
 		RIG_TEST(a_stopped_router_is_left_within_two_seconds),
 		RIG_TEST(without_a_session_nothing_is_sent_twice),
 		RIG_TEST(a_ping_keeps_to_the_gateway_that_it_names),
+		RIG_TEST(a_ping_to_one_router_does_not_vouch_for_another),
+		RIG_TEST(a_stalled_destination_holds_up_another_for_a_second),
 		RIG_TEST(a_router_is_not_asked_to_forward_to_itself),
 		RIG_TEST(a_gateway_is_pinged_on_each_of_its_nets),
 		RIG_TEST(a_routers_buffers_are_bounded_and_given_back),
