@@ -107,9 +107,11 @@ struct probe {
 	struct path_result *path; /* NULL if the peer is on our own net */
 	struct ping_result *result;
 	uint64_t sent_at;
+	bool asked_peer;
 };
 
-static enum path_break judge_gateway(const struct ping *ping, const struct path_result *path)
+/* Where the path breaks if the peer is silent, by what the gateway says of itself. */
+static enum path_break weakest_hop(const struct path_result *path)
 {
 	const struct lnd_ping_info *info = &path->gateway.info;
 	bool listed = path->route->hops == 1;
@@ -120,11 +122,18 @@ static enum path_break judge_gateway(const struct ping *ping, const struct path_
 		return PATH_NOT_ROUTER;
 	for (uint32_t i = 0; i < info->count; i++) {
 		if (lnd_nid_net(info->nis[i].nid) == path->route->net && info->nis[i].up)
-			return PATH_WHOLE;
+			return PATH_BEYOND;
 		listed |= lnd_nid_net(info->nis[i].nid) == path->route->net;
 	}
-	return listed && ping->node.plan.tunables.avoid_asym_router_failure ? PATH_FAR_SIDE :
-									      PATH_WHOLE;
+	return listed ? PATH_FAR_SIDE : PATH_ONWARD;
+}
+
+static bool would_be_used(const struct ping *ping, const struct path_result *path)
+{
+	enum path_break hop = weakest_hop(path);
+
+	return hop == PATH_BEYOND || hop == PATH_ONWARD ||
+	       (hop == PATH_FAR_SIDE && !ping->node.plan.tunables.avoid_asym_router_failure);
 }
 
 static void on_answer(void *ctx, int status, const struct lnd_ping_info *info);
@@ -154,8 +163,37 @@ static void on_answer(void *ctx, int status, const struct lnd_ping_info *info)
 	probe->result->took = lnd_node_now(ping->station.node) - probe->sent_at;
 	if (info)
 		probe->result->info = *info;
-	if (path && probe->result == &path->gateway && !judge_gateway(ping, path))
+	if (!path)
+		return;
+	if (!probe->asked_peer && would_be_used(ping, path)) {
+		probe->asked_peer = true;
 		send_probe(probe, &path->peer, path->route->gateway);
+	} else if (probe->result == &path->peer && status) {
+		/* It may be the gateway that has failed meanwhile. */
+		send_probe(probe, &path->gateway, 0);
+	}
+}
+
+static bool gateway_is_the_peer(const struct path_result *path)
+{
+	const struct lnd_ping_info *info = &path->gateway.info;
+
+	for (uint32_t i = 0; !path->gateway.status && i < info->count; i++)
+		if (info->nis[i].nid == path->peer.peer)
+			return true;
+	return false;
+}
+
+/* A router is reached directly by any of its NIDs, so no path to it leads through another. */
+static void drop_paths_around_the_peer(struct ping *ping)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ping->path_count; i++)
+		if (gateway_is_the_peer(&ping->paths[i]))
+			ping->paths[kept++] = ping->paths[i];
+	if (kept)
+		ping->path_count = kept;
 }
 
 /* The peer's result is that of the first path that is whole. Returns whether all are. */
@@ -167,9 +205,7 @@ static bool judge_paths(struct ping *ping)
 		ping->result.status = -EHOSTUNREACH;
 	for (struct path_result *path = ping->paths; path < ping->paths + ping->path_count;
 	     path++) {
-		path->broken = judge_gateway(ping, path) ?:
-				       path->peer.status ? PATH_BEYOND :
-							   PATH_WHOLE;
+		path->broken = path->peer.status ? weakest_hop(path) : PATH_WHOLE;
 		all_whole &= !path->broken;
 		if (!path->broken && ping->result.status)
 			ping->result = path->peer;
@@ -185,12 +221,16 @@ static void ping_once(struct ping *ping)
 	ping->sent_at = lnd_node_now(node);
 	if (!ping->path_count)
 		send_probe(ping->probes, &ping->result, 0);
-	for (size_t i = 0; i < ping->path_count; i++)
+	for (size_t i = 0; i < ping->path_count; i++) {
+		ping->probes[i].asked_peer = false;
+		ping->paths[i].peer.status = -EHOSTUNREACH;
 		send_probe(&ping->probes[i], &ping->paths[i].gateway, 0);
+	}
 	while (ping->waiting && !stop_requested)
 		lnd_node_wait(node, LND_NEVER);
 	if (ping->waiting)
 		return;
+	drop_paths_around_the_peer(ping);
 	ping->has_broken_path |= !judge_paths(ping);
 	ping->answered += !ping->result.status;
 	if (ping->node.json)

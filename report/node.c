@@ -102,6 +102,14 @@ static const char *failure_name(const struct ping_result *ping)
 	return ping->refused.kind ? lnd_reason_name(ping->refused.reason) : strerror(-ping->status);
 }
 
+static bool is_on_far_net(const struct path_result *path)
+{
+	for (uint32_t i = 0; i < path->gateway.info.count; i++)
+		if (lnd_nid_net(path->gateway.info.nis[i].nid) == path->route->net)
+			return true;
+	return false;
+}
+
 /* Silence does not tell a peer that is down from one whose answer has no way back. */
 static struct lnd_error path_advice(const struct path_result *path)
 {
@@ -115,11 +123,22 @@ static struct lnd_error path_advice(const struct path_result *path)
 			path->gateway.info.liblnd ?
 				"start 'lndtrace serve' with --forwarding" :
 				"run 'lnetctl set routing 1', which from Lustre 2.17 takes 110 s to act");
+	else if (path->broken == PATH_FAR_SIDE && !is_on_far_net(path))
+		lnd_fail(&text, 0,
+			 "add %s there, name another gateway, or raise the route's hops if further "
+			 "routers follow",
+			 net_str(path->route->net).text);
 	else if (path->broken == PATH_FAR_SIDE)
 		lnd_fail(&text, 0,
 			 "check its port on %s; a kernel router also says this when no node there "
 			 "has pinged it for 110 s, as when none has a route through it",
 			 net_str(path->route->net).text);
+	else if (path->broken == PATH_ONWARD)
+		lnd_fail(&text, 0,
+			 "it may be the wrong gateway for %s; if not, check its route there, each "
+			 "further router, the peer, and their routes back to %s",
+			 net_str(path->route->net).text,
+			 net_str(lnd_nid_net(path->route->gateway)).text);
 	else if (path->broken == PATH_BEYOND)
 		lnd_fail(
 			&text, 0,
@@ -133,7 +152,13 @@ static struct lnd_error path_advice(const struct path_result *path)
 static const char *const break_names[] = { [PATH_GATEWAY] = "gateway",
 					   [PATH_NOT_ROUTER] = "not-router",
 					   [PATH_FAR_SIDE] = "far-side",
+					   [PATH_ONWARD] = "past-gateway",
 					   [PATH_BEYOND] = "peer-or-way-back" };
+
+static bool peer_was_silent(const struct path_result *path)
+{
+	return path->broken == PATH_ONWARD || path->broken == PATH_BEYOND;
+}
 
 static void put_path(struct json_object *list, const struct path_result *path)
 {
@@ -150,7 +175,7 @@ static void put_path(struct json_object *list, const struct path_result *path)
 		json_put_text(line, "broken_at", break_names[path->broken]);
 	else
 		json_put_number(line, "duration_ns", path->peer.took);
-	if (path->broken == PATH_GATEWAY || path->broken == PATH_BEYOND)
+	if (path->broken == PATH_GATEWAY || peer_was_silent(path))
 		put_failure(line, path->broken == PATH_GATEWAY ? &path->gateway : &path->peer,
 			    path_advice(path).text);
 	else if (path->broken)
@@ -214,6 +239,7 @@ static void print_path(FILE *out, const struct path_result *path)
 					      [PATH_GATEWAY] = "broken at the gateway",
 					      [PATH_NOT_ROUTER] = "broken at the gateway",
 					      [PATH_FAR_SIDE] = "broken at the gateway's far side",
+					      [PATH_ONWARD] = "broken somewhere past the gateway",
 					      [PATH_BEYOND] =
 						      "broken at the peer, or on the way back" };
 
@@ -226,7 +252,7 @@ static void print_path(FILE *out, const struct path_result *path)
 	fputc('\n', out);
 	if (path->broken != PATH_GATEWAY && path->broken != PATH_NOT_ROUTER)
 		print_far_side(out, path);
-	if (path->broken == PATH_WHOLE || path->broken == PATH_BEYOND) {
+	if (path->broken == PATH_WHOLE || peer_was_silent(path)) {
 		print_hop(out, "peer", &path->peer);
 		fputc('\n', out);
 	}

@@ -28,7 +28,14 @@ struct ping_result {
 	struct lnd_event refused; /* the last reject of a ping that has no connection */
 };
 
-enum path_break { PATH_WHOLE, PATH_GATEWAY, PATH_NOT_ROUTER, PATH_FAR_SIDE, PATH_BEYOND };
+enum path_break {
+	PATH_WHOLE,
+	PATH_GATEWAY,
+	PATH_NOT_ROUTER,
+	PATH_FAR_SIDE,
+	PATH_ONWARD, /* the gateway is not on the peer's net, and what follows it is not known */
+	PATH_BEYOND,
+};
 
 /* A ping through one gateway, hop by hop. The peer is asked only if all before it is sound. */
 struct path_result {

@@ -58,7 +58,32 @@ holds "$tmp/out" 'last | .answered and (.paths | map(.broken_at)) == ["gateway",
 	.paths[0].reason == "no-listener"'
 breaks_at not-router "$peer" --routes "o2ib1 $plain"
 breaks_at far-side 192.0.2.9@tcp --routes "tcp 1 $near"
+has "$tmp/out" 'name another gateway'
 breaks_at peer-or-way-back "$subnet.9@o2ib1" --routes "o2ib1 $near" --timeout 2s
+breaks_at past-gateway "$subnet.3@o2ib2" --routes "o2ib2 $near" --timeout 2s
+breaks_at far-side 192.0.2.9@tcp --routes "tcp 1 $near" --set avoid_asym_router_failure=0 --timeout 2s
+
+# A route that is left out lets nobody in. One that is taken lets its gateway connect, and no more.
+second=$subnet.11@o2ib
+helper second "$second" "$subnet.12@o2ib1" --forwarding --allow "$peer" \
+	--routes "o2ib1 $stranger; o2ib2 $client"
+second_router=$!
+expect 1 "$lndtrace" ping "$peer" "${ofi[@]}" --nid "$stranger" --timeout 60s --routes "o2ib1 $second"
+has "$tmp/out" 'broken at the gateway$'
+breaks_at peer-or-way-back "$peer" --routes "o2ib1 $second" --timeout 2s
+
+# A router's own far NID is reached directly, which says nothing of the other router.
+expect 0 "$lndtrace" ping "$far" "${visitor[@]}" --json --routes "o2ib1 $second $near" --timeout 2s
+holds "$tmp/out" "last | .answered and (.paths | map(.gateway)) == [\"$near\"]"
+
+# A gateway that dies while the peer's answer is awaited gets the blame.
+background "$lndtrace" ping "$peer" "${visitor[@]}" --json --routes "o2ib1 $second" >"$tmp/dying"
+pinger=$!
+eventually 60 grep -qs conn-up "$tmp/dying"
+sleep 0.5
+kill -KILL "$second_router"
+wait "$pinger" && fail "a ping was answered through a dead router"
+holds "$tmp/dying" 'last.paths[0].broken_at == "gateway"'
 
 # Neither end may be a stranger.
 expect 1 "$lndtrace" ping "$peer" "${ofi[@]}" --nid "$stranger" --timeout 60s --routes "o2ib1 $near"
