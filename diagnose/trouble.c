@@ -101,6 +101,8 @@ static struct trouble ni_down(const struct ni *ni)
 		[NI_TROUBLE_UNKNOWN] = { "out of use", "is down",
 					 "see its fatal_error and health in 'lnetctl net show -v 3'" },
 		[NI_TROUBLE_LINK] = { "no link", "is down", "bring its port back up" },
+		[NI_TROUBLE_ADDRESS] = { "no address", "is down, as its IP address is gone",
+					 "give its interface that address again" },
 		[NI_TROUBLE_HEALTH] = { "its health fell to 0",
 					"is down, as its sends failed until its health was 0",
 					ASK_THE_LOG },

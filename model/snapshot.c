@@ -100,6 +100,14 @@ int snapshot_check_whole(const struct snapshot *snapshot, struct lnd_error *why)
 			snapshot->first_unread_line, snapshot->first_unread.text);
 }
 
+static bool has_active_netdev(const struct rdma_ports *ports, const char *netdev)
+{
+	for (size_t i = 0; i < ports->count; i++)
+		if (*netdev && !strcmp(ports->ports[i].netdev, netdev))
+			return ports->ports[i].active && ports->ports[i].addr_count < RDMA_PORT_ADDRS;
+	return false;
+}
+
 void snapshot_join_ports(struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->ni_count; i++) {
@@ -107,8 +115,12 @@ void snapshot_join_ports(struct snapshot *snapshot)
 		const struct rdma_port *port =
 			rdma_port_of_addr(&snapshot->ports, nid_ipv4(ni->nid));
 
-		if (port && nid_is_o2ib(ni->nid))
+		if (!nid_is_o2ib(ni->nid) || !nid_ipv4(ni->nid))
+			continue;
+		if (port)
 			ni->port_up = tri_of(port->active);
+		else
+			ni->lost_address = has_active_netdev(&snapshot->ports, ni->netdev);
 	}
 }
 
@@ -125,7 +137,7 @@ enum tri ni_is_usable(const struct ni_state *ni)
 enum ni_trouble ni_why_down(const struct ni_state *ni)
 {
 	if (ni->fatal == TRI_TRUE || ni->port_up == TRI_FALSE)
-		return NI_TROUBLE_LINK;
+		return ni->lost_address ? NI_TROUBLE_ADDRESS : NI_TROUBLE_LINK;
 	if (ni->status != TRI_FALSE || ni->fatal == TRI_UNKNOWN || !ni->health.known)
 		return NI_TROUBLE_UNKNOWN;
 	if (ni->health.value < FULL_HEALTH)

@@ -16,6 +16,7 @@ struct ni_state {
 	enum tri fatal;	    /* LNet's flag for a dead link or device */
 	enum tri port_up;   /* from snapshot_join_ports() */
 	enum tri on_router; /* its host forwards messages */
+	bool lost_address;  /* from there too: its port is active, and no port has its address */
 	char netdev[16];
 	struct reading health;
 	struct reading credits; /* left; negative while messages wait */
@@ -127,7 +128,7 @@ lnd_nid_t snapshot_read_nid(struct snapshot *snapshot, const char *text, uint32_
 /* Returns 0, or -EINVAL if an entry is unread or there is a gap. */
 int snapshot_check_whole(const struct snapshot *snapshot, struct lnd_error *why);
 
-/* Tell each o2ib NI whether its port is active. */
+/* Tell each o2ib NI whether its port is active, and still has its address. */
 void snapshot_join_ports(struct snapshot *snapshot);
 
 /* "tiny", "small" or "large". */
@@ -138,6 +139,7 @@ enum tri ni_is_usable(const struct ni_state *ni);
 enum ni_trouble {
 	NI_TROUBLE_UNKNOWN, /* also for an NI that is not down */
 	NI_TROUBLE_LINK,    /* its link or its device has failed */
+	NI_TROUBLE_ADDRESS, /* its IP address is gone */
 	NI_TROUBLE_HEALTH,  /* its health fell to 0, and is not full again yet */
 	NI_TROUBLE_SILENCE, /* a router has had no ping on its net */
 	NI_TROUBLE_STUCK,   /* only its status is left down: LU-20093 */

@@ -93,7 +93,7 @@ static void describe_ni(const struct ni_state *ni, struct state_events *out)
 	static const char *const causes[] = {
 		[NI_TROUBLE_UNKNOWN] = "snapshot",   [NI_TROUBLE_LINK] = "snapshot",
 		[NI_TROUBLE_HEALTH] = "health-lost", [NI_TROUBLE_SILENCE] = "net-silent",
-		[NI_TROUBLE_STUCK] = "status-stuck",
+		[NI_TROUBLE_STUCK] = "status-stuck", [NI_TROUBLE_ADDRESS] = "addr-lost",
 	};
 	static const char *const flags[] = { "", ", fatal_error: 0", ", fatal_error: 1" };
 	struct owner owner = { .nid = ni->nid, .line = ni->line };

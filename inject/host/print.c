@@ -179,6 +179,8 @@ static void print_why_down(const struct ni_watch *watch)
 	else if (watch->trouble == NI_TROUBLE_LINK)
 		puts("  Its fatal flag is set, so LNet holds the link to be down. Check the port\n"
 		     "  with 'rdma link', and for other faults with 'lndtrace inject --list'.");
+	else if (watch->trouble == NI_TROUBLE_ADDRESS)
+		puts("  Its interface has lost its IP address; see 'ip address'.");
 	else if (watch->trouble == NI_TROUBLE_HEALTH)
 		puts("  Its health fell to 0. LNet marks it up once that is 1000 again.");
 	else if (watch->trouble == NI_TROUBLE_SILENCE)

@@ -51,7 +51,7 @@ holds "$tmp/out" ".[0] | .nid == \"198.51.100.1@o2ib1\" and (.summary | test(\"8
 finds 1 'error path-loss' link-down.node-b.dmesg
 
 finds 1 'error ni-down, error ni-down, info queue-depth' port-err.node-a.{dmesg,net-show.yaml,nis.txt}
-holds "$tmp/out" '.[0].candidates == ["link-down", "device-fatal"]'
+holds "$tmp/out" '.[0].candidates == ["link-down", "device-fatal", "addr-lost"]'
 
 # A log that has been running for long names none of its own NIDs.
 for case in queue-depth wrong-net; do
