@@ -104,7 +104,8 @@ static bool has_active_netdev(const struct rdma_ports *ports, const char *netdev
 {
 	for (size_t i = 0; i < ports->count; i++)
 		if (*netdev && !strcmp(ports->ports[i].netdev, netdev))
-			return ports->ports[i].active && ports->ports[i].addr_count < RDMA_PORT_ADDRS;
+			return ports->ports[i].active &&
+			       ports->ports[i].addr_count < RDMA_PORT_ADDRS;
 	return false;
 }
 

@@ -35,7 +35,7 @@ static inline bool verdict_is_healthy(const struct verdict *verdict)
  */
 static inline const char *const *verdict_candidates(const struct verdict *verdict)
 {
-	static const char *const unlogged[] = { "no-listener", "path-loss", "link-down",
+	static const char *const unlogged[] = { "no-listener",	"path-loss", "link-down",
 						"device-fatal", "addr-lost", NULL };
 	bool is_silent = verdict->relevant && !verdict->shortfall.covered &&
 			 !verdict->findings[SEVERITY_ERROR] && !verdict->findings[SEVERITY_WARNING];

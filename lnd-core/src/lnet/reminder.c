@@ -24,7 +24,8 @@ int reminder_init(struct lnd_node *node)
 {
 	const struct lnd_match_opts opts = { .portal = LND_PING_PORTAL,
 					     .match_bits = REMINDER_BITS,
-					     .buffer = { &node->reminder, sizeof(node->reminder) },
+					     .buffer = { .addr = &node->reminder,
+							 .len = sizeof(node->reminder) },
 					     .flags = LND_MATCH_PUT,
 					     .fn = reminder_arrived,
 					     .ctx = node };
@@ -59,7 +60,8 @@ void reminder_send(struct timer *timer)
 	const struct lnd_op put = { .portal = LND_PING_PORTAL,
 				    .match_bits = REMINDER_BITS,
 				    .user_data = target->session_id,
-				    .buffer = { &target->reminder, sizeof(target->reminder) },
+				    .buffer = { .addr = &target->reminder,
+						.len = sizeof(target->reminder) },
 				    .flags = LND_OP_ACK,
 				    .fn = op_ignore_end };
 
