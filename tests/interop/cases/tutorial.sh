@@ -9,4 +9,4 @@ awk '/^```/ { inside = /sh$/; next } inside' docs/tutorial.md >"$tmp/commands"
 bash -e "$tmp/commands" | tee "$tmp/said"
 has "$tmp/said" ' stall .*198\.51\.100\.2@o2ib1'
 has "$tmp/said" '^error: path-loss'
-has build/two-nodes/report.html qp-error
+has build/two-nodes/report.html hold-completions
