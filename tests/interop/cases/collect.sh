@@ -27,11 +27,12 @@ expect 0 "$lndtrace" show --json "$tmp/bundle.tar"
 holds "$tmp/out" 'map(.host) | unique == ["guest1"]'
 
 # The first bundle left the debug buffer alone. The second takes the log from a journal.
+mount -t cgroup2 cgroup /sys/fs/cgroup
 background /lib/systemd/systemd-journald
 journal_has_log() {
 	journalctl --quiet --dmesg | grep 'Added LNI' >/dev/null
 }
-eventually 60 journal_has_log
+(eventually 30 journal_has_log) || fail "$(dmesg | tail -n 5; journalctl --dmesg 2>&1 | tail -n 5)"
 dmesg --clear
 take 0 --debug-log
 has "$node/debug.log" only-in-the-buffer
