@@ -21,6 +21,10 @@ signalled=(port-err device-fatal reset link-down remove)
 
 # stall [FAULT]: in ms, of the operations begun once the nodes have connected.
 stall() {
+	local ms=800
+
+	# Longer than it takes to notice, or the figure would only be the fault's length.
+	[[ ${1:-} != blackhole ]] || ms=2500
 	cat >"$tmp/drill.yaml" <<-END
 		nodes:
 		  client: {nids: [192.0.2.1@o2ib, 198.51.100.1@o2ib1]}
@@ -28,8 +32,8 @@ stall() {
 		traffic:
 		  - {from: client, to: server, op: put, size: 64KiB, inflight: 8, rate: 20/s}
 		  - {from: server, to: client, op: get, size: 64KiB, inflight: 8, rate: 20/s, exact: true}
-		steps: [${1:+"{at: 500ms, inject: $1, target: 192.0.2.1@o2ib, for: 800ms}"}]
-		duration: 1600ms
+		steps: [${1:+"{at: 500ms, inject: $1, target: 192.0.2.1@o2ib, for: ${ms}ms}"}]
+		duration: $((ms + 800))ms
 		expect: [{failed: 0, since: 400ms}]
 	END
 	expect 0 "$lndtrace" run "$tmp/drill.yaml" --on verbs --no-kernel --json
