@@ -41,7 +41,9 @@ static struct {
 	uint64_t delivered, failed; /* that have been reported */
 	pthread_t asker;
 	atomic_bool is_stopping;
-} session;
+	pthread_mutex_t run_lock; /* keeps a new run from following the stop */
+	bool may_run;
+} session = { .run_lock = PTHREAD_MUTEX_INITIALIZER };
 
 static int lst(char *const *argv, struct lnd_error *why)
 {
@@ -185,13 +187,24 @@ static uint64_t failures(void)
 	return sum;
 }
 
+/* Each of a sender's streams ends at its first failure. They can start again once all have. */
+static void run_again(void)
+{
+	pthread_mutex_lock(&session.run_lock);
+	if (session.may_run)
+		LST(NULL, "run");
+	pthread_mutex_unlock(&session.run_lock);
+}
+
 static void *keep_asking(void *unused)
 {
 	for (size_t turn = 0; !session.is_stopping; turn++) {
 		struct sender *sender = &session.senders[turn % session.sender_count];
+		int err = selftest_read(session.key, sender->nid, ASK_SECONDS, &sender->last);
 
-		selftest_read(session.key, sender->nid, ASK_SECONDS, &sender->last);
 		report_failures(failures());
+		if (!err && !sender->last.running)
+			run_again();
 		usleep(AGENT_STATE_NS / LND_USEC / session.sender_count);
 	}
 	return unused;
@@ -209,7 +222,7 @@ static int lst_go(struct lnd_error *why)
 {
 	int err = LST(why, "run");
 
-	session.is_running = true;
+	session.is_running = session.may_run = true;
 	session.moved = clock_ns(CLOCK_MONOTONIC);
 	session.is_asking = !err && !pthread_create(&session.asker, NULL, keep_asking, NULL);
 	return err;
@@ -262,6 +275,9 @@ static int lst_finish(struct lnd_error *why)
 	if (err)
 		return err;
 	report_served(served);
+	pthread_mutex_lock(&session.run_lock);
+	session.may_run = false;
+	pthread_mutex_unlock(&session.run_lock);
 	session.is_running = LST(NULL, "stop");
 	stop_asking();
 	err = read_served(&served, why);

@@ -77,7 +77,7 @@ int selftest_read(int key, lnd_nid_t nid, int seconds, struct selftest_counters 
 	if (err || reply.rpc_error || reply.session_error)
 		return err ?: reply.rpc_error ? -ETIMEDOUT : -ENOTCONN;
 	*out = (struct selftest_counters){ reply.counts.bulk_errors, reply.counts.sent,
-					   reply.counts.expired, reply.counts.bytes_in,
-					   reply.counts.bytes_out };
+					   reply.counts.expired,     reply.counts.bytes_in,
+					   reply.counts.bytes_out,   reply.counts.batches };
 	return 0;
 }

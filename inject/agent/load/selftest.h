@@ -9,6 +9,7 @@ struct selftest_counters {
 	uint32_t bulk_errors;	      /* of its RPCs in this session: failed, or with bad data */
 	uint32_t sent, expired;	      /* RPCs, since its module was loaded */
 	uint64_t bytes_in, bytes_out; /* of bulk that it has served, likewise */
+	uint32_t running;	      /* batches that it is sending */
 };
 
 /*
