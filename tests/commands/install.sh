@@ -26,6 +26,7 @@ rm -r checkout
 export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 
 expect 0 lndtrace run port-err-failover
+expect 0 lndtrace run --list lustre/LU-20093
 expect 1 lndtrace explain dmesg
 has out '^error: no-listener'
 has "$prefix/lib/systemd/system/lndtrace-export.service" "^ExecStart=$prefix/bin/lndtrace export"

@@ -21,6 +21,14 @@ holds "$tmp/out" 'any(.event == "ni-stats")'
 
 expect 0 "$lndtrace" run --list
 has "$tmp/out" '^port-err-failover +A port error'
+has "$tmp/out" '^lustre/LU-20093 +After a port error'
+# Those for Lustre's own nodes are listed, and are run only when they are asked for.
+expect 0 "$lndtrace" run --list '*'
+lacks "$tmp/out" '^lustre/'
+expect 3 "$lndtrace" run 'lustre/router-*'
+has "$tmp/out" '^NOT RUN +lustre/router-hold'
+expect 2 "$lndtrace" run lustre/qp-eror
+has "$tmp/err" "did you mean 'lustre/qp-error'"
 expect 0 "$lndtrace" run --list --json
 holds "$tmp/out" 'all(.description != "") and ([.[].drill | select(test("^(LU-|b2)"))] | length) >= 19'
 

@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 
 #define PATTERN_CHARS (2 * PATH_MAX + 2 * NAME_MAX)
+/* Those for kernel nodes have a folder, so that no pattern for the simulator takes them in. */
+#define ON_LUSTRE   "lustre/"
+#define ALL_SHIPPED "/{," ON_LUSTRE "}*.yaml"
 
 /* Add what matches @pattern after @literal, in which no character is special. */
 static int add(const char *literal, const char *pattern, int flags, glob_t *found)
@@ -26,10 +29,8 @@ static int add(const char *literal, const char *pattern, int flags, glob_t *foun
 	return glob(whole, flags | (found->gl_pathc ? GLOB_APPEND : 0), NULL, found);
 }
 
-static int add_folder(const char *folder, glob_t *found, struct lnd_error *why)
+static int add_folder(const char *folder, const char *pattern, glob_t *found, struct lnd_error *why)
 {
-	const char *pattern = "/*.{yaml,yml}";
-
 	if (add(folder, pattern + (folder[strlen(folder) - 1] == '/'), GLOB_BRACE, found))
 		return lnd_fail(why, -ENOENT, "%s has no .yaml file", folder);
 	return 0;
@@ -40,10 +41,10 @@ static int refuse(const char *word, const char *folder, struct lnd_error *why)
 	struct guess guess = { .word = word };
 	glob_t all = { 0 };
 
-	add(folder, "/*.yaml", 0, &all);
+	add(folder, ALL_SHIPPED, GLOB_BRACE, &all);
 	for (size_t i = 0; i < all.gl_pathc; i++) {
 		*strrchr(all.gl_pathv[i], '.') = '\0';
-		guess_offer(&guess, basename(all.gl_pathv[i]));
+		guess_offer(&guess, all.gl_pathv[i] + strlen(folder) + 1);
 	}
 	if (guess.best)
 		lnd_fail(why, 0, "there is no file or shipped drill '%s'; did you mean '%s'?", word,
@@ -78,13 +79,14 @@ int drills_find(const char *word, glob_t *found, struct lnd_error *why)
 			       0;
 	if (word && !stat(word, &status)) {
 		if (S_ISDIR(status.st_mode))
-			return add_folder(word, found, why);
+			return add_folder(word, "/*.{yaml,yml}", found, why);
 		return add(word, "", 0, found) ? lnd_fail(why, -ENOMEM, "out of memory") : 0;
 	}
-	if (word && strchr(word, '/'))
+	if (word && strchr(word, '/') && strncmp(word, ON_LUSTRE, strlen(ON_LUSTRE)) != 0)
 		return lnd_fail(why, -errno, "cannot open %s: %m", word);
 	err = shipped_path(SHIPPED_DRILLS, folder, why);
 	if (err)
 		return err;
-	return word ? add_shipped(word, folder, found, why) : add_folder(folder, found, why);
+	return word ? add_shipped(word, folder, found, why) :
+		      add_folder(folder, ALL_SHIPPED, found, why);
 }
