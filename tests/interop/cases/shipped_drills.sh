@@ -13,11 +13,11 @@ declare -A symptoms=(
 	[device-fatal]='seen: .* is down, health 1000'
 )
 
-# verdicts: each drill, and "passes", "fails" or "not known".
+# verdicts: each drill, and "passes" or "fails".
 verdicts() {
 	awk -F' *[|] *' -v release="$(lustre_version)" '
 		$2 == "Drill" { for (i = 3; i < NF; i++) if ($i == release) column = i }
-		column && gsub(/`|lustre\//, "", $2) && match($column, /passes|fails|not known/) {
+		column && gsub(/`|lustre\//, "", $2) && match($column, /passes|fails/) {
 			print $2, substr($column, RSTART, RLENGTH)
 		}' $table
 }
@@ -68,8 +68,6 @@ gives() {
 	cat "$tmp/out"
 	if [[ $2 == passes ]]; then
 		((status == 0))
-	elif [[ $2 == 'not known' ]]; then
-		((status <= 1))
 	else
 		((status == 1 && $(grep -c '^ *MISSED' "$tmp/out") == 1)) &&
 			[[ $(grep -A1 '^ *MISSED' "$tmp/out") =~ ${symptoms[$1]} ]]
