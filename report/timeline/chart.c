@@ -115,7 +115,8 @@ static void find_from_tone(const struct chart *chart, enum event_tone least,
 {
 	struct trouble_stretch stretch = { 0 };
 
-	for (const struct chart_entry *e = chart->entries; e < chart->entries + chart->count; e++) {
+	for (size_t i = 0; i < chart->count; i++) {
+		const struct chart_entry *e = &chart->entries[i];
 		bool goes_on = stretch.events && is_near(e->moment, stretch.to);
 
 		if (e->is_off_axis ||

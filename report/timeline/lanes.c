@@ -130,7 +130,9 @@ static void choose_clock(struct chart *chart)
 
 	for (size_t i = 0; i < chart->count; i++)
 		chart->is_dated |= LND_EVENT_HAS(&chart->entries[i].event, time);
-	for (struct chart_entry *e = chart->entries; e < chart->entries + chart->count; e++) {
+	for (size_t i = 0; i < chart->count; i++) {
+		struct chart_entry *e = &chart->entries[i];
+
 		e->is_off_axis = chart->is_dated && !LND_EVENT_HAS(&e->event, time);
 		if (e->is_off_axis)
 			continue;
