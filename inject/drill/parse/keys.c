@@ -86,8 +86,8 @@ static int read_text(const struct yaml *value, const struct key *key, char *text
 	while (len && value->text[len - 1] == '\n')
 		len--;
 	if (len >= key->size)
-		return yaml_fail(value, why, "%s has %zu bytes, but the most is %zu",
-				 key->name, len, key->size - 1);
+		return yaml_fail(value, why, "%s has %zu bytes, but the most is %zu", key->name,
+				 len, key->size - 1);
 	for (size_t i = 0; key->type == KEY_NAME && i < len; i++)
 		if (iscntrl((unsigned char)value->text[i]))
 			return yaml_fail(value, why, "%s has a control character", key->name);
