@@ -87,6 +87,7 @@ eventually 120 value_is "$fired" 1
 holds "$tmp/answer" '.[0].data.result[0].metric == {alertname: "LndtracePortFlapping", device: "rxe9"}'
 
 echo "The dashboards"
+sleep 1 # they are drawn at a whole second, which must not lie before the scrape of the flaps
 render "fleet,fleet,$EPOCHSECONDS" "drill,drill,$EPOCHSECONDS" "node,node,$EPOCHSECONDS,guest1|client"
 holds "$tmp/panels" 'map(select(.row == "liblnd programs only")) | length > 8 and all(.empty_queries == [])'
 holds "$tmp/panels" 'map(select(.view == "node" and (.title | test("^(NIs|Health|Messages|Throughput|Latency|Peers)$"))))
