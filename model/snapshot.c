@@ -100,6 +100,14 @@ int snapshot_check_whole(const struct snapshot *snapshot, struct lnd_error *why)
 			snapshot->first_unread_line, snapshot->first_unread.text);
 }
 
+bool snapshot_has_busy_peer(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->peer_ni_count; i++)
+		if (peer_ni_is_busy(&snapshot->peer_nis[i]))
+			return true;
+	return false;
+}
+
 static bool has_active_netdev(const struct rdma_ports *ports, const char *netdev)
 {
 	for (size_t i = 0; i < ports->count; i++)

@@ -113,6 +113,8 @@ static inline bool peer_ni_is_busy(const struct peer_ni_state *peer)
 	return peer->queued_bytes.value > 0 && peer->credits.value < peer->max_credits.value;
 }
 
+bool snapshot_has_busy_peer(const struct snapshot *snapshot);
+
 /* For the readers: a new last entry, of which nothing is known. NULL if there is no memory. */
 struct ni_state *snapshot_add_ni(struct snapshot *snapshot);
 struct peer_ni_state *snapshot_add_peer_ni(struct snapshot *snapshot);

@@ -129,14 +129,6 @@ static void warn_of_no_status(struct state_reader *reader)
 			  "it gives no local interface's status; add 'lnetctl net show -v 3'");
 }
 
-static bool has_unwatched_sends(const struct snapshot *snapshot)
-{
-	for (size_t i = 0; !snapshot->has_still_peers && i < snapshot->peer_ni_count; i++)
-		if (peer_ni_is_busy(&snapshot->peer_nis[i]))
-			return true;
-	return false;
-}
-
 static void warn_of_gaps(struct state_reader *reader)
 {
 	const struct snapshot *snapshot = &reader->snapshot;
@@ -179,7 +171,8 @@ int state_open(struct input *in, struct log_reader *log, struct source_totals *t
 		return err;
 	}
 	warn_of_gaps(reader);
-	totals->has_unwatched_sends |= has_unwatched_sends(&reader->snapshot);
+	totals->has_unwatched_sends |=
+		!reader->snapshot.has_still_peers && snapshot_has_busy_peer(&reader->snapshot);
 	*out = reader;
 	return 0;
 }

@@ -57,21 +57,13 @@ char *still_peers_between(const struct snapshot *earlier, const struct snapshot 
 	return NULL;
 }
 
-static bool any_is_busy(const struct snapshot *snapshot)
-{
-	for (size_t i = 0; i < snapshot->peer_ni_count; i++)
-		if (peer_ni_is_busy(&snapshot->peer_nis[i]))
-			return true;
-	return false;
-}
-
 char *still_peers_find(void)
 {
 	struct snapshot earlier = { 0 }, later = { 0 };
 	char *table = NULL;
 	int err = kernel_snapshot_read(&earlier, NULL);
 
-	if (!err && any_is_busy(&earlier)) {
+	if (!err && snapshot_has_busy_peer(&earlier)) {
 		sleep(PAUSE_SECONDS);
 		err = kernel_snapshot_read(&later, NULL);
 	}
