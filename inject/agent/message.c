@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/agent/message.h"
 
+#include "inject/host/fault.h"
 #include "model/nid.h"
 
 #include <errno.h>
@@ -179,11 +180,8 @@ void message_put_nid(struct json_object *message, const char *key, lnd_nid_t nid
 
 void message_put_fault(struct json_object *message, const struct lnd_fault *fault)
 {
-	const struct lnd_fault_info *info;
-
-	for (size_t i = 0; (info = lnd_fault_at(i)); i++)
-		if (info->kind == fault->kind)
-			json_put_text(message, "fault", info->name);
+	if (fault->kind)
+		json_put_text(message, "fault", host_fault_name(fault->kind));
 	message_put_nid(message, "nid", fault->nid);
 	message_put_nid(message, "peer", fault->peer);
 	json_put_text(message, "value", fault->value);
