@@ -284,6 +284,12 @@ static inline bool drill_expect_allows_none(const struct drill_expect *expect,
 	return expect->bounded >> count & 1 && !expect->bounds[count].least;
 }
 
+/* Whether @expect holds if its event never comes. */
+static inline bool drill_expect_is_absence(const struct drill_expect *expect)
+{
+	return expect->kind == DRILL_EXPECT_EVENT && !expect->times.least;
+}
+
 /* When the script has its fault over. */
 static inline uint64_t drill_step_end(const struct drill_step *step)
 {

@@ -13,7 +13,7 @@ struct run_host {
 	bool is_lost;
 
 	/* Its last messages of each kind; NULL until one has come. */
-	struct json_object *tick, *state, *blind_spots;
+	struct json_object *tick, *state, *beginning;
 	struct json_object *first_state;
 	uint64_t lost_before; /* events, in earlier runs */
 	uint64_t changed;     /* when a fault last started or ended on it, since the epoch */

@@ -112,6 +112,7 @@ struct run {
 	struct cue *cues;
 	struct strike *strikes;
 	struct judge *judge;
+	struct places *places;
 	struct rail_watch *rails;
 	struct script *script;
 	struct chronicler *chronicler;
@@ -247,6 +248,9 @@ void steps_event(struct member *member, enum lnd_event_kind kind, const char *fa
  */
 void steps_note_fault(const struct member *member, struct lnd_event *ev);
 
+/* @member's node is about to be freed, and will not report the end of the faults that it has. */
+void steps_note_hits(const struct member *member);
+
 /* What has become of @step's fault so far. */
 enum step_outcome steps_outcome(const struct run *run, const struct drill_step *step);
 
@@ -318,6 +322,19 @@ uint64_t blind_spots_lost(const struct run *run);
 /* Miss @check if one of the run's @lost events could have been against it. */
 void blind_spots_judge(const struct run *run, const struct drill_expect *expect, uint64_t lost,
 		       struct drill_check *check);
+
+/* places.c */
+
+/* Fail the run if it is clear already that an absence names a device or route that no node has. */
+int places_open(struct run *run);
+void places_note_event(struct run *run, const struct lnd_event *ev);
+
+/* @member's node is about to be freed. */
+void places_note_node(const struct member *member);
+
+/* Miss @check if @expect names a place that the run never had. */
+void places_judge(const struct run *run, const struct drill_expect *expect,
+		  struct drill_check *check);
 
 /* evidence.c */
 

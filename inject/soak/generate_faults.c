@@ -155,10 +155,11 @@ void soak_pick_fault(struct generator *g, const struct episode *e)
 	else if (1ULL << kind & CAN_BE_REAL && percent(g, 30))
 		put_word(g, "via", "process", PLAN_DROP);
 	/*
-	 * An occasion may not come, an instant may find no connection, and in a storm one fault can
-	 * keep another from happening.
+	 * An occasion may not come, a fault may find no connection or traffic, and in a storm one
+	 * can keep another from happening.
 	 */
-	if (upon || info->shape == LND_SHAPE_ONCE || g->weather == STORM || g->plan->routers)
+	if (upon || lnd_fault_counts_hits(info) || kind == LOSS || kind == LND_FAULT_BLACKHOLE ||
+	    g->weather == STORM || g->plan->routers)
 		put_word(g, "optional", "true", PLAN_FIXED);
 	g->healed = MAX(g->healed, at + 2 * duration + (upon ? 5 * LND_SEC : 0));
 }

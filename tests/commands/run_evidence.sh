@@ -44,6 +44,35 @@ a_fault_must_happen() {
 		"steps: [{$on_a, upon: LNET_PUT, repeat: 2}, {$on_a, upon: PUT_ACK}]"
 }
 
+a_lasting_fault_must_meet_something() {
+	local fault idle='  c: {nids: 10.0.0.3@o2ib}' calm='expect: [{never: protocol-error}]'
+	local early='traffic: [{from: a, to: b, count: 5}]' late='traffic: [{from: a, to: b, count: 5, start: 2s}]'
+
+	for fault in hold-connect small-device slow-start withhold-credits hold-completions; do
+		verdict 1 "$fault started, but hit no" "$early" "$calm" "steps: [{at: 1s, inject: $fault, target: a, for: 1s}]"
+	done
+	# Those that dial, or are dialled, at the start.
+	for fault in 'hold-connect, target: a' 'small-device, target: b' 'slow-start, target: b'; do
+		verdict 0 PASSED "$puts" "$calm" "steps: [{inject: $fault, for: 1s}]"
+	done
+	# A node that restarts or leaves reports no end of its faults.
+	verdict 0 PASSED "$puts" "$calm" 'steps: [{at: 1s, inject: hold-completions, target: b, for: 1s},' \
+		'  {at: 1500ms, inject: restart, target: b, for: 100ms}]'
+	for fault in blackhole 'blackhole, via: process' 'loss, value: 50%'; do
+		verdict 1 'met no traffic' "$idle" "$puts" "$calm" "steps: [{at: 1s, inject: $fault, target: c, for: 1s}]"
+		verdict 1 'met no traffic' "$late" "$calm" "steps: [{at: 1s, inject: $fault, target: b, for: 500ms}]"
+	done
+	verdict 0 PASSED '  c: {nids: 10.2.0.3@o2ib2, routes: "o2ib3 10.2.0.9@o2ib2"}' \
+		'  d: {nids: 10.3.0.4@o2ib3, routes: "o2ib2 10.3.0.9@o2ib3"}' \
+		'  r: {nids: [10.2.0.9@o2ib2, 10.3.0.9@o2ib3], forwarding: enabled}' \
+		'traffic: [{from: c, to: d, rate: 50/s}]' 'steps: [{at: 1s, inject: blackhole, target: r, for: 50ms}]' \
+		'expect: [{never: route-down, host: c, net: o2ib3}]'
+	for fault in port-err link-down; do
+		verdict 1 'while its node was not running' "${idle%\}}, start: 2s}" "$puts" "$calm" \
+			"steps: [{at: 1s, inject: $fault, target: c, for: 500ms}]"
+	done
+}
+
 a_flow_must_deliver() {
 	local deaf='  deaf: {nids: 10.0.0.3@o2ib, listen: false}'
 	local flows='traffic: [{from: a, to: b, rate: 9/s}, {name: x, from: a, to: deaf, count: 4}]'
@@ -84,6 +113,39 @@ an_absent_event_must_be_possible() {
 		'expect: [{event: conn-up, within: 100ms}]'
 }
 
+an_absent_event_must_have_a_place() {
+	local place
+
+	verdict 1 'no node has such a port; the nearest has .device: sim-10' "$puts" \
+		'expect: [{never: port-err, device: mlx5_7}]'
+	for place in 'port: 2' 'netdev: ib0' 'host: a, device: sim-10.0.0.2' 'nid: a/2, device: sim-10.0.0.1'; do
+		verdict 1 'no node has such a port' "$puts" "expect: [{event: port-err, $place, times: 0..3}]"
+	done
+	verdict 0 PASSED '  c: {nids: 10.0.0.3@o2ib, start: 1s, stop: 2s}' "$puts" \
+		'expect: [{never: port-err, nid: c/1, device: sim-10.0.0.3, port: 1}]'
+	verdict 0 PASSED "$puts" 'steps: [{at: 1s, inject: addr-move, target: a/1, for: 1s}]' \
+		'expect: [{never: port-err, device: sim-10.0.0.1-standby}]'
+	verdict 3 'no node has such a route' "$puts" 'expect: [{never: route-down}]'
+	verdict 3 'no node has such a route; the nearest has .net: o2ib3' \
+		'  c: {nids: 10.0.0.3@o2ib, routes: "o2ib3 10.0.0.2@o2ib"}' "$puts" 'expect: [{never: route-down, net: o2ib4}]'
+	verdict 2 'c does not run in that time' '  c: {nids: 10.0.0.3@o2ib, start: 2s}' \
+		'expect: [{never: conn-down, host: c, until: 1s}]'
+}
+
+an_absent_event_must_have_a_teller() {
+	local kinds
+
+	verdict 3 'eviction events of liblnd, which reports none' "$puts" 'expect: [{never: eviction}]'
+	verdict 3 'stall events of liblnd, which reports none' "$puts" 'expect: [{never: stall, host: a}]'
+	verdict 3 "none can come with 'source: log'" "$puts" 'expect: [{never: conn-down, source: log}]'
+	verdict 2 'no step injects reset' "$puts" "$port_err" 'expect: [{never: fault-start, fault: reset}]'
+	verdict 2 'any number of events' "$puts" 'expect: [{event: ni-down, times: ">=0"}]'
+	# No kind that liblnd has a use for is refused.
+	kinds=$(grep -rohP 'LND_EV_(?!NONE|ROUTE_(UP|DOWN)|\w+_STATS)\K\w+' lnd-core/src | sort -u | tr 'A-Z_' 'a-z-')
+	# shellcheck disable=SC2086 # one for each word
+	verdict 0 PASSED "$puts" 'expect:' "$(printf '  - {event: %s, times: 0..999}\n' $kinds)"
+}
+
 a_rail_is_idle_only_beside_traffic() {
 	local idle='expect: [{rail: 10.0.0.1@o2ib, during: idle}]'
 
@@ -116,8 +178,9 @@ a_summary_shows_only_what_was_measured() {
 	verdict 0 '0 failed, 0 lost; longest stall' "$pings"
 }
 
-for check in ${1:-a_fault_must_happen a_flow_must_deliver counts_take_operations \
-	an_absent_event_must_be_possible a_rail_is_idle_only_beside_traffic \
+for check in ${1:-a_fault_must_happen a_lasting_fault_must_meet_something a_flow_must_deliver \
+	counts_take_operations an_absent_event_must_be_possible an_absent_event_must_have_a_place \
+	an_absent_event_must_have_a_teller a_rail_is_idle_only_beside_traffic \
 	a_check_must_be_able_to_fail a_summary_shows_only_what_was_measured}; do
 	"$check"
 done

@@ -99,7 +99,7 @@ files_are_checked_and_removed() {
 }
 
 load_stops_with_whatever_dies() {
-	drill 'duration: 5m' "$box" "$files" 'expect: [{never: op-failed, source: injector}]'
+	drill 'duration: 5m' "$box" "$files" 'expect: [{never: fault-start}]'
 	background "${run[@]}" >"$tmp/run"
 	eventually 30 has_files
 	kill -9 $!
@@ -111,7 +111,7 @@ load_stops_with_whatever_dies() {
 	kill -9 "$(<"$tmp/h1.pid")"
 	wait $! && fail "it passed without its host"
 	has "$tmp/run" 'seen: h1 was lost'
-	has "$tmp/run" 'MISSED \{never: op-failed'
+	has "$tmp/run" 'MISSED \{never: fault-start'
 	eventually 30 has_no_files
 }
 
@@ -146,6 +146,8 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	scripted 1 resends=null 'resent not measured' '{resent: 0}'
 	scripted 1 'say "\"tick\":$now,\"bad_bulks\":1"' 'lst on oss found bad data'
 	scripted 3 : 'routes cannot be traced on n1' '{never: route-down}'
+	scripted 3 : 'no node has such a port; the nearest has .device: mlx5_0' '{never: port-err, device: mlx5_7}'
+	scripted 0 : PASSED '{never: port-err, nid: oss/1, device: mlx5_0}' '{never: port-err, host: cn, netdev: ib0}'
 	scripted 3 : 'there is no oss/3: oss has 2 rails' '{ni: oss/3, state: up}'
 }
 

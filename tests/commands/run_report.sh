@@ -52,7 +52,7 @@ has "$tmp/page" '<code>\{event: timeout, times: 99\}</code> was missed'
 
 # With no load, its figures are not known.
 drill '{ni: all, state: up}'
-sed -i /^traffic/d "$tmp/drill.yaml"
+sed -i '/^traffic/d; s/for: 1500ms/&, optional: true/' "$tmp/drill.yaml"
 verdicts 0 'all(has("max_stall_ms") or has("failed") or has("corrupt") or has("bytes_per_sec_before") | not)'
 
 # The page is always this run's, and takes no other file's place.

@@ -4,6 +4,7 @@
  * one thread, and events and port counters have another.
  */
 #include "inject/agent/load/program.h"
+#include "inject/agent/ports.h"
 #include "inject/agent/serve/parts.h"
 #include "inject/agent/sight.h"
 #include "inject/drill/node/rail_counter.h"
@@ -264,6 +265,7 @@ int watch_begin(struct exchange *exchange)
 	err = err ?: find_counters(request, why);
 	json_put_text(exchange->answer, "not_traced", watch.tracer ? NULL : watch.not_traced.text);
 	put_blind_spots(json_put_object(exchange->answer, "blind"));
+	ports_put(exchange->answer);
 	watch.is_on = !err;
 	tick();
 	pthread_mutex_unlock(&watch.lock);

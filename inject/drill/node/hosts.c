@@ -230,7 +230,7 @@ static void take_beginning(struct run_host *host)
 		run_fail(host->run, -EOPNOTSUPP, "%s", why.text);
 	MESSAGE_COPY(agent->facts.not_traced.text, agent->answer, "not_traced");
 	agent->facts.is_traced = !*agent->facts.not_traced.text;
-	keep(&host->blind_spots, message_part(agent->answer, "blind", json_type_object));
+	keep(&host->beginning, agent->answer);
 }
 
 int hosts_open(struct run *run)
@@ -275,7 +275,7 @@ void hosts_close(struct run *run)
 		json_object_put(host->tick);
 		json_object_put(host->state);
 		json_object_put(host->first_state);
-		json_object_put(host->blind_spots);
+		json_object_put(host->beginning);
 	}
 	free(run->hosts);
 	run->hosts = NULL;

@@ -35,6 +35,8 @@ static void free_node(struct member *member)
 		return;
 	for (size_t i = 0; !lnd_ni_inspect(member->party.node, i, &info); i++)
 		member->run->result->messages += info.sent_messages;
+	steps_note_hits(member);
+	places_note_node(member);
 	party_stop(&member->party);
 }
 

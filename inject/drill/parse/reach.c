@@ -63,10 +63,16 @@ static int check_fault(const struct drill *drill, const struct yaml *map, const 
 {
 	struct guess guess = { .word = name };
 
-	if (lnd_fault_named(name) || !strcmp(name, DRILL_LOSS))
-		return 0;
-	for (size_t i = 0; i < drill->step_count; i++)
+	for (size_t i = 0; i < drill->step_count; i++) {
+		if (!strcmp(drill->steps[i].name, name))
+			return 0;
 		guess_offer(&guess, drill->steps[i].name);
+	}
+	/* A trace also shows the faults that others inject. */
+	if (lnd_fault_named(name) && (drill->hosted_count || yaml_get(map, "source")))
+		return 0;
+	if (lnd_fault_named(name) || !strcmp(name, DRILL_LOSS))
+		return yaml_fail(map, why, "no step injects %s, so no event can name it", name);
 	return keys_unknown(yaml_get(map, "fault"), "fault", &guess,
 			    "'lndtrace run --list' has a drill for each", why);
 }
@@ -84,6 +90,8 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 	uint32_t member;
 	size_t rail;
 
+	if (expect->times.most == UINT64_MAX)
+		return yaml_fail(map, why, "any number of events meets this; give 'times' a limit");
 	if ((host && check_host(drill, map, host->text, why)) ||
 	    (fault && check_fault(drill, map, fault->text, why)))
 		return -EINVAL;
@@ -95,6 +103,12 @@ static int check_absence(const struct drill *drill, const struct yaml *map,
 		return yaml_fail(map, why,
 				 "%s is external, and its events are out of this machine's sight; "
 				 "name its NID as the 'peer'",
+				 owner->name);
+	if (owner && (expect->until <= owner->start ||
+		      (owner->stop && expect->since > owner->stop + owner->close)))
+		return yaml_fail(map, why,
+				 "%s does not run in that time, so there is nothing to judge; "
+				 "change 'since' or 'until'",
 				 owner->name);
 	return 0;
 }
@@ -115,7 +129,7 @@ static int check_nis(const struct drill *drill, const struct yaml *map, lnd_nid_
 int drill_check_reach(const struct drill *drill, const struct yaml *map,
 		      const struct drill_expect *expect, struct lnd_error *why)
 {
-	bool is_absence = expect->kind == DRILL_EXPECT_EVENT && !expect->times.least;
+	bool is_absence = drill_expect_is_absence(expect);
 	bool is_counts = expect->kind == DRILL_EXPECT_COUNTS;
 
 	/* An event that must come may still do so while the last operations drain. */

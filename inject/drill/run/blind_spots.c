@@ -19,6 +19,9 @@ static bool needs_tracer(const struct drill *drill, const struct drill_expect *e
 	const struct drill_term *source = drill_pattern_term(pattern, LND_FIELD_source);
 	const struct drill_node *owner = drill_pattern_node(drill, pattern);
 
+	if (source && !strcmp(source->text, "log"))
+		return drill->hosted_count && log_gives(pattern->kind) &&
+		       (!owner || owner->ops->has_agent);
 	if (source)
 		return !strcmp(source->text, "kernel");
 	if (!drill->hosted_count || pattern->kind == LND_EV_FAULT_START ||
@@ -63,8 +66,10 @@ static void check_sight(struct run *run, const struct drill_expect *expect,
 		if (!is_logged && !agent->facts.is_traced)
 			refuse_untraced(run, expect, agent_name(agent),
 					agent->facts.not_traced.text);
-		refuse_lack(run, expect, agent_name(agent),
-			    message_text(m->host->blind_spots, lnd_kind_name(pattern->kind)));
+		refuse_lack(
+			run, expect, agent_name(agent),
+			message_text(message_part(m->host->beginning, "blind", json_type_object),
+				     lnd_kind_name(pattern->kind)));
 	}
 	if (!run->host_count && !run->opts->tracer)
 		refuse_untraced(
@@ -79,6 +84,43 @@ static void check_sight(struct run *run, const struct drill_expect *expect,
 			 expect->line, lnd_kind_name(pattern->kind));
 }
 
+static bool liblnd_gives(enum lnd_event_kind kind)
+{
+	return (kind <= LND_EV_CONN_STATS && kind != LND_EV_CONN_ACCEPT) ||
+	       kind == LND_EV_FAULT_START || kind == LND_EV_FAULT_END || kind == LND_EV_LOST ||
+	       kind == LND_EV_ROUTE_DOWN || kind == LND_EV_ROUTE_UP;
+}
+
+/* For a pattern that is not about the tracer's events. */
+static bool has_teller(const struct drill *drill, const struct drill_pattern *pattern)
+{
+	const struct drill_term *source = drill_pattern_term(pattern, LND_FIELD_source);
+	const struct drill_node *owner = drill_pattern_node(drill, pattern);
+
+	if ((pattern->kind == LND_EV_FAULT_START || pattern->kind == LND_EV_FAULT_END) &&
+	    (!source || !strcmp(source->text, "injector")))
+		return true;
+	return (!source || !strcmp(source->text, "core")) && liblnd_gives(pattern->kind) &&
+	       (owner ? owner->ops->is_in_process : drill->in_process_count);
+}
+
+static void refuse_untold(struct run *run, const struct drill_expect *expect)
+{
+	const struct drill_term *source = drill_pattern_term(expect->patterns, LND_FIELD_source);
+	const char *kind = lnd_kind_name(expect->patterns->kind);
+
+	if (source)
+		run_fail(run, -EOPNOTSUPP,
+			 "line %u counts %s events, but none can come with 'source: %s' here; "
+			 "leave that out",
+			 expect->line, kind, source->text);
+	else
+		run_fail(run, -EOPNOTSUPP,
+			 "line %u counts %s events of liblnd, which reports none of that kind; "
+			 "docs/events.md has the others",
+			 expect->line, kind);
+}
+
 void blind_spots_refuse(struct run *run, const struct drill_expect *expect)
 {
 	for (const struct drill_pattern *pattern = expect->patterns;
@@ -88,6 +130,8 @@ void blind_spots_refuse(struct run *run, const struct drill_expect *expect)
 				 expect->line, lnd_kind_name(pattern->kind));
 		if (needs_tracer(run->drill, expect, pattern))
 			check_sight(run, expect, pattern);
+		else if (drill_expect_is_absence(expect) && !has_teller(run->drill, pattern))
+			refuse_untold(run, expect);
 	}
 }
 

@@ -44,6 +44,7 @@ void judge_event(struct run *run, const struct lnd_event *ev, uint64_t at)
 	bool only_by_source = ev->source == LND_SOURCE_KERNEL && !run->drill->hosted_count;
 
 	at = script_time(run, at);
+	places_note_event(run, ev);
 	for (size_t i = 0; i < run->drill->expect_count; i++) {
 		struct progress *p = &judge->progress[i];
 
@@ -245,7 +246,7 @@ int judge_open(struct run *run)
 	judge->tallies = run_alloc(run, drill->expect_count, sizeof(*judge->tallies));
 	for (size_t i = 0; i < drill->expect_count && !run->error; i++)
 		follow(run, &drill->expects[i], &judge->progress[i]);
-	return run->error;
+	return run->error ?: places_open(run);
 }
 
 void judge_close(struct run *run)
@@ -253,6 +254,7 @@ void judge_close(struct run *run)
 	if (run->judge)
 		free(run->judge->tallies);
 	free(run->judge);
+	free(run->places);
 }
 
 static void judge_expectation(struct run *run, const struct progress *p, struct drill_check *check)
@@ -277,6 +279,7 @@ static void judge_expectation(struct run *run, const struct progress *p, struct 
 		rails_judge(run, expect, check);
 	else if (expect->kind == DRILL_EXPECT_COUNTS)
 		judge_counts(p, check);
+	places_judge(run, expect, check);
 	blind_spots_judge(run, expect, blind_spots_lost(run) - run->judge->lost_before, check);
 	if (check->verdict == DRILL_LATE && (run->fabric->is_virtual || run->opts->strict_timing))
 		check->verdict = DRILL_MISSED;

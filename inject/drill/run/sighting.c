@@ -26,9 +26,8 @@ static bool term_matches(const struct drill_term *term, const struct lnd_event *
 	return !strcmp(text, term->text);
 }
 
-/* Returns how many terms @ev misses, and tells its values for them in @said. */
-static size_t count_misses(const struct drill_pattern *pattern, const struct lnd_event *ev,
-			   char *said, size_t size)
+size_t sighting_count_misses(const struct drill_pattern *pattern, const struct lnd_event *ev,
+			     char *said, size_t size)
 {
 	char text[LND_FIELD_CHARS];
 	size_t misses = 0;
@@ -85,7 +84,7 @@ void sighting_offer(struct sighting *s, const struct drill_expect *expect,
 		return;
 	if (!expect->times.least)
 		note_terms(s, pattern, ev);
-	misses = count_misses(pattern, ev, said, sizeof(said));
+	misses = sighting_count_misses(pattern, ev, said, sizeof(said));
 	if (misses || at < expect->since || at >= expect->until ||
 	    (pattern->within != LND_NEVER && from == LND_NEVER)) {
 		if (!s->others++ || misses < s->fewest_misses) {

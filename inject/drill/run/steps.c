@@ -101,32 +101,47 @@ static bool ends_on_drill_clock(const struct run *run, const struct drill_step *
 	       step->fault.kind != LND_FAULT_RESTART && step->shape != LND_SHAPE_ONCE;
 }
 
+/* The id of @cue's fault in @member's transport, or 0. */
+static int fault_id(const struct cue *cue, const struct member *member)
+{
+	uint32_t index = member->index - cue->step->first;
+
+	if (!cue->armed || cue->step->node != member->spec || index >= cue->step->count ||
+	    cue->armed[index].restarts != member->restarts)
+		return 0;
+	return cue->armed[index].id;
+}
+
 static struct cue *cue_of_fault(const struct member *member, int id)
 {
 	const struct run *run = member->run;
 
-	for (struct cue *cue = run->cues; cue < run->cues + run->drill->step_count; cue++) {
-		uint32_t index = member->index - cue->step->first;
-
-		if (cue->armed && cue->step->node == member->spec && index < cue->step->count &&
-		    cue->armed[index].id == id && cue->armed[index].restarts == member->restarts)
+	for (struct cue *cue = run->cues; cue < run->cues + run->drill->step_count; cue++)
+		if (fault_id(cue, member) == id)
 			return cue;
-	}
 	return NULL;
+}
+
+void steps_note_hits(const struct member *member)
+{
+	const struct run *run = member->run;
+
+	for (struct cue *cue = run->cues; cue < run->cues + run->drill->step_count; cue++)
+		if (lnd_fault_hits(member->faulty, fault_id(cue, member)))
+			cue->outcome = STEP_HAPPENED;
 }
 
 void steps_note_fault(const struct member *member, struct lnd_event *ev)
 {
 	struct cue *cue = cue_of_fault(member, (int)ev->code);
-	bool counts_hits;
 
 	/* The id means nothing outside this member's transport. */
 	ev->present[LND_FIELD_code / 64] &= ~(1ULL << LND_FIELD_code % 64);
 	if (!cue)
 		return;
 	history_fault(member->run, cue->step, ev);
-	counts_hits = cue->step->shape == LND_SHAPE_ONCE || cue->step->shape == LND_SHAPE_EACH;
-	if (!counts_hits || (LND_EVENT_HAS(ev, count) && ev->count))
+	if (!lnd_fault_counts_hits(lnd_fault_named(cue->step->name)) ||
+	    (LND_EVENT_HAS(ev, count) && ev->count))
 		cue->outcome = STEP_HAPPENED;
 	else if (cue->outcome == STEP_NEVER_STARTED)
 		cue->outcome = STEP_HIT_NOTHING;

@@ -3,7 +3,7 @@
  * Faults inside one process: a transport that wraps any other. Give it to
  * lnd_node_new() in the other's place, and use it from the node's thread. The
  * node reports fault-start and fault-end, and marks what they cause as injected.
- * Both have the fault's id as their code. Where the shape is ONCE or EACH,
+ * Both have the fault's id as their code. Where lnd_fault_counts_hits() says so,
  * fault-end has a count of the rails, connections or operations that were hit.
  */
 #ifndef LND_FAULT_H
@@ -78,6 +78,15 @@ struct lnd_fault_info {
 	const char *meaning;
 };
 
+/* Whether the fault has no effect until it meets something, which is then counted. */
+static inline bool lnd_fault_counts_hits(const struct lnd_fault_info *info)
+{
+	return info->shape == LND_SHAPE_ONCE || info->shape == LND_SHAPE_EACH ||
+	       info->kind == LND_FAULT_WITHHOLD_CREDITS ||
+	       info->kind == LND_FAULT_HOLD_COMPLETIONS || info->kind == LND_FAULT_HOLD_CONNECT ||
+	       info->kind == LND_FAULT_SMALL_DEVICE || info->kind == LND_FAULT_SLOW_START;
+}
+
 /* Walk the table, or look a name up. Both return NULL when there is no such row. */
 LND_API const struct lnd_fault_info *lnd_fault_at(size_t index);
 LND_API const struct lnd_fault_info *lnd_fault_named(const char *name);
@@ -133,6 +142,9 @@ LND_API int lnd_fault_check(const struct lnd_fault *fault, struct lnd_error *why
  */
 LND_API int lnd_fault_add(struct lnd_transport *tp, const struct lnd_fault *fault,
 			  struct lnd_error *why);
+
+/* What fault @id has hit since it started; 0 once it has ended. */
+LND_API uint64_t lnd_fault_hits(struct lnd_transport *tp, int id);
 
 /* End or disarm fault @id, or with 0 all of them. Returns how many there were. */
 LND_API int lnd_fault_clear(struct lnd_transport *tp, int id);

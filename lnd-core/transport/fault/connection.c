@@ -106,6 +106,7 @@ bool fault_filter_request(struct injector *in, struct fault_rail *rail, struct l
 		fault_note_reject(in, rail, peer, &reject);
 		return false;
 	}
+	fault_count_hit(in, LND_FAULT_SLOW_START, rail, peer);
 	in->requests[in->request_count].request = event->request;
 	in->requests[in->request_count++].peer = peer;
 	return true;
@@ -120,6 +121,7 @@ int fault_ep_open(struct lnd_transport *tp, struct lnd_rail *handle, struct lnd_
 	struct fault_ep *ep;
 	int err;
 
+	fault_count_hit(in, LND_FAULT_SMALL_DEVICE, rail, 0);
 	if (small && MAX(req->send_slots, req->recv_slots) > small->value)
 		return -E2BIG;
 	err = ep_new(in, rail, request, req, &ep);
@@ -146,6 +148,7 @@ int fault_connect(struct lnd_transport *tp, struct lnd_ep *handle, lnd_nid_t pee
 		memcpy(ep->dial, data, len);
 	ep->dial_len = len;
 	ep->dial_held = true;
+	fault_count_hit(in, LND_FAULT_HOLD_CONNECT, ep->rail, peer);
 	return 0;
 }
 

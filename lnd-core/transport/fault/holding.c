@@ -267,6 +267,8 @@ bool fault_filter_ep(struct injector *in, struct fault_ep *ep, struct lnd_tp_eve
 	}
 	if (likely(!in->active) || ep->closing || !holds_event(in, ep, event))
 		return true;
+	if (is_of_send_queue(event))
+		fault_count_hit(in, LND_FAULT_HOLD_COMPLETIONS, ep->rail, ep->peer);
 	fault_push(&ep->held, ep, event, true);
 	return false;
 }

@@ -162,6 +162,9 @@ bool fault_shares_device(const struct injector *in, const struct fault *fault,
 /* An active fault of @kind that covers them, or NULL. Finding one of shape EACH is a hit. */
 struct fault *fault_search(struct injector *in, enum lnd_fault_kind kind,
 			   const struct fault_rail *rail, lnd_nid_t peer);
+/* For the other shapes: each active fault of @kind that covers them has hit something. */
+void fault_count_hit(struct injector *in, enum lnd_fault_kind kind, const struct fault_rail *rail,
+		     lnd_nid_t peer);
 
 static inline struct fault *fault_find(struct injector *in, enum lnd_fault_kind kind,
 				       const struct fault_rail *rail, lnd_nid_t peer)

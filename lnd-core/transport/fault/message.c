@@ -98,8 +98,10 @@ bool fault_tamper(struct injector *in, struct fault_ep *ep, struct lnd_msg *msg)
 	struct fault *excess = fault_on(in, LND_FAULT_EXCESS_CREDITS, ep);
 	struct fault *corruption = fault_on(in, LND_FAULT_CORRUPT_HEADER, ep);
 
-	if (withholds)
+	if (withholds) {
+		fault_count_hit(in, LND_FAULT_WITHHOLD_CREDITS, ep->rail, ep->peer);
 		withhold(ep, msg);
+	}
 	if (excess || corruption || drops)
 		msg->checksum = 0;
 	/* The node drops what is addressed to another, and keeps the credits right. */

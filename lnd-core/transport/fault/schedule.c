@@ -93,8 +93,7 @@ static void note(struct injector *in, const struct fault *fault, enum lnd_event_
 	if (kind == LND_EV_FAULT_START && fault->spec.duration_ns &&
 	    fault->info->shape != LND_SHAPE_ONCE)
 		LND_EVENT_SET(&ev, duration_ns, fault->spec.duration_ns);
-	if (kind == LND_EV_FAULT_END &&
-	    (fault->info->shape == LND_SHAPE_EACH || fault->info->shape == LND_SHAPE_ONCE))
+	if (kind == LND_EV_FAULT_END && lnd_fault_counts_hits(fault->info))
 		LND_EVENT_SET(&ev, count, fault->hits);
 	fault_note(in, &ev);
 }
@@ -222,6 +221,24 @@ struct fault *fault_search(struct injector *in, enum lnd_fault_kind kind,
 		return fault;
 	}
 	return NULL;
+}
+
+void fault_count_hit(struct injector *in, enum lnd_fault_kind kind, const struct fault_rail *rail,
+		     lnd_nid_t peer)
+{
+	for (struct fault *fault = in->faults; fault; fault = fault->next)
+		fault->hits += fault->state == FAULT_ACTIVE && fault->spec.kind == kind &&
+			       fault_covers(in, fault, rail, peer);
+}
+
+uint64_t lnd_fault_hits(struct lnd_transport *tp, int id)
+{
+	if (!fault_is_injector(tp))
+		return 0;
+	for (const struct fault *fault = injector_of(tp)->faults; fault; fault = fault->next)
+		if (fault->id == id && fault->state == FAULT_ACTIVE)
+			return fault->hits;
+	return 0;
 }
 
 int lnd_fault_add(struct lnd_transport *tp, const struct lnd_fault *spec, struct lnd_error *why)
