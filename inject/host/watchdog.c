@@ -8,6 +8,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -91,15 +93,32 @@ static int run_fault(int fd, struct real_record *record, struct report *report)
 	return real_undo(fd, record, cause, &report->why);
 }
 
-/* Memory is short on the very nodes where faults are rehearsed. */
-static void avoid_oom_killer(void)
+static void try_to_set(const char *path, const char *value)
 {
-	FILE *score = fopen("/proc/self/oom_score_adj", "we");
+	FILE *setting = fopen(path, "we");
 
-	if (!score)
+	if (!setting)
 		return;
-	fputs("-1000", score);
-	fclose(score);
+	fputs(value, setting);
+	fclose(setting);
+}
+
+/* Slurm and systemd end a job by killing all of its cgroups, in whichever hierarchies there are. */
+static void leave_cgroups(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+
+	for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
+		char path[PATH_MAX];
+
+		if (strcmp(mount->mnt_type, "cgroup") != 0 &&
+		    strcmp(mount->mnt_type, "cgroup2") != 0)
+			continue;
+		snprintf(path, sizeof(path), "%s/cgroup.procs", mount->mnt_dir);
+		try_to_set(path, "0");
+	}
+	if (mounts)
+		endmntent(mounts);
 }
 
 /*
@@ -159,7 +178,9 @@ int watchdog_main(struct lnd_error *why)
 	if (chdir("/"))
 		return lnd_fail(why, -EIO, "the watchdog cannot go to /: %s", strerror(errno));
 	prctl(PR_SET_NAME, WATCHDOG_NAME);
-	avoid_oom_killer();
+	/* Memory is short on the very nodes where faults are rehearsed. */
+	try_to_set("/proc/self/oom_score_adj", "-1000");
+	leave_cgroups();
 	fd = real_record_claim(record.fault.device, &report.why);
 	report.err = fd < 0 ? fd : guard_fault(fd, &record, &report);
 	if (fd >= 0)

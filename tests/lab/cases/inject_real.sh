@@ -96,6 +96,19 @@ eventually 60 port_is rxe9 ACTIVE
 eventually 60 port_is rxe0 ACTIVE
 ! has_filter rail1 || fail "the filter is still there"
 
+echo "It also ends on time when its job's cgroup is killed, as by Slurm or systemd"
+mkdir "$tmp"/cgroup{1,2}
+mount -t cgroup -o freezer none "$tmp/cgroup1"
+mount -t cgroup2 none "$tmp/cgroup2"
+mkdir "$tmp"/cgroup{1,2}/job
+echo $$ | tee "$tmp"/cgroup{1,2}/job/cgroup.procs >/dev/null
+begin link-down rxe0 --for 4s
+echo $$ | tee "$tmp"/cgroup{1,2}/cgroup.procs >/dev/null
+sort -u "$tmp"/cgroup{1,2}/job/cgroup.procs | xargs -r kill -9
+ends_on_time link-down rxe0
+eventually 60 port_is rxe0 ACTIVE
+umount "$tmp"/cgroup{1,2}
+
 echo "If the watchdog is killed, inject undoes the fault itself"
 watchdog_of() {
 	"$lndtrace" inject --list --json | sed -n "s/.*\"$1\".*\"watchdog\":\([0-9]*\).*/\1/p"
