@@ -76,6 +76,8 @@ static void tell_fault(struct course *course, enum lnd_event_kind kind, uint64_t
 	struct lnd_event ev;
 
 	host_fault_event(&course->fault, kind, time_ns, &ev);
+	/* Each time is turned into the wall clock's by itself, and an instant has no margin. */
+	ev.time = course->told_time = MAX(ev.time, course->told_time);
 	course->event(course->ctx, &ev);
 }
 

@@ -42,6 +42,7 @@ struct course {
 	uint64_t held_ns;     /* when the fault was last known to be in force */
 	uint64_t detailed_ns; /* when the fatal flags were last read during the fault */
 	uint64_t stopped_ns;
+	uint64_t told_time; /* of the fault's last event, since the epoch */
 	bool needs_details;
 	int lock; /* held while applying */
 };
