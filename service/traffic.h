@@ -138,6 +138,9 @@ int flow_close(struct flow *flow, uint64_t began, struct lnd_error *why);
 /* Cancel the PUTs and GETs that began by @began, and are unfinished. */
 void flow_cancel(struct flow *flow, uint64_t began);
 
+/* Whether an operation that began by @began is unfinished. */
+bool flow_has_unfinished(const struct flow *flow, uint64_t began);
+
 /* Fail the echoes that have been sent and not answered. */
 void flow_give_up(struct flow *flow);
 

@@ -165,6 +165,14 @@ void flow_cancel(struct flow *flow, uint64_t began)
 			lnd_cancel(flow->from->node, flow->remote.peer, t, t->id);
 }
 
+bool flow_has_unfinished(const struct flow *flow, uint64_t began)
+{
+	for (const struct transfer *t = flow->newest; t; t = t->older)
+		if (t->is_pending && t->stamp.began <= began)
+			return true;
+	return false;
+}
+
 static void aim_at_target(struct transfer *t, struct lnd_op *op)
 {
 	const struct flow *flow = t->flow;

@@ -119,8 +119,10 @@ struct run {
 	struct run_host *hosts;
 	size_t host_count;
 	struct {
-		uint64_t since;	   /* since the epoch */
-		uint64_t deadline; /* by the stopwatch; 0 while nothing is awaited */
+		uint64_t since; /* since the epoch */
+		/* From when the nodes have been well, since the epoch and by the drill's clock. */
+		uint64_t well_since, well_at; /* the first is 0 while they are not */
+		uint64_t deadline;	      /* by the stopwatch; 0 while nothing is awaited */
 	} settling;
 };
 

@@ -68,6 +68,5 @@ lacks "$tmp/out" MISSED
 has "$tmp/page" 'inject: qp-error, target: server/2'
 
 # One operation that still waits is no recovery, although others go through.
-# shellcheck disable=SC2016 # the agent expands it
-AFTER_FAULT='oldest=$now' expect 1 "${scripted[@]}" --faults qp-error --rails server --yes
+AFTER_FAULT=is_stuck=yes expect 1 "${scripted[@]}" --faults qp-error --rails server --yes
 has "$tmp/out" 'not recovered after 1 s: I/O of client from the time of the fault still waits'

@@ -264,5 +264,11 @@ static void files_close(void)
 		rmdir(files.path);
 }
 
-const struct worker_ops file_worker = { "file",	    files_open,	  files_go,
-					files_tick, files_finish, files_close };
+const struct worker_ops file_worker = {
+	.name = "file",
+	.open = files_open,
+	.go = files_go,
+	.tick = files_tick,
+	.finish = files_finish,
+	.close = files_close,
+};

@@ -5,6 +5,7 @@
  * them.
  */
 #include "inject/agent/load/program.h"
+#include "inject/agent/load/relay.h"
 #include "inject/agent/load/selftest.h"
 #include "inject/agent/load/worker.h"
 #include "model/nid.h"
@@ -19,7 +20,6 @@
 #include <unistd.h>
 
 #define ABANDONED_AFTER "40" /* seconds without us, after which the kernel ends the session */
-#define ASK_SECONDS	3
 #define LAST_TRIES	10
 #define JOIN_TRIES	3
 
@@ -28,6 +28,7 @@
 struct sender {
 	lnd_nid_t nid;
 	struct selftest_counters first, last;
+	struct selftest_counters summed; /* as of the session's @earlier_failures */
 };
 
 static struct {
@@ -39,11 +40,11 @@ static struct {
 	uint64_t served;	    /* bytes, by the counter */
 	uint64_t moved;		    /* when that last grew, by CLOCK_MONOTONIC */
 	uint64_t delivered, failed; /* that have been reported */
+	uint64_t earlier_failures;
+	struct relay relay; /* the asker's, while that runs */
 	pthread_t asker;
-	atomic_bool is_stopping;
-	pthread_mutex_t run_lock; /* keeps a new run from following the stop */
-	bool may_run;
-} session = { .run_lock = PTHREAD_MUTEX_INITIALIZER };
+	atomic_bool is_stopping, must_drain;
+} session;
 
 static int lst(char *const *argv, struct lnd_error *why)
 {
@@ -57,7 +58,7 @@ static int lst(char *const *argv, struct lnd_error *why)
 static int read_served(uint64_t *bytes, struct lnd_error *why)
 {
 	struct selftest_counters own;
-	int err = selftest_read(session.key, LND_NID_LO, 10 * ASK_SECONDS, &own);
+	int err = selftest_read(session.key, LND_NID_LO, 10 * SELFTEST_ASK_SECONDS, &own);
 
 	if (!err) {
 		*bytes = session.is_put ? own.bytes_in : own.bytes_out;
@@ -88,7 +89,7 @@ static int join(char *group, lnd_nid_t nid, struct selftest_counters *first, str
 	if (nid != LND_NID_LO)
 		connect_to(nid);
 	if (!LST(NULL, "add_group", group, name.text) &&
-	    !selftest_read(session.key, nid, 3 * ASK_SECONDS, first))
+	    !selftest_read(session.key, nid, 3 * SELFTEST_ASK_SECONDS, first))
 		return 0;
 	if (!program_run((char *[]){ "lst", "ping", "--nodes", name.text, NULL }, 30 * LND_SEC,
 			 &said) &&
@@ -107,10 +108,10 @@ static int begin_session(struct lnd_error *why)
 	char key[16];
 	int err;
 
-	session.key = getpid();
+	session.key = session.relay.key = getpid();
 	snprintf(key, sizeof(key), "%d", session.key);
 	setenv("LST_SESSION", key, 1);
-	err = selftest_read(session.key, LND_NID_LO, ASK_SECONDS, &unused);
+	err = selftest_read(session.key, LND_NID_LO, SELFTEST_ASK_SECONDS, &unused);
 	if (!err || err == -EACCES || err == -ENOTCONN)
 		return lnd_fail(why, -EBUSY,
 				"someone else's lst session is open here, and is left alone; "
@@ -120,6 +121,8 @@ static int begin_session(struct lnd_error *why)
 				strerror(-err));
 	err = LST(why, "new_session", "--timeout", ABANDONED_AFTER, "lndtrace");
 	session.is_ours = !err;
+	for (size_t i = 0; i < RELAY_BATCHES && !err; i++)
+		err = LST(why, "add_batch", relay_batches[i]);
 	return err;
 }
 
@@ -135,10 +138,12 @@ static int add_sender(lnd_nid_t nid, uint64_t inflight, struct lnd_error *why)
 	snprintf(concurrency, sizeof(concurrency), "%llu", (unsigned long long)inflight);
 	sender->nid = nid;
 	err = join(group, nid, &sender->first, why);
-	sender->last = sender->first;
-	return err   ?:
-		       LST(why, "add_test", "--concurrency", concurrency, "--from", group, "--to",
-			   "target", "brw", session.is_put ? "write" : "read", "check=full", size);
+	sender->last = sender->summed = sender->first;
+	for (size_t i = 0; i < RELAY_BATCHES && !err; i++)
+		err = LST(why, "add_test", "--batch", relay_batches[i], "--concurrency",
+			  concurrency, "--from", group, "--to", "target", "brw",
+			  session.is_put ? "write" : "read", "check=full", size);
+	return err;
 }
 
 static int lst_open(struct json_object *job, struct lnd_error *why)
@@ -175,39 +180,70 @@ static void report_failures(uint64_t so_far)
 	worker_report(&progress);
 }
 
-/* An RPC that fails while lst is stopping is not among its errors, but may have expired. */
+/* An RPC that fails while its batch is stopping is not among lst's errors, but may have expired. */
 static uint64_t failures(void)
 {
-	uint64_t sum = 0;
+	uint64_t sum = session.earlier_failures;
 
 	for (const struct sender *s = session.senders; s < session.senders + session.sender_count;
 	     s++)
-		sum += MAX(s->last.bulk_errors - s->first.bulk_errors,
-			   s->last.expired - s->first.expired);
+		sum += MAX(s->last.bulk_errors - s->summed.bulk_errors,
+			   s->last.expired - s->summed.expired);
 	return sum;
 }
 
-/* Each of a sender's streams ends at its first failure. They can start again once all have. */
-static void run_again(void)
+/* At either end of a handover, lest the errors before it hide what expires in it. */
+static void sum_failures(void)
 {
-	pthread_mutex_lock(&session.run_lock);
-	if (session.may_run)
-		LST(NULL, "run");
-	pthread_mutex_unlock(&session.run_lock);
+	session.earlier_failures = failures();
+	for (size_t i = 0; i < session.sender_count; i++)
+		session.senders[i].summed = session.senders[i].last;
+}
+
+static void ask(struct sender *sender)
+{
+	int err = selftest_read(session.key, sender->nid, SELFTEST_ASK_SECONDS, &sender->last);
+
+	report_failures(failures());
+	/* Each of a sender's streams ends at its first failure. They can start again once all have.
+	 */
+	if (!err && !sender->last.running)
+		relay_run(&session.relay);
+}
+
+static void tend_relay(void)
+{
+	if (session.relay.stage == RELAY_STEADY && atomic_exchange(&session.must_drain, false)) {
+		sum_failures();
+		relay_hand_over(&session.relay);
+	}
+	if (!relay_tend(&session.relay))
+		return;
+	for (size_t i = 0; i < session.sender_count; i++)
+		ask(&session.senders[i]);
+	sum_failures();
+	worker_report(&(struct load_progress){ .began = session.relay.began,
+					       .oldest = session.relay.began });
 }
 
 static void *keep_asking(void *unused)
 {
-	for (size_t turn = 0; !session.is_stopping; turn++) {
-		struct sender *sender = &session.senders[turn % session.sender_count];
-		int err = selftest_read(session.key, sender->nid, ASK_SECONDS, &sender->last);
+	uint64_t interval = AGENT_STATE_NS / session.sender_count, due = 0;
 
-		report_failures(failures());
-		if (!err && !sender->last.running)
-			run_again();
-		usleep(AGENT_STATE_NS / LND_USEC / session.sender_count);
+	for (size_t turn = 0; !session.is_stopping;) {
+		tend_relay();
+		if (clock_ns(CLOCK_MONOTONIC) >= due) {
+			ask(&session.senders[turn++ % session.sender_count]);
+			due = clock_ns(CLOCK_MONOTONIC) + interval;
+		}
+		usleep(MIN(interval, AGENT_TICK_NS) / LND_USEC);
 	}
 	return unused;
+}
+
+static void lst_drain(void)
+{
+	session.must_drain = true;
 }
 
 static void stop_asking(void)
@@ -220,9 +256,9 @@ static void stop_asking(void)
 
 static int lst_go(struct lnd_error *why)
 {
-	int err = LST(why, "run");
+	int err = LST(why, "run", relay_batches[session.relay.running]);
 
-	session.is_running = session.may_run = true;
+	session.is_running = true;
 	session.moved = clock_ns(CLOCK_MONOTONIC);
 	session.is_asking = !err && !pthread_create(&session.asker, NULL, keep_asking, NULL);
 	return err;
@@ -260,10 +296,22 @@ static int ask_at_last(struct sender *sender, struct lnd_error *why)
 	int err = -ETIMEDOUT;
 
 	for (int tries = 0; err == -ETIMEDOUT && tries < LAST_TRIES; tries++)
-		err = selftest_read(session.key, sender->nid, ASK_SECONDS, &sender->last);
+		err = selftest_read(session.key, sender->nid, SELFTEST_ASK_SECONDS, &sender->last);
 	return err ? lnd_fail(why, err, "%s does not say how many of its transfers failed",
 			      nid_str(sender->nid).text) :
 		     0;
+}
+
+/* It waits for what is in flight. Ending a session with that can hang. */
+static void stop_sending(void)
+{
+	size_t running;
+
+	stop_asking();
+	running = session.relay.running;
+	if (session.is_running)
+		session.is_running = LST(NULL, "stop", relay_batches[running]) |
+				     LST(NULL, "stop", relay_batches[!running]);
 }
 
 static int lst_finish(struct lnd_error *why)
@@ -275,11 +323,7 @@ static int lst_finish(struct lnd_error *why)
 	if (err)
 		return err;
 	report_served(served);
-	pthread_mutex_lock(&session.run_lock);
-	session.may_run = false;
-	pthread_mutex_unlock(&session.run_lock);
-	session.is_running = LST(NULL, "stop");
-	stop_asking();
+	stop_sending();
 	err = read_served(&served, why);
 	for (size_t i = 0; i < session.sender_count && !err; i++) {
 		err = ask_at_last(&session.senders[i], why);
@@ -304,14 +348,14 @@ static void lst_close(void)
 
 	stop_asking();
 	free(session.senders);
-	err = session.is_ours ? selftest_read(session.key, LND_NID_LO, ASK_SECONDS, &unused) :
-				-ESRCH;
+	err = session.is_ours ?
+		      selftest_read(session.key, LND_NID_LO, SELFTEST_ASK_SECONDS, &unused) :
+		      -ESRCH;
 	if (err == -ESRCH || err == -EACCES)
 		return;
-	/* Ending a session with transfers in flight can hang. */
-	if (session.is_running)
-		LST(NULL, "stop");
+	stop_sending();
 	LST(NULL, "end_session");
 }
 
-const struct worker_ops lst_worker = { "lst", lst_open, lst_go, lst_tick, lst_finish, lst_close };
+const struct worker_ops lst_worker = { "lst",	   lst_open,  lst_go,	lst_tick,
+				       lst_finish, lst_close, lst_drain };

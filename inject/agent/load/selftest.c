@@ -5,10 +5,14 @@
 #include "loader/system/lnet_ioctl.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #define SELFTEST_IOCTL	 _IOWR('e', 63, long)
 #define ENVELOPE_VERSION 0x1000a
+#define START_BATCH	 0xc21
+#define STOP_BATCH	 0xc22
+#define QUERY_BATCH	 0xc27
 #define QUERY_COUNTERS	 0xc30
 #define LUSTRE_PID	 12345
 
@@ -41,6 +45,25 @@ struct query {
 	struct ring *replies;
 };
 
+struct batch_order {
+	int key, zero, name_len;
+	const char *name;
+	struct ring *replies;
+};
+
+struct batch_query {
+	int key, test, of_senders, seconds, name_len;
+	const char *name;
+	struct ring *replies;
+};
+
+/* Of the nodes that were asked. */
+struct summary {
+	int asked, unused[4];
+	int agreed; /* that did it or, to a query, are idle */
+	int more_unused[58];
+};
+
 struct reply {
 	struct ring ring;
 	struct process from;
@@ -56,24 +79,55 @@ struct reply {
 	} counts;
 };
 
+static int call(uint32_t operation, void *query, uint32_t len, struct summary *summary)
+{
+	struct envelope envelope = { sizeof(envelope), ENVELOPE_VERSION, .operation = operation,
+				     .query = { len, query },
+				     .summary = { sizeof(*summary), summary } };
+	struct lnet_device device;
+	int err = lnet_device_open(&device);
+
+	if (!err && ioctl(device.fd, SELFTEST_IOCTL, &envelope))
+		err = errno == ENOENT ? -ENOTCONN : -errno;
+	lnet_device_close(&device);
+	return err;
+}
+
+static bool all_agree(uint32_t operation, void *query, uint32_t len)
+{
+	struct summary summary = { 0 };
+
+	return !call(operation, query, len, &summary) && summary.asked &&
+	       summary.agreed == summary.asked;
+}
+
+bool selftest_set_running(int key, const char *batch, bool runs)
+{
+	struct ring none = { &none, &none };
+	struct batch_order order = { key, 0, (int)strlen(batch), batch, &none };
+
+	return all_agree(runs ? START_BATCH : STOP_BATCH, &order, sizeof(order));
+}
+
+bool selftest_has_ended(int key, const char *batch, int seconds)
+{
+	struct ring none = { &none, &none };
+	struct batch_query query = { key, 0, true, seconds, (int)strlen(batch), batch, &none };
+
+	return all_agree(QUERY_BATCH, &query, sizeof(query));
+}
+
 int selftest_read(int key, lnd_nid_t nid, int seconds, struct selftest_counters *out)
 {
 	struct process process = { nid, LUSTRE_PID };
 	struct ring replies;
 	struct reply reply = { .ring = { &replies, &replies }, .rpc_error = EPROTO };
 	struct query query = { key, seconds, 0, NULL, 1, &process, &replies };
-	uint64_t summary[32];
-	struct envelope envelope = { sizeof(envelope), ENVELOPE_VERSION,
-				     .operation = QUERY_COUNTERS,
-				     .query = { sizeof(query), &query },
-				     .summary = { sizeof(summary), summary } };
-	struct lnet_device device;
-	int err = lnet_device_open(&device);
+	struct summary summary;
+	int err;
 
 	replies = (struct ring){ &reply.ring, &reply.ring };
-	if (!err && ioctl(device.fd, SELFTEST_IOCTL, &envelope))
-		err = errno == ENOENT ? -ENOTCONN : -errno;
-	lnet_device_close(&device);
+	err = call(QUERY_COUNTERS, &query, sizeof(query), &summary);
 	if (err || reply.rpc_error || reply.session_error)
 		return err ?: reply.rpc_error ? -ETIMEDOUT : -ENOTCONN;
 	*out = (struct selftest_counters){ reply.counts.bulk_errors, reply.counts.sent,

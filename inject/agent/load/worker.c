@@ -67,12 +67,16 @@ static void take_order(void *ctx, struct json_object *order)
 {
 	struct worker *worker = ctx;
 
-	if (worker->err || worker->is_going)
+	if (worker->err)
 		return;
 	if (!worker->ops)
 		return open_job(worker, order);
-	worker->is_going = true;
-	worker->err = worker->ops->go(&worker->why);
+	if (!strcmp(message_text(order, "do"), "go")) {
+		worker->is_going = true;
+		worker->err = worker->ops->go(&worker->why);
+	} else if (worker->ops->drain) {
+		worker->ops->drain();
+	}
 }
 
 static void on_signal(int number)

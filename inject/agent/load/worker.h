@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only */
 /*
- * The process that makes one load. Its standard input brings the job, then "go", then its end. It
- * is not the agent, so that it can stop the load and clean up however the agent dies.
+ * The process that makes one load. Its standard input brings the job, then "go", any "drain", and
+ * its end. It is not the agent, so that it can stop the load and clean up however the agent dies.
  */
 #ifndef INJECT_AGENT_LOAD_WORKER_H
 #define INJECT_AGENT_LOAD_WORKER_H
@@ -28,6 +28,7 @@ struct worker_ops {
 	int (*tick)(struct lnd_error *why);   /* also before go() */
 	int (*finish)(struct lnd_error *why); /* stop, and report the last of it */
 	void (*close)(void);		      /* also after a failed open() */
+	void (*drain)(void); /* report an oldest of now, in time; NULL if every report has one */
 };
 
 extern const struct worker_ops lst_worker, file_worker;

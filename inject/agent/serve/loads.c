@@ -58,7 +58,7 @@ static struct load *load_named_in(struct json_object *request)
 	return NULL;
 }
 
-int loads_go(struct exchange *exchange)
+int loads_order(struct exchange *exchange)
 {
 	const struct load *load = load_named_in(exchange->request);
 

@@ -54,7 +54,7 @@ bool strikes_tend(bool undo);
 /* loads.c */
 
 int loads_open(struct exchange *exchange);
-int loads_go(struct exchange *exchange);
+int loads_order(struct exchange *exchange);
 int loads_halt(struct exchange *exchange);
 
 /* Pass on what they say. Returns how many still run, with their @fds. With @halt, halts them. */

@@ -61,7 +61,8 @@ static const struct {
 	{ "begin", begin, true },	    { "end", end, true },
 	{ "peers", watch_peers, false },    { "strike", strikes_start, false },
 	{ "undo", strikes_undo, false },    { "load", loads_open, false },
-	{ "go", loads_go, false },	    { "halt", loads_halt, false },
+	{ "go", loads_order, false },	    { "drain", loads_order, false },
+	{ "halt", loads_halt, false },
 };
 
 /* Any other request only shows that the runner is there. */

@@ -100,6 +100,16 @@ void hosted_finish(struct drill_flow *flow)
 			   flow->to->party.name);
 }
 
+bool hosted_has_older_io(struct drill_flow *flow, uint64_t time)
+{
+	if (flow->oldest >= time)
+		return false;
+	if (!flow->is_draining && drill_traffic_is_lst(flow->spec))
+		agent_tell(maker_of(flow)->agent, order_for(flow, "drain"));
+	flow->is_draining = true;
+	return true;
+}
+
 /* Within the flow's own time, since clocks and pipes blur its edges. */
 static uint64_t by_drill_clock(const struct drill_flow *flow, uint64_t time)
 {
@@ -165,9 +175,11 @@ static void count(struct drill_flow *flow, struct json_object *progress)
 	judge_count(run, flow->spec, began, TALLY_MAX_STALL, message_number(progress, "longest"));
 	if (message_number(progress, "failed"))
 		report_failures(flow, progress);
-	if (message_number(progress, "oldest"))
+	if (message_number(progress, "oldest")) {
 		flow->oldest =
 			agent_time(maker_of(flow)->agent, message_number(progress, "oldest"));
+		flow->is_draining = false;
+	}
 	flow->flow.delivered += message_number(progress, "delivered");
 	flow->flow.bytes += message_number(progress, "bytes");
 }

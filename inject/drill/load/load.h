@@ -19,9 +19,10 @@ struct drill_flow {
 	uint64_t backoff;		  /* 0 while operations succeed */
 	uint64_t oldest; /* since the epoch: all that began before has ended; 0 is not known */
 	bool timer_is_set;
-	bool is_flowing; /* the last operation to end, since this was cleared, succeeded */
-	bool is_hosted;	 /* an agent is at work on it */
-	bool is_cold;	 /* it starts with the drill, and its first operation is still connecting */
+	bool is_flowing;  /* the last operation to end, since this was cleared, succeeded */
+	bool is_draining; /* its agent has been asked for a later @oldest */
+	bool is_hosted;	  /* an agent is at work on it */
+	bool is_cold; /* it starts with the drill, and its first operation is still connecting */
 };
 
 struct workload {
@@ -62,6 +63,9 @@ void hosted_open(struct drill_flow *flow);
 void hosted_start(struct drill_flow *flow);
 void hosted_stop(struct drill_flow *flow);
 void hosted_finish(struct drill_flow *flow);
+
+/* Whether an operation that began before @time, since the epoch, may be unfinished. Ask again. */
+bool hosted_has_older_io(struct drill_flow *flow, uint64_t time);
 
 void hosted_take_progress(struct run_host *host, struct json_object *message);
 void hosted_count_resends(struct run_host *host, struct reading resends);

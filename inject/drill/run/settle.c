@@ -50,6 +50,27 @@ static bool should_flow(struct run *run, const struct drill_flow *flow)
 	       (!flow->spec->count || flow->flow.finished < flow->spec->count);
 }
 
+/*
+ * A lost request fails, or is sent again, only when it times out, while other I/O goes on. That
+ * must not fall in the next fault's time.
+ */
+static bool has_older_io(struct run *run, struct drill_flow *flow)
+{
+	if (!flow->is_hosted)
+		return flow_has_unfinished(&flow->flow, run->settling.well_at);
+	return should_flow(run, flow) && hosted_has_older_io(flow, run->settling.well_since);
+}
+
+static void note_nodes(struct run *run, bool are_well)
+{
+	if (!are_well) {
+		run->settling.well_since = 0;
+	} else if (!run->settling.well_since) {
+		run->settling.well_since = run->fabric->wall(run);
+		run->settling.well_at = run_now(run);
+	}
+}
+
 /* Says the first few things that have not. */
 static bool all_has_recovered(struct run *run, struct drill_check *trouble)
 {
@@ -59,21 +80,25 @@ static bool all_has_recovered(struct run *run, struct drill_check *trouble)
 	for (uint32_t i = 0; i < run->drill->member_count; i++)
 		if (!has_recovered(&run->members[i], &what))
 			check_say(trouble, "%s%s", *trouble->seen ? "; " : "", what.text);
+	note_nodes(run, !*trouble->seen);
 	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count;
-	     f++)
+	     f++) {
+		bool waits = run->settling.well_since && has_older_io(run, f);
+
 		if (should_flow(run, f) && !f->is_flowing)
 			check_say(trouble, "%sthe traffic of line %u from %s does not flow",
 				  *trouble->seen ? "; " : "", f->spec->line, f->from->party.name);
-		/* Lustre resends a lost RPC only when it times out, while other I/O goes on. */
-		else if (should_flow(run, f) && f->oldest && f->oldest < run->settling.since)
+		else if (waits)
 			check_say(trouble, "%sI/O of %s from the time of the fault still waits",
 				  *trouble->seen ? "; " : "", f->from->party.name);
+	}
 	return !*trouble->seen;
 }
 
 static void begin_waiting(struct run *run, const struct drill_step *step)
 {
 	run->settling.since = run->fabric->wall(run);
+	run->settling.well_since = 0;
 	run->settling.deadline = run->fabric->stopwatch(run) + step->settle;
 	for (size_t i = 0; i < run->workload->flow_count; i++)
 		run->workload->flows[i].is_flowing = false;

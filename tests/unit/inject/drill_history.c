@@ -93,11 +93,27 @@ static void a_step_that_does_not_settle_ends_the_run(void **state)
 	assert_true(rail_bytes(history, 1, 9 * LND_SEC, 10 * LND_SEC) > 190000);
 }
 
+/* One message is dropped, and its operation waits out its timeout while the others go on. */
+static void an_operation_that_still_waits_is_no_recovery(void **state)
+{
+	const struct drill_history *history = play(
+		"nodes: {a: {nids: [10.0.0.1@o2ib]}, b: {nids: [10.0.0.2@o2ib]}}\n"
+		"traffic: [{from: a, to: b, op: ping, rate: 200/s, inflight: 4, timeout: 3s}]\n"
+		"steps: [{at: 100ms, inject: drop, target: b, for: 5ms, settle: 20s}]\n"
+		"duration: 1s\n"
+		"expect: [{failed: 1}]\n");
+
+	assert_true(result.passed);
+	assert_in_range(history->steps->settled - history->steps->end, 2900 * LND_MSEC,
+			10 * LND_SEC);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(series_show_where_traffic_went, forget),
 		cmocka_unit_test_teardown(a_step_that_does_not_settle_ends_the_run, forget),
+		cmocka_unit_test_teardown(an_operation_that_still_waits_is_no_recovery, forget),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
