@@ -112,7 +112,7 @@ static void print_outcome(struct session *s, const struct drill_report *report, 
 		report_print_json(stdout, report, s->opts.stats);
 		return;
 	}
-	if (report->ran && s->shows_faults) {
+	if (s->shows_faults) {
 		report_print_faults(stdout, report, color);
 	} else if (report->ran && (!kept || !report->result.passed)) {
 		if (kept)
@@ -154,7 +154,7 @@ static int run_one(struct session *s, struct drill_report *report)
 	timeline_end(&s->timeline);
 	if (memory)
 		fclose(memory);
-	if (!err && s->opts.keeps_series &&
+	if (report->result.history.period &&
 	    outcomes_measure(report->drill, &report->result, &s->events, &report->outcomes))
 		exit(command_fail(STATUS_UNABLE, "out of memory for the faults' figures"));
 	save_documents(s);

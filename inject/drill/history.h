@@ -49,6 +49,7 @@ struct drill_history {
 	struct step_history *steps; /* one for each of the drill's */
 	struct host_history *hosts; /* one for each member that has an agent */
 	size_t host_count;
+	bool is_broken_off; /* it was stopped, or lost a host, with operations still to count */
 
 	/* Only with keeps_series. Slot i is from start + i * period. */
 	uint64_t period;

@@ -70,3 +70,20 @@ has "$tmp/page" 'inject: qp-error, target: server/2'
 # One operation that still waits is no recovery, although others go through.
 AFTER_FAULT=is_stuck=yes expect 1 "${scripted[@]}" --faults qp-error --rails server --yes
 has "$tmp/out" 'not recovered after 1 s: I/O of client from the time of the fault still waits'
+
+# An interrupted rehearsal keeps what it had measured, and judges nothing that it had not finished.
+# shellcheck disable=SC2016 # the agent expands it
+AFTER_FAULT='is_stuck=${was_hit:-} was_hit=yes' background "${scripted[@]}" --faults qp-error --recover-within 1m --yes --json --report "$tmp/page" --junit "$tmp/junit" >"$tmp/run"
+has_begun_second() {
+	(($(grep -c fault-start "$tmp/run") > 1))
+}
+eventually 60 has_begun_second
+kill -TERM $!
+expect 3 wait $!
+holds "$tmp/run" '.[-1] | .passed == false and .not_run == "interrupted" and (.hosts | length) == 2
+	and (.steps | map(.verdict)) == ["not-known", "not-known", "not-run", "not-run"]
+	and (.steps[0] | .recovered and .max_stall_ms == 100 and .failed == 0)
+	and (.steps[1] | has("recovered") or has("max_stall_ms") or has("failed") | not)'
+has "$tmp/page" 'STOPPED.*interrupted'
+has "$tmp/page" 'id="band-2"'
+has "$tmp/junit" 'tests="5" failures="0" errors="1" skipped="4"'

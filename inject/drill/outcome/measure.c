@@ -100,6 +100,20 @@ static bool has_load(const struct evidence *e)
 	       e->result->counts[TALLY_SENT];
 }
 
+static bool has_payload(const struct drill *drill)
+{
+	for (size_t i = 0; i < drill->traffic_count; i++)
+		if (drill->traffic[i].op != FLOW_PING)
+			return true;
+	return false;
+}
+
+/* Whether all that a fault held up or broke has been counted. */
+static bool is_complete(const struct evidence *e, const struct outcome *o)
+{
+	return !e->history->is_broken_off || e->history->steps[o->number - 1].settled != LND_NEVER;
+}
+
 static bool is_last(const struct evidence *e, const struct outcome *o)
 {
 	return o->until >= e->history->end;
@@ -127,9 +141,12 @@ static void measure_load(const struct evidence *e, struct outcome *o)
 	}
 	if (!ended)
 		return;
-	o->stall = reading_of((int64_t)stall);
-	o->failed = reading_of((int64_t)failed);
-	if (drill_count_is_known(e->result->measured, TALLY_CORRUPT))
+	if (is_complete(e, o))
+		o->stall = reading_of((int64_t)stall);
+	if (failed || is_complete(e, o))
+		o->failed = reading_of((int64_t)failed);
+	if (corrupt ||
+	    (is_complete(e, o) && drill_count_is_known(e->result->measured, TALLY_CORRUPT)))
 		o->corrupt = reading_of((int64_t)corrupt);
 }
 
@@ -205,7 +222,7 @@ static bool is_in_its_time(const struct evidence *e, const struct outcome *o, ui
 static void measure_notice(const struct evidence *e, struct outcome *o)
 {
 	const struct chart_entry *entry = e->events->entries;
-	bool is_whole = is_watched(e, o->step->node);
+	bool is_whole = is_watched(e, o->step->node) && is_complete(e, o);
 
 	for (; entry < e->events->entries + e->events->count; entry++) {
 		const struct lnd_event *ev = &entry->event;
@@ -280,14 +297,14 @@ static void measure_recovery(const struct evidence *e, struct outcome *o)
 
 	if (o->step->settle)
 		back = step->settled;
-	else if (o->still_down || !is_watched(e, o->step->node))
+	else if (o->still_down || !is_watched(e, o->step->node) || !is_complete(e, o))
 		back = LND_NEVER;
 	else
 		back = MAX(back, nis_back);
 	if (back != LND_NEVER)
 		o->recovery = (struct delay){ TRI_TRUE, MAX(back, o->end) - o->end };
-	else if (*step->unsettled ||
-		 (o->still_down && o->until > o->end && is_watched(e, o->step->node)))
+	else if (*step->unsettled || (o->still_down && o->until > o->end &&
+				      is_watched(e, o->step->node) && is_complete(e, o)))
 		o->recovery.happened = TRI_FALSE;
 }
 
@@ -343,11 +360,12 @@ static void measure_phases(const struct evidence *e, const struct outcome *all, 
 	o->phases[DRILL_BEFORE] = before;
 	o->phases[DRILL_DURING] = (struct stretch){ o->start, end };
 	o->phases[DRILL_AFTER] = (struct stretch){ recovered_at(o), until };
-	o->course = course_of(e->history, o);
+	o->course = is_complete(e, o) ? course_of(e->history, o) : COURSE_UNKNOWN;
 	if (!has_load(e))
 		return;
-	for (int phase = 0; phase < DRILL_PHASES; phase++)
-		o->rates[phase] = load_rate(e->history, o->phases[phase]);
+	for (int phase = 0; phase < DRILL_PHASES && has_payload(e->drill); phase++)
+		if (phase == DRILL_BEFORE || is_complete(e, o))
+			o->rates[phase] = load_rate(e->history, o->phases[phase]);
 	slots = slots_within(e->history, before);
 	for (size_t i = slots.first; i < slots.end; i++) {
 		int64_t longest = (int64_t)load_in_slot(e->history, i).longest;

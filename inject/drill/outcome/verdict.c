@@ -178,6 +178,9 @@ void outcomes_judge(const struct drill *drill, const struct drill_result *result
 		for (size_t i = 0; o->verdict == OUTCOME_PASSED && i < drill->expect_count; i++)
 			if (should_have_been_busy(&drill->expects[i], o))
 				decide(o, OUTCOME_UNJUDGED, "its rail carried nothing just before");
+	for (struct outcome *o = outcomes; !result->checks && o < outcomes + drill->step_count; o++)
+		if (o->verdict == OUTCOME_PASSED)
+			decide(o, OUTCOME_UNJUDGED, "the drill was stopped before its checks");
 	for (struct outcome *o = outcomes; stray && o < outcomes + drill->step_count; o++)
 		if (o->verdict == OUTCOME_PASSED)
 			decide(o, OUTCOME_UNJUDGED,

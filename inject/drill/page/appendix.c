@@ -232,7 +232,7 @@ void page_write_appendix(FILE *out, const void *context)
 	const struct drill_report *report = ((const struct page *)context)->report;
 	const struct drill_result *result = &report->result;
 
-	if (!report->ran)
+	if (!result->history.period)
 		return;
 	if (report->outcomes.count && result->history.rail_count)
 		write_rails(out, report);

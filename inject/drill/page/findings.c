@@ -28,11 +28,11 @@ static void write_lead(FILE *out, const struct page *page)
 	fputs("<p class=\"lead\">", out);
 	html_write_text(out, report->drill ? report->drill->description : "");
 	fprintf(out, " By lndtrace %s", LND_VERSION);
-	if (report->ran && report->on == DRILL_ON_SIM && !history->host_count)
+	if (history->period && report->on == DRILL_ON_SIM && !history->host_count)
 		fputs(", <b>on the simulator</b>", out);
-	else if (report->ran && dial.is_dated)
+	else if (history->period && dial.is_dated)
 		fprintf(out, ", from %s", dial_date(&dial, history->start).text);
-	if (report->ran)
+	if (history->period)
 		fprintf(out, ", for %s", duration_str(history->end - history->start).text);
 	fputs(".", out);
 	write_hosts_line(out, history);
@@ -87,11 +87,11 @@ static void write_verdict(FILE *out, const struct drill_report *report)
 		fputs("<br>Operations: ", out);
 		report_print_counts(out, &report->result, true);
 		fputs(".</p>\n", out);
-		write_points(out, report);
 	} else {
 		html_write_text(out, report->why.text);
 		fputs("</p>\n", out);
 	}
+	write_points(out, report);
 	fputs("</section>\n", out);
 }
 

@@ -204,6 +204,7 @@ void history_start(struct run *run)
 void history_end(struct run *run)
 {
 	run->result->history.end = run->fabric->wall(run);
+	run->result->history.is_broken_off = run->error || run->broken[RULE_HOST].kind;
 	/* What was counted at this very moment has a slot too. */
 	if (run->chronicler && !run->error)
 		sample(run, run->result->history.end + 1);

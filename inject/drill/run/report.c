@@ -125,7 +125,9 @@ void report_print_counts(FILE *out, const struct drill_result *result, bool even
 
 const char *report_verdict_word(const struct drill_report *report)
 {
-	return !report->ran ? "NOT RUN" : report->result.passed ? "PASSED" : "FAILED";
+	if (!report->ran)
+		return report->outcomes.count ? "STOPPED" : "NOT RUN";
+	return report->result.passed ? "PASSED" : "FAILED";
 }
 
 struct member_name report_member_name(const struct drill_node *node, uint32_t member)

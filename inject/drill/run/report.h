@@ -14,7 +14,7 @@ struct drill_report {
 	char *text; /* of a drill that is in no file, or NULL */
 	struct drill *drill;
 	enum drill_fabric on;
-	bool ran; /* and so has a @result; else @why tells what stood in the way */
+	bool ran; /* to its verdict; else @why tells what stood in the way, or stopped it */
 	bool cannot_run_here;
 	struct drill_result result;
 	struct outcomes outcomes; /* empty unless they were asked for */

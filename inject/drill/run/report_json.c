@@ -189,19 +189,23 @@ static void put_history(struct json_object *summary, const struct drill_report *
 	put_series(object, history);
 }
 
+static void put_hosts(struct json_object *summary, const struct drill_history *history)
+{
+	struct json_object *hosts = history->host_count ? json_put_object(summary, "hosts") : NULL;
+
+	for (size_t i = 0; i < history->host_count; i++)
+		put_host(hosts, &history->hosts[i]);
+}
+
 static void put_run(struct json_object *summary, const struct drill_report *report)
 {
 	const struct drill_result *result = &report->result;
-	struct json_object *hosts;
 
 	put_counts(summary, result->counts, result->measured);
 	json_put_number(summary, "late", report_count_late(result));
 	json_put_number(summary, "seed", result->seed);
 	put_steps(summary, report);
 	put_checks(summary, result);
-	hosts = result->history.host_count ? json_put_object(summary, "hosts") : NULL;
-	for (size_t i = 0; i < result->history.host_count; i++)
-		put_host(hosts, &result->history.hosts[i]);
 }
 
 void report_print_json(FILE *out, const struct drill_report *report, bool with_history)
@@ -215,6 +219,9 @@ void report_print_json(FILE *out, const struct drill_report *report, bool with_h
 		put_run(summary, report);
 	else
 		json_put_text(summary, "not_run", report->why.text);
+	if (!report->ran && report->outcomes.count)
+		put_steps(summary, report);
+	put_hosts(summary, &report->result.history);
 	if (with_history && report->result.history.period)
 		put_history(summary, report);
 	json_print_line(out, summary);

@@ -51,7 +51,7 @@ static void print_xml_failure(FILE *out, const struct drill_result *result)
 /* A CI system shows a skipped case as green, so only what cannot run here is one. */
 static bool is_error(const struct drill_report *report)
 {
-	return !report->ran && !report->cannot_run_here;
+	return !report->ran && (!report->cannot_run_here || report->outcomes.count);
 }
 
 static void print_fault_case(FILE *out, const struct drill_report *report, const struct outcome *o)

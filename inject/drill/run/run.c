@@ -187,7 +187,8 @@ int drill_run(const struct drill *drill, const struct drill_run_opts *opts,
 	free(run.members);
 	if (!run.error)
 		return 0;
-	drill_result_free(result);
+	if (!opts->keeps_series || !run.struck)
+		drill_result_free(result);
 	return lnd_fail(why, run.error, "%s", run.why.text);
 }
 
