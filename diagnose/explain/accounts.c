@@ -350,6 +350,10 @@ bool accounts_for(const struct explainer *explainer, const struct incident *root
 	if (root->injected != effect->injected && same_cause(root, effect) &&
 	    !is_during(effect, root))
 		return false;
+	/* Each target is lost, and comes back, by itself. */
+	if (root->id == D_TARGET_LOST && effect->id == D_TARGET_LOST && effect->peer &&
+	    root->key.detail != effect->key.detail)
+		return false;
 	if (is_rail(root->id) && effect->id == D_DEVICE_WARNING)
 		return same_node(root, effect) && rails_match(root, effect) &&
 		       is_during(effect, root);

@@ -378,7 +378,7 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 	[D_MOUNT_FAILED] = { .cause = "mount-failed", ERROR, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET,
 		"Lustre did not mount on {node}[ ({cause})][ ({error})], and LNet logged no reason.",
 		"Check the NID and the file system's name in the mount command, and try 'lnetctl ping {peer_nid}'." NETERROR },
-	[D_TARGET_LOST] = { .cause = "target-lost", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | LOSES_PEER | QUIET,
+	[D_TARGET_LOST] = { .cause = "target-lost", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | LOSES_PEER | QUIET | BY_NAME,
 		"Lustre's connection between {node} and {peer}[ for {name}] was lost, and LNet logged no reason.",
 		"If the server was being stopped or failed over, that is expected." NETERROR, LOST_SERVER },
 	[D_BULK_GIVEN_UP] = { .cause = "bulk-failed", WARNING, RANK_SYMPTOM, SIDE_UNKNOWN, FROM_LUSTRE | QUIET,
@@ -436,7 +436,7 @@ const struct diagnosis diagnoses[DIAGNOSES] = {
 
 	[D_RAIL_BACK] = { .flags = RECOVERY | STATE }, [D_NI_ADDED] = { .flags = RECOVERY | STATE },
 	[D_ROUTE_BACK] = { .flags = RECOVERY | STATE }, [D_CONNECTED] = { .flags = RECOVERY },
-	[D_STALL_OVER] = { .flags = RECOVERY }, [D_TARGET_BACK] = { .flags = RECOVERY },
+	[D_STALL_OVER] = { .flags = RECOVERY }, [D_TARGET_BACK] = { .flags = RECOVERY | BY_NAME },
 	[D_FAULT_OVER] = { .flags = RECOVERY },
 };
 /* clang-format on */

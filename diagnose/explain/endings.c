@@ -190,12 +190,17 @@ static bool is_same_fault(const struct incident *start, const struct incident *o
 	return fault_is_ended_by(&fault, over->facts, &ended);
 }
 
+static bool is_same_target(const struct incident *back, const struct incident *loss)
+{
+	return !LND_EVENT_HAS(loss->facts, name) ||
+	       (LND_EVENT_HAS(back->facts, name) && MAY_SHARE(back, loss, name));
+}
+
 /* After a failover, a client finds its target at another NID. */
 static bool is_found_elsewhere(const struct incident *back, const struct incident *loss)
 {
-	return loss->id == D_TARGET_LOST && has_cause(loss, "lost") &&
-	       LND_EVENT_HAS(back->facts, name) && LND_EVENT_HAS(loss->facts, name) &&
-	       MAY_SHARE(back, loss, name) && strcmp(loss->facts->name, "MGS") != 0;
+	return is_lost_target(loss) && is_same_target(back, loss) &&
+	       strcmp(loss->facts->name, "MGS") != 0;
 }
 
 static bool is_about_same(const struct incident *back, const struct incident *incident)
@@ -216,7 +221,7 @@ static bool is_about_same(const struct incident *back, const struct incident *in
 			return true;
 		return same_pair && incident->peer &&
 		       (is_refusal(incident) ||
-			(incident->id == D_TARGET_LOST && MAY_SHARE(back, incident, name)));
+			(incident->id == D_TARGET_LOST && is_same_target(back, incident)));
 	case D_NI_ADDED:
 		return has_flag(incident, STARTUP) && LND_EVENT_HAS(incident->facts, net) &&
 		       back->first.ns > incident->last.ns + COINCIDENCE &&

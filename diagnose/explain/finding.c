@@ -128,6 +128,8 @@ static const char *look_up_phrase(struct telling *t, const char *key)
 					  "with no sign of network trouble in these files";
 	if (!strcmp(key, "errno_meaning"))
 		return startup_errno_meaning(LND_EVENT_HAS(t->facts, error) ? t->facts->error : 0);
+	if (!strcmp(key, "lost_target"))
+		return target_still_lost(root)->facts->name;
 	if (!strcmp(key, "layer"))
 		return has_cause(root, "lustre") ? "Lustre" : "LNet";
 	if (!strcmp(key, "holdout"))
@@ -293,6 +295,9 @@ static void tell(struct telling *t)
 		say(t, name_ending(root->ended_by));
 	else if (failed_over(root) && root->id != D_FAILOVER)
 		say(t, " Traffic moved to another rail.");
+	else if (target_still_lost(root))
+		say(t,
+		    " Not all came back: nothing here shows the last loss of {lost_target} ending.");
 	else if (root->ended && root->id != D_FAULT)
 		say(t, " It recovered once, but nothing here shows the last failure ending.");
 	tell_counters(t);

@@ -185,6 +185,8 @@ void pool_facts(const struct incident *root, struct lnd_event *out);
 bool is_negotiation_cut_short(const struct incident *root);
 bool all_came_back(const struct incident *root);
 bool all_ended(const struct incident *root);
+/* Where the return of a target ended some of the tree: a loss of one that did not end; or NULL. */
+const struct incident *target_still_lost(const struct incident *root);
 bool lost_operations(const struct incident *root);
 bool failed_over(const struct incident *root);
 bool may_be_foreign(const struct incident *root);
@@ -229,6 +231,13 @@ static inline bool is_refusal(const struct incident *incident)
 static inline bool has_cause(const struct incident *incident, const char *cause)
 {
 	return LND_EVENT_HAS(incident->facts, cause) && !strcmp(incident->facts->cause, cause);
+}
+
+/* A client's side of it. A server sees only that the client connects again. */
+static inline bool is_lost_target(const struct incident *incident)
+{
+	return incident->id == D_TARGET_LOST && LND_EVENT_HAS(incident->facts, name) &&
+	       !has_cause(incident, "reconnecting");
 }
 
 static inline bool may_be(lnd_nid_t a, lnd_nid_t b)

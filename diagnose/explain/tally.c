@@ -46,6 +46,7 @@ static void add_each_sort(const struct incident *root, struct finding *out)
 static void choose_evidence(const struct incident *root, struct finding *out)
 {
 	const struct incident *evicted = member_with(root, D_EVICTED), *latest = root;
+	const struct incident *lost = target_still_lost(root);
 
 	FOR_EACH_MEMBER(member, root)
 		if (member->series == root->series)
@@ -55,6 +56,8 @@ static void choose_evidence(const struct incident *root, struct finding *out)
 	add_evidence(out, root->shown[SHOWN_FIRST], false);
 	add_evidence(out, latest->shown[SHOWN_LAST] ?: latest->shown[SHOWN_FIRST], false);
 	add_ending(out, latest);
+	if (lost)
+		add_evidence(out, lost->shown[SHOWN_LAST] ?: lost->shown[SHOWN_FIRST], false);
 	if (evicted)
 		add_evidence(out, evicted->shown[SHOWN_FIRST], false);
 	for (int pass = 0; pass < 4; pass++) {

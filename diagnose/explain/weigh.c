@@ -68,6 +68,19 @@ const struct incident *member_with(const struct incident *root, enum diagnosis_i
 	return best;
 }
 
+const struct incident *target_still_lost(const struct incident *root)
+{
+	bool has_one_back = false;
+
+	FOR_EACH_MEMBER(member, root)
+		has_one_back |= (member == root || member->folded) && member->ended_by &&
+				member->ended_by->id == D_TARGET_BACK;
+	FOR_EACH_MEMBER(member, has_one_back ? root : NULL)
+		if (is_lost_target(member) && !member->ended)
+			return member;
+	return NULL;
+}
+
 /* One recovery does not speak for a later failure, or for another node's. */
 bool all_ended(const struct incident *root)
 {
@@ -75,7 +88,7 @@ bool all_ended(const struct incident *root)
 		if (!member->ended && !member->recurred &&
 		    (member->folded || member->series == root->series))
 			return false;
-	return root->ended || root->recurred;
+	return (root->ended || root->recurred) && !target_still_lost(root);
 }
 
 /* Drivers say "down" of unused ports as a node boots, but not of one that has long been running. */

@@ -214,6 +214,26 @@ at 03:02:00 cn1 'Lustre: fs-OST0001-osc-ffff9a: Connection restored to 10.0.0.2@
 finds 'warning target-lost' "$(says 'It came back')" "$tmp/lost" "$tmp/moved"
 sed s/OST0001/OST0002/ "$tmp/moved" | finds 'warning target-lost' "$(says 'It came back') | not" "$tmp/lost" -
 
+# Each target of a server comes back by itself.
+restored() {
+	at "$1" cn1 "Lustre: fs-$2-osc-ffff9a: Connection restored to 10.0.0.1@o2ib (at 10.0.0.1@o2ib)"
+}
+
+still_lost() {
+	echo "$(says "last loss of fs-$1 ending") and any(.[0].evidence[]; .text | test(\"to fs-$1 .*was lost\"))"
+}
+
+{ lost 03:00:00 cn1 10.0.0.1@o2ib && lost 03:00:05 cn1 10.0.0.1@o2ib | sed s/OST0001/OST0002/g; } >"$tmp/targets"
+restored 03:01:00 OST0001 | finds 'warning target-lost' "$(still_lost OST0002) and .[0].count == 2" "$tmp/targets" -
+restored 03:01:00 OST0002 | finds 'warning target-lost' "$(still_lost OST0001)" "$tmp/targets" -
+restored 03:01:00 OST0001 | finds '' '.[0].covered == false' --since '2026-03-01 04:00' "$tmp/mounted" "$tmp/targets" "$tmp/lost" -
+{ restored 03:01:00 OST0002 && restored 03:01:05 OST0001; } >"$tmp/restored"
+finds 'warning target-lost' "$(says 'It came back')" "$tmp/targets" "$tmp/restored"
+well --since '2026-03-01 04:00' "$tmp/mounted" "$tmp/targets" "$tmp/lost" "$tmp/restored"
+at 03:00:10 cn1 'LNet: 10.0.0.1@o2ib rejected: no listener at 987' >"$tmp/refused"
+restored 03:01:00 OST0001 | finds 'error no-listener' "$(still_lost OST0002)" "$tmp/targets" "$tmp/refused" -
+finds 'warning no-listener' "$(says 'It came back')" "$tmp/targets" "$tmp/refused" "$tmp/restored"
+
 # The kernel's own lines about LNet forbid "healthy", and those about other code do not.
 at 03:00:00 cn1 'Kernel panic - not syncing: LBUG' | finds 'error assertion' true "$tmp/mounted" -
 at 03:00:00 cn1 'mlx5_0:dump_cqe:286:(pid 0): dump error cqe' | finds 'warning device-warning' true "$tmp/mounted" -
