@@ -314,6 +314,7 @@ int crowds_find(struct explainer *explainer)
 		find_hubs(&site);
 		mark_fabrics(&site);
 		gather(&site);
+		err = routers_join_losses(explainer);
 		join_stragglers(explainer);
 	}
 	free(site.ends);

@@ -353,6 +353,8 @@ static void tell_crowd(struct telling *t, enum side side)
 	else if (t->root->crowd && side == SIDE_LOCAL)
 		say(t,
 		    " It lost them all at once, so the fault is with this node, its own rail or the switch that it hangs on.");
+	else if (t->root->crowd && member_with(t->root, D_ROUTE_DOWN))
+		say(t, " It lost several routers together, so suspect its own link, or a switch.");
 	else if (t->root->crowd)
 		say(t, " If so many failed together, suspect this node's own link, or a switch.");
 }

@@ -141,6 +141,7 @@ int nodes_join(struct explainer *explainer, lnd_nid_t primary, lnd_nid_t nid);
 
 /* routers.c */
 int routers_pair_sides(struct explainer *explainer);
+int routers_join_losses(struct explainer *explainer);
 bool may_relay(const struct node *node);
 bool relays(const struct incident *rail, const struct incident *effect);
 

@@ -91,6 +91,65 @@ int routers_pair_sides(struct explainer *explainer)
 	return err;
 }
 
+/* Only its own node tells why it went down, and knows no more than that the router was silent. */
+static bool is_unexplained(struct incident *route)
+{
+	const struct incident *root = root_of(route);
+
+	return route->count && route->id == D_ROUTE_DOWN && same_node(root, route) && root->peer &&
+	       !root->crowd && !root->injected && !root->seen_by_peer &&
+	       (root->id == D_ROUTE_DOWN || diagnosis_of(root)->rank == RANK_PATH);
+}
+
+static int by_node_and_time(const void *left, const void *right)
+{
+	const struct incident *a = *(struct incident *const *)left;
+	const struct incident *b = *(struct incident *const *)right;
+
+	ORDER_BY(a->key.node->begin, b->key.node->begin);
+	ORDER_BY(a->first.clock, b->first.clock);
+	ORDER_BY(a->first.ns, b->first.ns);
+	ORDER_BY(a->index, b->index);
+	return 0;
+}
+
+static bool falls_with(const struct incident *next, const struct incident *before)
+{
+	return same_node(next, before) && next->first.clock == before->first.clock &&
+	       next->first.ns <= before->first.ns + SYMPTOM_LAG &&
+	       (!before->ended || before->last.ns >= next->first.ns);
+}
+
+static void join_trees(struct incident *a, struct incident *b)
+{
+	struct incident *root = outranks(a, b) ? a : b, *other = root == a ? b : a;
+
+	if (a->peer == b->peer || (a->far && a->far == b->far))
+		return;
+	root->crowd = CROWD_AT_NODE;
+	other->parent = root;
+	other->folded = diagnosis_of(other)->rank == diagnosis_of(root)->rank;
+}
+
+/* Routers seldom fail together, so one node's loss of several is one incident. */
+int routers_join_losses(struct explainer *explainer)
+{
+	struct incident **lost = calloc(explainer->incident_count + 1, sizeof(*lost));
+	size_t count = 0;
+
+	if (!lost)
+		return -ENOMEM;
+	FOR_EACH_INCIDENT(incident, explainer)
+		if (is_unexplained(incident))
+			lost[count++] = incident;
+	qsort(lost, count, sizeof(*lost), by_node_and_time);
+	for (size_t i = 1; i < count; i++)
+		if (falls_with(lost[i], lost[i - 1]))
+			join_trees(root_of(lost[i - 1]), root_of(lost[i]));
+	free(lost);
+	return 0;
+}
+
 bool may_relay(const struct node *node)
 {
 	for (size_t i = 1; i < node->nid_count; i++)

@@ -178,6 +178,23 @@ for c in 1 2; do added cn$c 10.0.1.$c@o2ib; done | finds 'error ni-down, warning
 { silent 03:00:00 rtr 10.2.0.1@o2ib2 && added rtr 10.2.0.201@o2ib2 && added oss1 10.0.0.1@o2ib && evicts 03:01:00 oss1 10.2.0.1@o2ib2; } |
 	finds 'error path-loss' "$(says 'eviction of 10.2.0.1@o2ib2')"
 
+# A client that loses both of its routers has one incident, which is neither router's.
+{ unrouted 03:00:00 cn1 o2ib 10.2.0.201@o2ib2 && unrouted 03:00:40 cn1 o2ib 10.2.0.202@o2ib2; } >"$tmp/both"
+one_incident="$(says 'several routers together') and (.[0] | .peer_count == 2 and .at_fault == null)"
+finds 'error route-down' "$one_incident" "$tmp/both"
+lost 03:01:00 cn1 10.0.0.1@o2ib | finds 'error route-down' "$one_incident" "$tmp/both" -
+for r in 1 2; do silent 03:00:00 cn1 10.2.0.20$r@o2ib2; done | finds 'error path-loss' "$one_incident" "$tmp/both" -
+silent 03:00:30 cn1 10.2.0.202@o2ib2 | finds 'error path-loss' '.[0].at_fault == null' "$tmp/both" -
+rerouted() {
+	at "$1" cn1 "LNetError: route to o2ib through $2 has gone from down to up"
+}
+rerouted 03:05:00 10.2.0.201@o2ib2 | finds 'error route-down' "$one_incident" "$tmp/both" -
+for r in 1 2; do rerouted 03:05:00 10.2.0.20$r@o2ib2; done | finds 'warning route-down' "$one_incident" "$tmp/both" -
+# Not so if they fall in turn, or if others lose them too.
+rerouted 03:00:20 10.2.0.201@o2ib2 | finds 'error route-down, warning route-down' true "$tmp/both" -
+sed s/03:00:40/04:00:40/ "$tmp/both" | finds 'error route-down, error route-down' true
+sed s/cn1/cn2/ "$tmp/both" | finds 'error route-down, error route-down' '.[0].at_fault != null' "$tmp/both" -
+
 # 0@lo is another node on each host. A client that loses every server is one finding.
 { lost 03:00:00 mds1 0@lo && lost 03:00:00 mds2 0@lo; } | finds 'warning target-lost, warning target-lost' 'all(.at_fault == null)'
 {
