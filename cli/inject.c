@@ -85,19 +85,12 @@ struct arguments {
 
 static enum lnd_fault_kind fault_named(const char *name)
 {
-	const struct lnd_fault_info *info = lnd_fault_named(name);
-	struct guess guess = { .word = name };
+	enum lnd_fault_kind kind;
+	struct lnd_error why;
 
-	if (info && !host_fault_ways(info->kind))
-		REFUSE("%s works only inside liblnd; put it in a drill for 'lndtrace run'", name);
-	if (info)
-		return info->kind;
-	for (size_t i = 0; (info = lnd_fault_at(i)); i++)
-		if (host_fault_ways(info->kind))
-			guess_offer(&guess, info->name);
-	if (guess.best)
-		REFUSE("unknown fault '%s'; did you mean %s?", name, guess.best);
-	REFUSE("unknown fault '%s'; 'lndtrace inject --help' lists them", name);
+	if (host_fault_find(name, ~0U, NULL, &kind, &why))
+		REFUSE("%s", why.text);
+	return kind;
 }
 
 static double option_percent(const char *text)

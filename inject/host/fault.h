@@ -32,6 +32,10 @@ unsigned int host_fault_ways(enum lnd_fault_kind kind);
 
 const char *host_fault_name(enum lnd_fault_kind kind);
 
+/* The fault @name, which one of @ways must have. @also, unless NULL, names LND_FAULT_NONE. */
+int host_fault_find(const char *name, unsigned int ways, const char *also,
+		    enum lnd_fault_kind *kind, struct lnd_error *why);
+
 static inline bool host_fault_is_in_lnet(enum lnd_fault_kind kind)
 {
 	return host_fault_ways(kind) & HOST_IN_LNET;

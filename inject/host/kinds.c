@@ -67,6 +67,31 @@ const char *host_fault_name(enum lnd_fault_kind kind)
 	return kind ? lnd_fault_at(kind - 1)->name : "unknown";
 }
 
+int host_fault_find(const char *name, unsigned int ways, const char *also,
+		    enum lnd_fault_kind *kind, struct lnd_error *why)
+{
+	const struct lnd_fault_info *info = lnd_fault_named(name);
+	struct guess guess = { .word = name };
+
+	*kind = info ? info->kind : LND_FAULT_NONE;
+	if (info ? host_fault_ways(*kind) & ways : also && !strcmp(name, also))
+		return 0;
+	if (info)
+		return lnd_fail(why, -EINVAL,
+				"%s cannot hit a kernel; put it in a drill for 'lndtrace run'",
+				name);
+	if (also)
+		guess_offer(&guess, also);
+	for (size_t i = 0; (info = lnd_fault_at(i)); i++)
+		if (host_fault_ways(info->kind) & ways)
+			guess_offer(&guess, info->name);
+	if (guess.best)
+		return lnd_fail(why, -EINVAL, "unknown fault '%s'; did you mean '%s'?", name,
+				guess.best);
+	return lnd_fail(why, -EINVAL, "unknown fault '%s'; 'lndtrace inject --help' lists them%s%s",
+			name, also ? ", or take " : "", also ?: "");
+}
+
 bool host_fault_lasts(enum lnd_fault_kind kind)
 {
 	return host_kind_of(kind)->lasts;

@@ -4,7 +4,6 @@
 #include "inject/rehearse/rehearsal.h"
 #include "model/nid.h"
 #include "model/snapshot.h"
-#include "util/text.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -31,32 +30,6 @@ static bool next_word(const char **list, char word[WORD_CHARS])
 	return len > 0;
 }
 
-static bool can_hit_kernel(enum lnd_fault_kind kind)
-{
-	return host_fault_ways(kind) & ~HOST_BY_PRELOAD;
-}
-
-static int find_fault(const char *name, enum lnd_fault_kind *kind, struct lnd_error *why)
-{
-	const struct lnd_fault_info *info = lnd_fault_named(name);
-	struct guess guess = { .word = name };
-
-	*kind = info ? info->kind : LND_FAULT_NONE;
-	if (info ? can_hit_kernel(*kind) : !strcmp(name, SILENT))
-		return 0;
-	guess_offer(&guess, SILENT);
-	for (size_t i = 0; (info = lnd_fault_at(i)); i++)
-		if (can_hit_kernel(info->kind))
-			guess_offer(&guess, info->name);
-	if (guess.best && !*kind)
-		return lnd_fail(why, -EINVAL, "there is no fault '%s'; did you mean '%s'?", name,
-				guess.best);
-	return lnd_fail(why, -EINVAL,
-			"'%s' is no fault that can hit a kernel; take " SILENT
-			", or one that 'lndtrace inject --help' lists",
-			name);
-}
-
 static int read_fault(char *word, uint64_t hold, struct rehearsal_fault *fault,
 		      struct lnd_error *why)
 {
@@ -65,7 +38,8 @@ static int read_fault(char *word, uint64_t hold, struct rehearsal_fault *fault,
 
 	if (time)
 		*time++ = 0;
-	if (find_fault(word, &fault->kind, why) || (time && parse_duration(time, &hold, why)))
+	if (host_fault_find(word, ~HOST_BY_PRELOAD, SILENT, &fault->kind, why) ||
+	    (time && parse_duration(time, &hold, why)))
 		return -EINVAL;
 	if (fault->kind && !host_fault_lasts(fault->kind))
 		return time ? lnd_fail(why, -EINVAL, "%s is a single event, and takes no time",

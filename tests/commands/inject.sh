@@ -10,8 +10,8 @@ refuses() {
 }
 
 refuses 'name a fault and a target'
-refuses 'did you mean port-err' port-er absent0 --for 1s
-refuses 'only inside liblnd' withhold-credits absent0 --for 1s
+refuses "did you mean 'port-err'" port-er absent0 --for 1s
+refuses 'cannot hit a kernel; put it in a drill' withhold-credits absent0 --for 1s
 refuses 'say when with --for' port-err absent0
 refuses '1 ms to 10 minutes' port-err absent0 --for 601s
 refuses '1 ms to 10 minutes' link-down absent0 --for 0

@@ -14,7 +14,7 @@ refuses() {
 
 refuses 'name both hosts' --server oss01
 refuses "did you mean 'port-err'" "${both[@]}" --faults silent,port-error
-refuses "'restart' is no fault that can hit a kernel" "${both[@]}" --faults restart
+refuses 'restart cannot hit a kernel' "${both[@]}" --faults restart
 refuses 'qp-error is a single event' "${both[@]}" --faults qp-error=5s
 refuses 'name a fault' "${both[@]}" --faults ,
 refuses 'whole path' "${both[@]}" --dir scratch
