@@ -480,6 +480,8 @@ static void apply_to_host(const struct subject *at)
 		break;
 	case LND_EV_BLIND:
 		at->host->blind_ns += VALUE_OF(ev, duration_ns);
+		if (LND_EVENT_HAS(ev, nid))
+			at->ni->up.known = false;
 		break;
 	case LND_EV_HOOK_ATTACHED:
 	case LND_EV_HOOK_DETACHED:

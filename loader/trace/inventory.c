@@ -4,6 +4,7 @@
 #include "loader/system/sysfs.h"
 #include "model/nid.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* LNet tells nobody when an NI is added, so a reading ages. */
@@ -46,16 +47,28 @@ static void keep_netdevs(const struct rdma_ports *before, struct rdma_ports *now
 	}
 }
 
+static void take_nis(struct inventory *inventory, const struct snapshot *lnet)
+{
+	snapshot_free(&inventory->lnet);
+	inventory->lnet = *lnet;
+}
+
 void inventory_refresh_nis(struct inventory *inventory)
 {
 	struct snapshot lnet = { 0 };
 
-	if (kernel_nis_glance(&lnet, NULL) == 0) {
-		snapshot_free(&inventory->lnet);
-		inventory->lnet = lnet;
-	} else {
+	if (kernel_nis_glance(&lnet, NULL) == -ESTALE)
 		snapshot_free(&lnet);
-	}
+	else
+		take_nis(inventory, &lnet);
+}
+
+void inventory_ask_for_nis(struct inventory *inventory)
+{
+	struct snapshot lnet = { 0 };
+
+	kernel_nis_read(false, &lnet, NULL);
+	take_nis(inventory, &lnet);
 }
 
 void inventory_refresh(struct inventory *inventory, uint64_t now)

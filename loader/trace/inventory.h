@@ -23,11 +23,14 @@ struct inventory {
 	uint64_t version;     /* rises with each reading */
 };
 
-/* Read the system again if the last reading is old. A failure keeps the old one. */
+/* Read the system again if the last reading is old. Ports that cannot be read stay as they were. */
 void inventory_refresh(struct inventory *inventory, uint64_t now);
 
-/* Read the kernel's NIs alone, now. */
+/* Read the kernel's NIs alone, now. Without debugfs there are none. */
 void inventory_refresh_nis(struct inventory *inventory);
+
+/* The same, but without debugfs it asks /dev/lnet, and so waits while LNet is reconfigured. */
+void inventory_ask_for_nis(struct inventory *inventory);
 
 /* Something changed: the next refresh reads. */
 void inventory_expire(struct inventory *inventory);

@@ -41,7 +41,7 @@ void lustre_take(struct lustre *lustre, const struct record *record)
 	switch (record->hook) {
 	case HOOK_LUSTRE_LINK:
 		if (!((const struct lustre_link_record *)record)->fatal)
-			inventory_refresh_nis(lustre->inventory);
+			inventory_ask_for_nis(lustre->inventory);
 		return nis_take_link(&lustre->nis, (const struct lustre_link_record *)record);
 	case HOOK_LUSTRE_PORT:
 		inventory_refresh_nis(lustre->inventory);
@@ -135,7 +135,7 @@ void lustre_look(struct lustre *lustre, const struct hooks *hooks)
 		inventory_refresh_nis(lustre->inventory);
 		nis_follow_statuses(&lustre->nis, now);
 	} else if (loaded && nis_await_statuses(&lustre->nis)) {
-		inventory_refresh_nis(lustre->inventory);
+		inventory_ask_for_nis(lustre->inventory);
 		nis_follow_awaited(&lustre->nis, now);
 	}
 	lustre->look_due = loaded ? now + LOOK_PERIOD : LND_NEVER;

@@ -95,23 +95,43 @@ static enum tri status_of(const struct nis *nis, lnd_nid_t nid)
 	return seen ? seen->status : TRI_UNKNOWN;
 }
 
+/* @nid is 0 and @ni NULL if it is not even known which NI this is. */
+static void tell_status_unseen(struct nis *nis, lnd_nid_t nid, struct ni_memory *ni, uint64_t now)
+{
+	struct lnd_event ev;
+
+	lnd_event_init(&ev, LND_EV_BLIND);
+	LND_EVENT_SET_TEXT(&ev, name, "ni-status");
+	LND_EVENT_SET_TEXT(&ev, detail,
+			   "LNet cleared its fatal flag, but whether it is up is not known; "
+			   "see 'lnetctl net show'");
+	if (nid)
+		describe_nid(nis, nid, &ev);
+	if (ni)
+		*ni = (struct ni_memory){ nid, TRI_UNKNOWN, 0, false };
+	emit(nis->out, &ev, now);
+}
+
 /* Lustre 2.17.0 can clear the flag and leave the status down (LU-20093): the outage goes on. */
 void nis_take_link(struct nis *nis, const struct lustre_link_record *record)
 {
-	struct ni_memory *ni = NULL;
 	struct lnd_event ev;
-	bool was_awaiting;
+	struct ni_memory *ni;
+	enum tri status;
+	lnd_nid_t nid;
 
 	begin_event(&ev, !record->fatal);
-	if (nis_describe(nis, record->ni, &ev))
-		ni = table_get(&nis->states, &ev.nid);
-	if (ni) {
-		was_awaiting = ni->awaits_status;
-		ni->awaits_status = !record->fatal && status_of(nis, ev.nid) == TRI_FALSE;
-		if (ni->awaits_status || (was_awaiting && record->fatal))
-			return;
-	}
-	tell(nis, &ev, record->head.time);
+	nid = nis_describe(nis, record->ni, &ev) ? ev.nid : 0;
+	ni = nid ? table_get(&nis->states, &nid) : NULL;
+	status = ni ? status_of(nis, nid) : TRI_UNKNOWN;
+	if (record->fatal && ni && ni->awaits_status)
+		ni->awaits_status = false;
+	else if (record->fatal || status == TRI_TRUE)
+		tell(nis, &ev, record->head.time);
+	else if (status == TRI_FALSE)
+		ni->awaits_status = true;
+	else
+		tell_status_unseen(nis, nid, ni, record->head.time);
 }
 
 bool nis_await_statuses(struct nis *nis)
@@ -174,10 +194,13 @@ static void forget_deleted(struct nis *nis)
 
 void nis_follow_awaited(struct nis *nis, uint64_t now)
 {
-	forget_deleted(nis);
+	if (nis->inventory->lnet.ni_count)
+		forget_deleted(nis);
 	for (struct ni_memory *ni = NULL; (ni = table_next(&nis->states, ni));) {
 		struct lnd_event ev;
 
+		if (ni->awaits_status && status_of(nis, ni->nid) == TRI_UNKNOWN)
+			tell_status_unseen(nis, ni->nid, ni, now);
 		if (!ni->awaits_status || status_of(nis, ni->nid) != TRI_TRUE)
 			continue;
 		lnd_event_init(&ev, LND_EV_NI_UP);

@@ -24,7 +24,10 @@ void nis_forget(struct nis *nis);
 /* Add the NID in the first LUSTRE_NI_BYTES of a struct lnet_ni, and its port; false if none is. */
 bool nis_describe(struct nis *nis, const void *ni, struct lnd_event *ev);
 
-/* An NI whose status in the inventory is down is awaited, and is not told of as up until it is. */
+/*
+ * An NI is told of as up only by its status in the inventory, which must be fresh. One that is down
+ * there is awaited, and one that is not known gives a blind event.
+ */
 void nis_take_link(struct nis *nis, const struct lustre_link_record *record);
 bool nis_await_statuses(struct nis *nis);
 void nis_follow_awaited(struct nis *nis, uint64_t now);

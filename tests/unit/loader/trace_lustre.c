@@ -68,6 +68,7 @@ static int set_up(void **state)
 	};
 	b->nis[0].nid = nid_of(CLIENT);
 	b->nis[1].nid = nid_of(LARGE);
+	b->nis[0].status = b->nis[1].status = TRI_TRUE;
 	b->inventory = (struct inventory){ .ports = { &b->port, 1 },
 					   .lnet = { .nis = b->nis, .ni_count = 2 } };
 	emitter_init(&b->out, NULL);
@@ -191,6 +192,30 @@ static void an_ni_whose_status_stays_down_is_not_up_until_that_is(void **state)
 	assert_false(nis_await_statuses(&b->lustre.nis));
 }
 
+static void an_ni_whose_status_cannot_be_read_is_not_said_to_be_up(void **state)
+{
+	lnd_nid_t nid = nid_of(CLIENT), foreign = nid_of(GATEWAY);
+	struct bench *b = *state;
+
+	set_link(b, false, 56, &foreign, sizeof(foreign));
+	assert_told(b, "blind\n");
+	b->inventory.lnet.ni_count = 0;
+	for (int flaps = 0; flaps < 2; flaps++) {
+		set_link(b, true, 56, &nid, sizeof(nid));
+		set_link(b, false, 56, &nid, sizeof(nid));
+		assert_told(b, "ni-down rxe0 " CLIENT "\nblind rxe0 " CLIENT "\n");
+	}
+
+	/* It is lost from sight while it is awaited. */
+	b->inventory.lnet.ni_count = 1;
+	b->nis[0].status = TRI_FALSE;
+	set_link(b, false, 56, &nid, sizeof(nid));
+	b->inventory.lnet.ni_count = 0;
+	nis_follow_awaited(&b->lustre.nis, ++b->now);
+	assert_told(b, "blind rxe0 " CLIENT "\n");
+	assert_false(nis_await_statuses(&b->lustre.nis));
+}
+
 static void fall(struct bench *b, enum hook_id hook, union any_record record, size_t at)
 {
 	record.health.words[at / 4] = 900;
@@ -309,6 +334,7 @@ int main(void)
 		TEST(a_health_is_believed_only_beside_the_right_neighbours),
 		TEST(an_nis_nid_is_found_in_any_form_or_left_out),
 		TEST(an_ni_whose_status_stays_down_is_not_up_until_that_is),
+		TEST(an_ni_whose_status_cannot_be_read_is_not_said_to_be_up),
 		TEST(before_2_16_a_tcp_ni_follows_its_status_except_on_a_router),
 		TEST(the_table_of_routes_has_the_last_word),
 		TEST(a_completion_error_names_no_rail_where_its_net_has_two),

@@ -116,6 +116,14 @@ static void a_fault_claims_what_happens_on_its_rail_only(void **state)
 	assert_metric("device_events_total" PORT ",event=\"port-err\"" REAL, 1);
 }
 
+static void an_ni_whose_status_is_unseen_is_neither_up_nor_down(void **state)
+{
+	AT(1, "ni-down source=kernel " RAIL);
+	assert_metric("ni_up" NI "}", 0);
+	AT(2, "blind source=kernel name=ni-status " RAIL);
+	assert_metric("ni_up" NI "}", ABSENT);
+}
+
 static void a_fault_that_never_ends_stops_muting(void **state)
 {
 	AT(1, "fault-start source=injector fault=flap duration_ns=5000000000 " RAIL);
@@ -246,6 +254,7 @@ int main(void)
 		WITH_A_MODEL(counters_start_at_zero_and_gauges_absent),
 		WITH_A_MODEL(what_several_report_counts_once),
 		WITH_A_MODEL(a_fault_claims_what_happens_on_its_rail_only),
+		WITH_A_MODEL(an_ni_whose_status_is_unseen_is_neither_up_nor_down),
 		WITH_A_MODEL(a_fault_that_never_ends_stops_muting),
 		WITH_A_MODEL(a_fault_in_a_process_does_not_claim_the_hardware),
 		WITH_A_MODEL(rejects_are_told_apart),
