@@ -79,7 +79,7 @@ static const struct wording wordings[] = {
 	[LND_EV_LOST] = { TONE_BAD, "[{count} ]events were lost[ from {name}]" },
 	[LND_EV_HOOK_ATTACHED] = { TONE_PLAIN, "attached[ {name}][ ({cause})]" },
 	[LND_EV_HOOK_DETACHED] = { TONE_WARNING, "detached[ {name}][ ({cause})]" },
-	[LND_EV_BLIND] = { TONE_WARNING, "could not see[ {name}][ for {duration_ns}]" },
+	[LND_EV_BLIND] = { TONE_WARNING, "could not see[ {name}][ for {duration_ns}][: {cause}]" },
 	[LND_EV_PROCESS_EXIT] = { TONE_PLAIN, "process[ {pid}] ended" },
 	[LND_EV_STALL] = { TONE_BAD, "messages are stuck[: {count} waiting][ for {duration_ns}][ ({cause})]" },
 	[LND_EV_STALL_END] = { TONE_GOOD, "messages are no longer stuck[ after {duration_ns}][, {count} waited][ ({cause})]" },
@@ -423,6 +423,9 @@ enum event_tone event_tone(const struct lnd_event *ev)
 
 	if (ev->kind == LND_EV_REJECT)
 		return reject_is_harmless(ev) ? TONE_WARNING : TONE_BAD;
+	/* With a cause, it is a whole host that has gone. */
+	if (ev->kind == LND_EV_BLIND && LND_EVENT_HAS(ev, cause))
+		return TONE_BAD;
 	if (tone == TONE_PLAIN && LND_EVENT_HAS(ev, error) && ev->error)
 		return TONE_WARNING;
 	return tone;

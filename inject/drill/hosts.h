@@ -17,6 +17,7 @@ struct run_host {
 	struct json_object *first_state;
 	uint64_t lost_before; /* events, in earlier runs */
 	uint64_t changed;     /* when a fault last started or ended on it, since the epoch */
+	uint64_t heard;	      /* when its last message came, since the epoch */
 	uint32_t stalls;      /* that are open, towards the drill's nodes */
 	lnd_nid_t stalled_peer;
 };

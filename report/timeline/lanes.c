@@ -45,6 +45,9 @@ static bool names_lane(const struct lane *lane, const struct lnd_event *ev)
 		return !strcmp(lane->netdev, ev->netdev);
 	if (net_of_peer(ev))
 		return lane->net == net_of_peer(ev);
+	/* What was not seen may have happened on any rail. */
+	if (ev->kind == LND_EV_BLIND)
+		return true;
 	return !lane->nid && !lane->net && !lane->device[0] && !lane->netdev[0];
 }
 

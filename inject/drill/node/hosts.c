@@ -82,6 +82,7 @@ static void take_message(void *ctx, struct json_object *message)
 {
 	struct run_host *host = ctx;
 
+	host->heard = host->run->fabric->wall(host->run);
 	if (*message_text(message, "event"))
 		take_event(host, message);
 	else if (message_reading(message, "tick").known)
@@ -94,6 +95,23 @@ static void take_message(void *ctx, struct json_object *message)
 		hosted_take_progress(host, message);
 }
 
+static void report_blindness(const struct run_host *host)
+{
+	struct run *run = host->run;
+	struct lnd_event ev;
+
+	lnd_event_init(&ev, LND_EV_BLIND);
+	LND_EVENT_SET(&ev, time, MAX(host->heard, run->result->history.start));
+	LND_EVENT_SET(&ev, source, LND_SOURCE_INJECTOR);
+	LND_EVENT_SET_TEXT(&ev, name, agent_name(host->agent));
+	LND_EVENT_SET_TEXT(&ev, cause, "host lost");
+	for (struct member *m = run->members; m < run->members + run->drill->member_count; m++) {
+		LND_EVENT_SET_TEXT(&ev, host, m->party.name);
+		if (m->host == host)
+			run_report(run, &ev);
+	}
+}
+
 static void note_loss(struct run_host *host)
 {
 	struct run *run = host->run;
@@ -104,6 +122,7 @@ static void note_loss(struct run_host *host)
 		run_fail(run, agent_check(host->agent, &why), "%s", why.text);
 		return;
 	}
+	report_blindness(host);
 	rule_break(run, RULE_HOST, "%s was lost: %s; its faults end on time, and its load stops",
 		   agent_name(host->agent), host->agent->failure.text);
 	for (struct strike *strike = run->strikes; strike; strike = strike->next)

@@ -130,7 +130,7 @@
 	KIND(62, LOST, lost, "lost", "count name", "events were dropped before they could be read") \
 	KIND(63, HOOK_ATTACHED, hook_attached, "hook-attached", "name cause", "a hook was attached") \
 	KIND(64, HOOK_DETACHED, hook_detached, "hook-detached", "name cause", "a hook went away with its module") \
-	KIND(65, BLIND, blind, "blind", "name duration_ns", "events of a module could not be seen for this long") \
+	KIND(65, BLIND, blind, "blind", "name duration_ns cause", "events of a module could not be seen for this long; with a cause, a drill last heard from the host in name") \
 	KIND(66, PROCESS_EXIT, process_exit, "process-exit", "pid", "a traced liblnd node ended") \
 	KIND(67, STALL, stall, "stall", "nid peer cause count duration_ns", "messages to a peer have waited too long; cause says for what") \
 	KIND(68, STALL_END, stall_end, "stall-end", "nid peer cause count duration_ns", "messages to a peer move again, or have been given up") \
