@@ -88,9 +88,9 @@ static int check_all(struct agent *const *some, size_t count, struct lnd_error *
 		if (*some[i]->failure.text)
 			agent_check(some[i], failed++ ? NULL : &first);
 	if (failed > 1)
-		return lnd_fail(why, -EOPNOTSUPP, "%s (and %zu more of these %zu hosts)",
-				first.text, failed - 1, count);
-	return failed ? lnd_fail(why, -EOPNOTSUPP, "%s", first.text) : 0;
+		return lnd_fail(why, -EIO, "%s (and %zu more of these %zu hosts)", first.text,
+				failed - 1, count);
+	return failed ? lnd_fail(why, -EIO, "%s", first.text) : 0;
 }
 
 /* Frees @request. */

@@ -4,7 +4,7 @@
  * reached once. A host's name is as the launcher takes it, and "" is this host, with no launcher.
  *
  * Errors: -EINVAL for a bad name or launcher, -EINTR after a request in util/stop.h, -ENOMEM, and
- * -EOPNOTSUPP for a host that cannot be reached, or cannot do what was asked.
+ * -EIO for a host that cannot be reached, or cannot do what was asked.
  */
 #ifndef INJECT_AGENT_AGENTS_H
 #define INJECT_AGENT_AGENTS_H

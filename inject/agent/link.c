@@ -203,9 +203,9 @@ int agent_check(const struct agent *agent, struct lnd_error *why)
 	const char *error = message_text(agent->answer, "error");
 
 	if (*agent->failure.text)
-		return lnd_fail(why, -EOPNOTSUPP, "cannot reach %s: %s", agent_name(agent),
+		return lnd_fail(why, -EIO, "cannot reach %s: %s", agent_name(agent),
 				agent->failure.text);
-	return *error ? lnd_fail(why, -EOPNOTSUPP, "%s: %s", agent_name(agent), error) : 0;
+	return *error ? lnd_fail(why, -EIO, "%s: %s", agent_name(agent), error) : 0;
 }
 
 size_t agent_read_rails(struct json_object *message, struct host_rail rails[LND_MAX_NIS])

@@ -13,7 +13,8 @@ int drill_place(struct drill *drill, const struct drill_place *places, size_t co
 /*
  * Reach @drill's hosts, and read it again with their NIDs; pointers into it do not last. Call it
  * before drill_run(), with the agents of its options. It does nothing to a drill of local nodes.
- * Errors are as in agents.h, and leave @drill as it was.
+ * Errors leave @drill as it was. They are those of agents.h, with -EIO too for named hosts that do
+ * not fit it; or -EOPNOTSUPP if it names none, and this machine does not fit.
  */
 int drill_bind(struct drill *drill, struct agents *agents, struct lnd_error *why);
 

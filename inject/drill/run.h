@@ -87,8 +87,9 @@ struct drill_result {
 /*
  * Returns 0 with a verdict in @result, to be freed with drill_result_free().
  * Otherwise there is none: -EOPNOTSUPP if this fabric or machine cannot express
- * the drill, -EINTR if it was stopped, -EINVAL for bad @opts, or -ENOMEM. With keeps_series, a run
- * that came as far as a fault still leaves its history there, so free it even then.
+ * the drill, -EIO if a host, a guard, a node or a load stood in its way, -EINTR if it was stopped,
+ * -EINVAL for bad @opts, or -ENOMEM. With keeps_series, a run that came as far as a fault still
+ * leaves its history there, so free it even then.
  */
 int drill_run(const struct drill *drill, const struct drill_run_opts *opts,
 	      struct drill_result *result, struct lnd_error *why);

@@ -36,6 +36,13 @@ refused() {
 	[[ ! -e $tmp/h1.pid ]] || fail "a host was reached"
 }
 
+# unable PATTERN COMMAND...: it does not run, and a CI system is not told that it was skipped.
+unable() {
+	expect 3 "${@:2}" --junit "$tmp/junit"
+	has "$tmp/err" "$1"
+	has "$tmp/junit" 'errors="1" skipped="0"'
+}
+
 has_files() {
 	compgen -G "$tmp/files/lndtrace-*/1" >/dev/null
 }
@@ -68,14 +75,19 @@ a_host_that_does_not_fit_is_an_error() {
 	drill 'duration: 1s' "$box" "$files"
 	for case in 'away:No route to host' 'bare:install lndtrace there' 'old:may be too old' \
 		'new:9.0.0, does not fit this one'; do
-		expect 3 "${run[@]}" --host "box=h1,${case%%:*}"
-		has "$tmp/err" "cannot reach ${case%%:*}: .*${case#*:}"
+		unable "cannot reach ${case%%:*}: .*${case#*:}" "${run[@]}" --host "box=h1,${case%%:*}"
 		has_no_files || fail "load began"
 	done
+	drill 'duration: 2s' 'nodes: {oss: {kind: kernel, host: n2}}' 'steps: [{inject: blackhole, target: oss/1, for: 1s}]'
+	unable 'on n2: an adapter bypasses tc' "$lndtrace" run "$tmp/drill.yaml" --launch tests/support/scripted-agent
+	drill 'duration: 1s' 'nodes: {oss: {kind: kernel, host: n2, nids: 192.0.2.9@o2ib}}' 'expect: [{ni: all, state: up}]'
+	unable 'n2 has no NI 192.0.2.9' "$lndtrace" run "$tmp/drill.yaml" --launch tests/support/scripted-agent
 	[[ -e /sys/module/lnet ]] && return
 	drill 'duration: 1s' "$lustre" 'traffic: [{from: cn, to: oss}]'
-	expect 3 "${run[@]}"
-	has "$tmp/err" 'cn is the LNet of h1, which is not loaded'
+	unable 'cn is the LNet of h1, which is not loaded' "${run[@]}"
+	sed -i 's/, host: h[12]//g' "$tmp/drill.yaml"
+	expect 3 "${run[@]}" --on verbs --junit "$tmp/junit"
+	has "$tmp/junit" '<skipped message=".*the LNet of this host, which is not loaded'
 }
 
 files_are_checked_and_removed() {
@@ -84,8 +96,7 @@ files_are_checked_and_removed() {
 	holds "$tmp/out" '.[-1] | .passed and .max_stall_ms > 0 and (has("resent") or has("duplicated") | not)'
 	has_no_files || fail "files are left"
 	sed -i 's|/files|/absent|' "$tmp/drill.yaml"
-	expect 3 "${run[@]}"
-	has "$tmp/err" "on h1: cannot use $tmp/absent: No such file"
+	unable "on h1: cannot use $tmp/absent: No such file" "${run[@]}"
 
 	drill 'duration: 2s' "$box" "${files/, rate: 50\/s/}"
 	background "${run[@]}" >"$tmp/run"

@@ -202,7 +202,7 @@ static void take_end(struct drill_flow *flow, const char *error)
 	if (!*error)
 		return;
 	if (!run->is_playing) {
-		run_fail(run, -EOPNOTSUPP, "line %u: on %s: %s", flow->spec->line, host, error);
+		run_fail(run, -EIO, "line %u: on %s: %s", flow->spec->line, host, error);
 		return;
 	}
 	rule_break(run, RULE_HOST, "the load of line %u ended on %s: %s", flow->spec->line, host,

@@ -203,7 +203,7 @@ static void start_remote(struct drill_flow *flow)
 
 	flow->flow.remote.timeout_ns = GREETING_NS;
 	if (remote_greet(&flow->flow.remote, &why) || flow_open(&flow->flow, &why))
-		run_fail(flow->from->run, -EOPNOTSUPP, "%s: %s", flow->to->spec->name, why.text);
+		run_fail(flow->from->run, -EIO, "%s: %s", flow->to->spec->name, why.text);
 	start_sending(flow);
 }
 

@@ -239,7 +239,7 @@ static int reserve_port(struct run *run, int *fd, uint16_t *port)
 	*fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (*fd < 0 || bind(*fd, (struct sockaddr *)&addr, len) ||
 	    getsockname(*fd, (struct sockaddr *)&addr, &len))
-		return run_fail(run, -EOPNOTSUPP, "cannot get a port on loopback: %m");
+		return run_fail(run, -EIO, "cannot get a port on loopback: %m");
 	*port = ntohs(addr.sin_port);
 	return 0;
 }

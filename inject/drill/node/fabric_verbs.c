@@ -62,7 +62,7 @@ static int aim(const struct run *run, const struct drill_step *step, lnd_nid_t n
 static void fail_step(struct run *run, const struct drill_step *step, int err,
 		      const struct lnd_error *why)
 {
-	run_fail(run, -EOPNOTSUPP, "line %u: %s%s", step->line, why->text,
+	run_fail(run, -EIO, "line %u: %s%s", step->line, why->text,
 		 err == COURSE_NEEDS_CONSENT ? ", or give the step 'via: process'" : "");
 }
 

@@ -28,7 +28,7 @@ static struct json_object *request_for(const char *what, const struct run *run,
 static void fail_step(struct run *run, const struct drill_step *step, const struct agent *agent,
 		      const char *cause)
 {
-	run_fail(run, -EOPNOTSUPP, "line %u: on %s: %s", step->line, agent_name(agent), cause);
+	run_fail(run, -EIO, "line %u: on %s: %s", step->line, agent_name(agent), cause);
 }
 
 static void try_guards(struct run *run, const struct drill_step *step, size_t rail)

@@ -43,7 +43,7 @@ bool host_await_state(struct run_host *host)
 	while (time_of(host, host->state, "state") < since && !host->is_lost &&
 	       !run_is_stopped(host->run)) {
 		if (clock_ns(CLOCK_REALTIME) > now + AGENT_LEASE_NS)
-			run_fail(host->run, -EOPNOTSUPP, "the LNet of %s does not tell its state",
+			run_fail(host->run, -EIO, "the LNet of %s does not tell its state",
 				 agent_name(host->agent));
 		hosts_listen(host->run, 100);
 	}
@@ -71,7 +71,7 @@ void host_look(struct member *member, size_t first, size_t end, struct ni_look *
 	for (size_t rail = first; rail < end; rail++) {
 		looks[rail] = (struct ni_look){ .is_unknown = true };
 		if (is_there && !look_at_rail(member, rail, &looks[rail]))
-			run_fail(member->run, -EOPNOTSUPP,
+			run_fail(member->run, -EIO,
 				 "cannot tell whether %s has a link; see 'lndtrace doctor' on %s",
 				 nid_str(member_nid(member, rail)).text,
 				 agent_name(member->host->agent));

@@ -190,9 +190,10 @@ void hosts_watch_peers(struct run *run, bool watches)
 static void check_lnet(struct member *member)
 {
 	const struct agent *agent = member->host->agent;
+	int err = *agent->facts.name ? -EIO : -EOPNOTSUPP; /* a host was named for its LNet */
 
 	if (!agent->facts.has_lnet)
-		run_fail(member->run, -EOPNOTSUPP, "%s is the LNet of %s, which is not loaded",
+		run_fail(member->run, err, "%s is the LNet of %s, which is not loaded",
 			 member->party.name, agent_name(agent));
 	for (size_t rail = 0; rail < member->spec->nid_count; rail++) {
 		size_t found = 0;
@@ -201,7 +202,7 @@ static void check_lnet(struct member *member)
 		       agent->facts.rails[found].nid != member_nid(member, rail))
 			found++;
 		if (found == agent->facts.rail_count)
-			run_fail(member->run, -EOPNOTSUPP,
+			run_fail(member->run, err,
 				 "the LNet of %s has no NI %s; leave 'nids' out to take those that "
 				 "it has. %s",
 				 agent_name(agent), nid_str(member_nid(member, rail)).text,
@@ -246,7 +247,7 @@ static void take_beginning(struct run_host *host)
 	struct lnd_error why;
 
 	if (agent_check(agent, &why))
-		run_fail(host->run, -EOPNOTSUPP, "%s", why.text);
+		run_fail(host->run, -EIO, "%s", why.text);
 	MESSAGE_COPY(agent->facts.not_traced.text, agent->answer, "not_traced");
 	agent->facts.is_traced = !*agent->facts.not_traced.text;
 	keep(&host->beginning, agent->answer);

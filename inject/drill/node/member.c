@@ -178,7 +178,7 @@ static void member_start(void *ctx)
 	if (run->struck && script_time(run, run_now(run)) <= run->drill->duration + LND_SEC)
 		run_at(run, run_now(run) + START_RETRY_NS, member_start, member);
 	else
-		run_fail(run, -EOPNOTSUPP, "cannot start %s: %s", member->party.name, why.text);
+		run_fail(run, -EIO, "cannot start %s: %s", member->party.name, why.text);
 }
 
 static void free_closed(void *member)

@@ -158,7 +158,7 @@ int drill_bind(struct drill *drill, struct agents *agents, struct lnd_error *why
 {
 	const char **hosts;
 	size_t count = 0;
-	int err;
+	int err, misfit = -EOPNOTSUPP;
 
 	if (!drill->hosted_count)
 		return 0;
@@ -168,11 +168,13 @@ int drill_bind(struct drill *drill, struct agents *agents, struct lnd_error *why
 	for (const struct drill_node *n = drill->nodes; n < drill->nodes + drill->node_count; n++)
 		for (uint32_t member = 0; n->ops->has_agent && member < n->count; member++)
 			hosts[count++] = drill_node_host(n, member);
+	for (size_t i = 0; i < count; i++)
+		misfit = *hosts[i] ? -EIO : misfit;
 	err = agents_reach(agents, hosts, count, why);
 	free(hosts);
 	if (err)
 		return err;
 	/* It was read once, so what is wrong now is that these hosts do not fit it. */
 	err = drill_read_again(drill, agents, why);
-	return err == -EINVAL ? -EOPNOTSUPP : err;
+	return err == -EINVAL ? misfit : err;
 }
