@@ -2,6 +2,7 @@
 #include "model/story.h"
 
 #include "model/event.h"
+#include "model/snapshot.h"
 #include "util/hash.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -429,4 +430,30 @@ enum event_tone event_tone(const struct lnd_event *ev)
 	if (tone == TONE_PLAIN && LND_EVENT_HAS(ev, error) && ev->error)
 		return TONE_WARNING;
 	return tone;
+}
+
+bool event_is_reaction(const struct lnd_event *ev)
+{
+	switch (ev->kind) {
+	case LND_EV_NI_DOWN:
+	case LND_EV_PEER_NI_DOWN:
+	case LND_EV_ROUTE_DOWN:
+	case LND_EV_CONN_DOWN:
+	case LND_EV_CONN_FAILED:
+	case LND_EV_COMPLETION_ERROR:
+	case LND_EV_PROTOCOL_ERROR:
+	case LND_EV_QUEUE_ERROR:
+	case LND_EV_PEER_RESTARTED:
+	case LND_EV_TIMEOUT:
+	case LND_EV_CREDIT_STALL:
+	case LND_EV_FAILOVER:
+	case LND_EV_OP_FAILED:
+		return true;
+	case LND_EV_REJECT:
+		return !reject_is_harmless(ev);
+	case LND_EV_HEALTH:
+		return LND_EVENT_HAS(ev, health) && ev->health < FULL_HEALTH;
+	default:
+		return false;
+	}
 }

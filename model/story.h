@@ -30,4 +30,7 @@ void event_story(struct storyteller *teller, const struct lnd_event *ev, struct 
 
 enum event_tone event_tone(const struct lnd_event *ev);
 
+/* What LNet or its LND does about a fault, as against the fault itself or what only we see. */
+bool event_is_reaction(const struct lnd_event *ev);
+
 #endif

@@ -2,7 +2,11 @@
 /* Questions about a drill that both its parser and its runner ask. */
 #include "inject/drill/drill.h"
 
+#include "model/event.h"
 #include "model/nid.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 
 const struct drill_node *drill_node_with(const struct drill *drill, lnd_nid_t nid, uint32_t *member,
 					 size_t *rail)
@@ -47,4 +51,37 @@ const struct drill_node *drill_pattern_node(const struct drill *drill,
 		if (drill_host_is_of(host->text, drill->nodes[i].name))
 			return &drill->nodes[i];
 	return NULL;
+}
+
+/* Leaves the event's value in @text. */
+static bool term_matches(const struct drill_term *term, const struct lnd_event *ev,
+			 char text[LND_FIELD_CHARS])
+{
+	if (event_format(ev, term->field, text) < 0) {
+		snprintf(text, LND_FIELD_CHARS, "absent");
+		return lnd_field_at(term->field)->type == LND_TYPE_FLAG &&
+		       !strcmp(term->text, "false");
+	}
+	if (term->numeric)
+		return range_has(term->range, strtoull(text, NULL, 10));
+	if (term->field == LND_FIELD_host)
+		return drill_host_is_of(text, term->text);
+	return !strcmp(text, term->text);
+}
+
+size_t drill_pattern_misses(const struct drill_pattern *pattern, const struct lnd_event *ev,
+			    char *said, size_t size)
+{
+	char text[LND_FIELD_CHARS];
+	size_t misses = 0;
+
+	*said = '\0';
+	for (size_t i = 0; i < pattern->term_count; i++) {
+		size_t used = strlen(said);
+
+		if (!term_matches(&pattern->terms[i], ev, text))
+			snprintf(said + used, size - used, "%s%s: %.72s", misses++ ? ", " : "",
+				 lnd_field_at(pattern->terms[i].field)->key, text);
+	}
+	return misses;
 }

@@ -110,6 +110,7 @@ struct drill_step {
 	uint64_t at;
 	uint64_t until;	  /* when one with an occasion is ended or disarmed; 0 is never */
 	uint64_t settle;  /* how long after its end recovery may take; 0 is not to wait */
+	uint64_t steady;  /* how long a recovery must then last, to count as one */
 	const char *name; /* of the fault */
 	const struct drill_node *node;
 	uint32_t first, count; /* the node's members that it hits */
@@ -251,6 +252,15 @@ const struct drill_term *drill_pattern_term(const struct drill_pattern *pattern,
 /* The node whose events @pattern is kept to, by "nid" or "host", or NULL. */
 const struct drill_node *drill_pattern_node(const struct drill *drill,
 					    const struct drill_pattern *pattern);
+
+/* Returns how many terms @ev misses, and tells its values for them in @said. */
+size_t drill_pattern_misses(const struct drill_pattern *pattern, const struct lnd_event *ev,
+			    char *said, size_t size);
+
+static inline bool range_has(struct drill_range range, uint64_t value)
+{
+	return value >= range.least && value <= range.most;
+}
 
 /* Whether @host is @name, or a member of it such as "client-17". */
 static inline bool drill_host_is_of(const char *host, const char *name)

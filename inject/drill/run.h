@@ -49,8 +49,9 @@ struct drill_check {
 	 * drill: no-check.
 	 */
 	const char *kind;
-	uint32_t line;	    /* 0 for a rule */
-	const char *wanted; /* lasts as long as the drill */
+	uint32_t line;		       /* 0 for a rule */
+	const struct drill_step *step; /* of a rule that one step broke; else NULL */
+	const char *wanted;	       /* lasts as long as the drill */
 	char seen[640];
 	uint64_t counts[TALLY_COUNTS]; /* of the operations that a "counts" expectation covers */
 	uint32_t measured;	       /* a bit for each count that one of them could have raised */

@@ -122,7 +122,11 @@ struct run {
 		uint64_t since; /* since the epoch */
 		/* From when the nodes have been well, since the epoch and by the drill's clock. */
 		uint64_t well_since, well_at; /* the first is 0 while they are not */
-		uint64_t deadline;	      /* by the stopwatch; 0 while nothing is awaited */
+		uint64_t recovered,
+			steady_until; /* the second by the stopwatch; 0 while it has not */
+		uint32_t relapses;
+		struct lnd_error relapse; /* the last */
+		uint64_t deadline;	  /* by the stopwatch; 0 while nothing is awaited */
 	} settling;
 };
 
@@ -139,11 +143,6 @@ static inline lnd_nid_t run_wire_nid(const struct run *run, lnd_nid_t nid)
 static inline lnd_nid_t member_nid(const struct member *member, size_t rail)
 {
 	return drill_node_nid(member->spec, member->index, rail);
-}
-
-static inline bool range_has(struct drill_range range, uint64_t value)
-{
-	return value >= range.least && value <= range.most;
 }
 
 /* run.c */
@@ -198,6 +197,7 @@ void script_resume(struct run *run);
 /* settle.c */
 
 void settle_start(struct run *run);
+void settle_event(struct run *run, const struct lnd_event *ev);
 
 /* Whether an NI is up, with full health. If not, @what says so. */
 bool ni_look_is_well(const struct ni_look *look, const struct member *member, size_t rail,
@@ -286,6 +286,10 @@ int workload_member_started(struct member *member);
 /* How many pairs of a sender and its target there are, of those that have not left. */
 uint64_t workload_pairs(struct run *run);
 
+/* The bytes so far of the load on hosts that should cross the rails of @member, which has an agent.
+ */
+uint64_t workload_hosted_payload(const struct member *member);
+
 /* Count the operations so far that @member sends or is the target of. */
 void workload_operations(const struct member *member, uint64_t *begun, uint64_t *finished);
 
@@ -351,6 +355,9 @@ int rails_open(struct run *run);
 int rails_check_counters(struct run *run);
 void rails_close(struct run *run);
 void rails_event(struct run *run, const struct lnd_event *ev);
+
+/* Recovery is full, so what came before tells nothing of the next fault. */
+void rails_note_recovery(struct run *run);
 
 /* Take the last sample. */
 void rails_end(struct run *run);

@@ -10,7 +10,7 @@
 #define REHEARSAL_MAX_FAULTS 16
 
 /* Those of which least is likely to last come first, since a rehearsal stops at what does. */
-#define REHEARSAL_FAULTS "qp-error,silent,port-err,device-fatal"
+#define REHEARSAL_FAULTS "silent,qp-error,port-err,device-fatal"
 
 /* The client is hit first, as fewer depend on it. */
 enum end { END_CLIENT, END_SERVER, ENDS };

@@ -8,6 +8,8 @@
 
 #include <inttypes.h>
 
+#define GAP LND_SEC /* from one step's steady time to the next step */
+
 /* Exact, and as the drill's reader takes it. */
 static struct unit_text time_str(uint64_t ns)
 {
@@ -35,13 +37,13 @@ static uint64_t time_of_step(const struct rehearsal *r, size_t index)
 	uint64_t at = r->baseline;
 
 	for (size_t i = 0; i < index; i++)
-		at += r->steps[i].fault.duration_ns + r->baseline;
+		at += r->steps[i].fault.duration_ns + GAP;
 	return at;
 }
 
 uint64_t rehearsal_duration(const struct rehearsal *r)
 {
-	return time_of_step(r, r->step_count);
+	return time_of_step(r, r->step_count) + r->step_count * r->baseline;
 }
 
 static void write_head(FILE *out, const struct rehearsal *r)
@@ -71,7 +73,7 @@ static void write_head(FILE *out, const struct rehearsal *r)
 
 static void write_steps(FILE *out, const struct rehearsal *r)
 {
-	fputs("# With settle, these times stand still after a fault until recovery is full.\nsteps:\n",
+	fputs("# With settle, these times stand still after a fault until recovery is full and steady.\nsteps:\n",
 	      out);
 	for (size_t i = 0; i < r->step_count; i++) {
 		const struct rehearsal_step *step = &r->steps[i];
@@ -81,10 +83,10 @@ static void write_steps(FILE *out, const struct rehearsal *r)
 			end_names[step->end], step->rail + 1);
 		if (step->fault.duration_ns)
 			fprintf(out, ", for: %s", time_str(step->fault.duration_ns).text);
-		fprintf(out, ", settle: %s}  # %s\n", time_str(r->recover_within).text,
-			nid_str(step->fault.nid).text);
+		fprintf(out, ", settle: %s, steady: %s}  # %s\n", time_str(r->recover_within).text,
+			time_str(r->baseline).text, nid_str(step->fault.nid).text);
 	}
-	fprintf(out, "duration: %s\n", time_str(rehearsal_duration(r)).text);
+	fprintf(out, "duration: %s\n", time_str(time_of_step(r, r->step_count)).text);
 }
 
 /* Where the LND is told of a fault and the link still works, no message need be lost. */
@@ -92,21 +94,21 @@ static void write_lst_expectations(FILE *out, const struct rehearsal *r)
 {
 	fputs("  # Unlike Lustre, lst does not send again what a broken connection has lost.\n",
 	      out);
-	fprintf(out, "  - {failed: 0, until: %s}\n", time_str(r->baseline / 2).text);
+	fprintf(out, "  - {failed: 0, until: %s}\n", time_str(r->baseline - GAP / 2).text);
 	for (size_t i = 0; i < r->step_count; i++)
 		if (host_fault_ways(r->steps[i].fault.kind) & HOST_BY_MODULE)
 			fprintf(out, "  - {failed: 0, since: %s, until: %s}\n",
-				time_str(time_of_step(r, i) - r->baseline / 2).text,
-				time_str(time_of_step(r, i + 1) - r->baseline / 2).text);
+				time_str(time_of_step(r, i) - GAP / 2).text,
+				time_str(time_of_step(r, i + 1) - GAP / 2).text);
 }
 
 static void write_expectations(FILE *out, const struct rehearsal *r)
 {
-	fputs("expect:\n  - {corrupt: 0, lost: 0}\n", out);
+	fputs("expect:\n  - {corrupt: 0, lost: 0}\n  - {never: assertion}\n", out);
 	if (r->max_stall)
 		fprintf(out, "  - {max_stall: %s}\n", time_str(r->max_stall).text);
 	if (r->dir)
-		fputs("  - {failed: 0}\n  - {never: eviction, host: client}\n", out);
+		fputs("  - {failed: 0}\n  - {never: eviction}\n", out);
 	else
 		write_lst_expectations(out, r);
 	fputs("  # A fault on an idle rail shows nothing.\n", out);

@@ -41,7 +41,7 @@ scripted=("$lndtrace" rehearse --server n2 --client n1 --launch tests/support/sc
 export AFTER_FAULT="touch $tmp/hit"
 
 expect 0 "${scripted[@]}" --dry-run
-has "$tmp/out" '^7\. hold-completions for 30 s on mlx5_0/1 of n2 would hit:'
+has "$tmp/out" '^3\. hold-completions for 30 s on mlx5_0/1 of n2 would hit:'
 has "$tmp/out" '^16\. device-fatal'
 has "$tmp/out" 'module +ko2iblnd'
 expect 2 "${scripted[@]}" --faults blackhole --yes

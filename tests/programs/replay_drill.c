@@ -119,6 +119,9 @@ static void read_check(json_object *from, const struct drill *drill, struct dril
 	for (size_t i = 0; i < drill->expect_count; i++)
 		if (drill->expects[i].line == check->line)
 			check->wanted = drill->expects[i].text;
+	for (size_t i = 0; i < drill->step_count; i++)
+		if (drill->steps[i].line == check->line)
+			check->step = &drill->steps[i];
 }
 
 static void read_result(json_object *summary, const struct drill *drill,

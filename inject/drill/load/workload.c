@@ -293,6 +293,24 @@ uint64_t workload_pairs(struct run *run)
 	return pairs;
 }
 
+/* No flow names a file's server, or a router, so any flow may be theirs. */
+uint64_t workload_hosted_payload(const struct member *member)
+{
+	const struct workload *workload = member->run->workload;
+	uint64_t own = 0, all = 0;
+
+	for (const struct drill_flow *f = workload->flows;
+	     f < workload->flows + workload->flow_count; f++) {
+		if (f->spec->from->kind != DRILL_NODE_KERNEL)
+			continue;
+		all += f->flow.bytes;
+		own += f->spec->from == member->spec || f->spec->to == member->spec ?
+			       f->flow.bytes :
+			       0;
+	}
+	return (own ?: all) / member->spec->count;
+}
+
 void workload_operations(const struct member *member, uint64_t *begun, uint64_t *finished)
 {
 	const struct workload *workload = member->run->workload;

@@ -176,33 +176,6 @@ static bool is_of_target(const struct evidence *e, const struct drill_step *step
 		(!step->fault.nid || nid_net(ev->peer) == nid_net(step->fault.nid)));
 }
 
-/* What LNet or its LND does about a fault, as against the fault itself or what only we see. */
-static bool is_reaction(const struct lnd_event *ev)
-{
-	switch (ev->kind) {
-	case LND_EV_NI_DOWN:
-	case LND_EV_PEER_NI_DOWN:
-	case LND_EV_ROUTE_DOWN:
-	case LND_EV_CONN_DOWN:
-	case LND_EV_CONN_FAILED:
-	case LND_EV_COMPLETION_ERROR:
-	case LND_EV_PROTOCOL_ERROR:
-	case LND_EV_QUEUE_ERROR:
-	case LND_EV_PEER_RESTARTED:
-	case LND_EV_TIMEOUT:
-	case LND_EV_CREDIT_STALL:
-	case LND_EV_FAILOVER:
-	case LND_EV_OP_FAILED:
-		return true;
-	case LND_EV_REJECT:
-		return !reject_is_harmless(ev);
-	case LND_EV_HEALTH:
-		return LND_EVENT_HAS(ev, health) && ev->health < FULL_HEALTH;
-	default:
-		return false;
-	}
-}
-
 /* Whether an event of @node's that is not among the run's did not happen. */
 static bool is_watched(const struct evidence *e, const struct drill_node *node)
 {
@@ -214,6 +187,15 @@ static bool is_watched(const struct evidence *e, const struct drill_node *node)
 	return is_traced && !e->events->left_out;
 }
 
+/* A fault can be noticed at either end. */
+static bool all_are_watched(const struct evidence *e)
+{
+	for (size_t i = 0; i < e->history->host_count; i++)
+		if (!e->history->hosts[i].facts.is_traced)
+			return false;
+	return true;
+}
+
 static bool is_in_its_time(const struct evidence *e, const struct outcome *o, uint64_t moment)
 {
 	return moment >= o->start && (moment < o->until || is_last(e, o));
@@ -222,7 +204,7 @@ static bool is_in_its_time(const struct evidence *e, const struct outcome *o, ui
 static void measure_notice(const struct evidence *e, struct outcome *o)
 {
 	const struct chart_entry *entry = e->events->entries;
-	bool is_whole = is_watched(e, o->step->node) && is_complete(e, o);
+	bool is_whole = is_watched(e, o->step->node) && all_are_watched(e) && is_complete(e, o);
 
 	for (; entry < e->events->entries + e->events->count; entry++) {
 		const struct lnd_event *ev = &entry->event;
@@ -230,7 +212,7 @@ static void measure_notice(const struct evidence *e, struct outcome *o)
 		if (!is_in_its_time(e, o, entry->moment))
 			continue;
 		is_whole &= ev->kind != LND_EV_LOST && ev->kind != LND_EV_BLIND;
-		if (!is_reaction(ev) || !is_of_target(e, o->step, ev))
+		if (!event_is_reaction(ev) || !is_of_target(e, o->step, ev))
 			continue;
 		o->notice = (struct delay){ TRI_TRUE, entry->moment - o->start };
 		o->notice_kind = ev->kind;
@@ -433,7 +415,7 @@ int outcomes_measure(const struct drill *drill, const struct drill_result *resul
 	for (size_t i = 0; i < drill->step_count; i++)
 		if (all[i].has_started)
 			measure_phases(&e, all, &all[i]);
-	outcomes_judge(drill, result, out);
+	outcomes_judge(drill, result, events, out);
 	return 0;
 }
 

@@ -80,7 +80,7 @@ struct load_slot load_in_slot(const struct drill_history *history, size_t slot);
 
 /* verdict.c: give each measured outcome the share of the drill's verdict that is its own. */
 void outcomes_judge(const struct drill *drill, const struct drill_result *result,
-		    struct outcomes *all);
+		    const struct chart *events, struct outcomes *all);
 
 /* words.c. The text is raw: escape it for wherever it goes. */
 

@@ -3,9 +3,22 @@
 #include "inject/drill/outcome/outcome.h"
 
 #include <stdarg.h>
+#include <sys/param.h>
 
 const char *const outcome_verdict_names[] = { "passed", "failed", "not-known", "not-run" };
 const char *const outcome_verdict_words[] = { "passed", "FAILED", "not known", "not run" };
+
+struct trial {
+	const struct drill_history *history;
+	const struct chart *events;
+	struct outcome *first, *end;
+};
+
+enum blame {
+	BLAME_UNKNOWN, /* it could be any fault's */
+	BLAME_PLACED,  /* on the faults that it is down to, or on the drill's early end */
+	BLAME_NONE,    /* it was missed before the first */
+};
 
 static void __attribute__((format(printf, 3, 4)))
 decide(struct outcome *o, enum outcome_verdict verdict, const char *format, ...)
@@ -67,12 +80,11 @@ static lnd_nid_t nid_of(const struct drill_expect *expect)
 }
 
 /* How many faults started on @nid, or anywhere if that is 0. Sets the last. */
-static size_t count_started(const struct drill *drill, struct outcome *all, lnd_nid_t nid,
-			    struct outcome **last)
+static size_t count_started(const struct trial *t, lnd_nid_t nid, struct outcome **last)
 {
 	size_t count = 0;
 
-	for (struct outcome *o = all; o < all + drill->step_count; o++) {
+	for (struct outcome *o = t->first; o < t->end; o++) {
 		if (o->has_started && (!nid || o->step->fault.nid == nid)) {
 			*last = o;
 			count++;
@@ -81,108 +93,177 @@ static size_t count_started(const struct drill *drill, struct outcome *all, lnd_
 	return count;
 }
 
-/* A rule that was broken, or a step that came to nothing. */
-static bool blame_for_rule(const struct drill_check *check, struct outcome *o)
+static uint64_t first_start(const struct trial *t)
 {
-	if (check->line != o->step->line)
+	uint64_t start = LND_NEVER;
+
+	for (const struct outcome *o = t->first; o < t->end; o++)
+		start = o->has_started ? MIN(start, o->start) : start;
+	return start;
+}
+
+static bool is_last(const struct trial *t, const struct outcome *o)
+{
+	return o->has_started && o->until >= t->history->end;
+}
+
+/* A rule that was broken, or a step that came to nothing. */
+static bool blame_for_rule(const struct trial *t, const struct drill_check *check,
+			   struct outcome *o)
+{
+	bool is_its = check->step == o->step || (!strcmp(check->kind, "host") && is_last(t, o));
+
+	if (!is_its)
 		return o->corrupt.value && !strcmp(check->kind, "corrupt");
 	if (o->verdict != OUTCOME_NOT_RUN && strcmp(check->kind, "settle") != 0)
 		decide(o, OUTCOME_FAILED, "%s", check->seen);
 	return true;
 }
 
-static bool should_have_been_busy(const struct drill_expect *expect, const struct outcome *o)
+static bool blame_for_rail(const struct trial *t, const struct drill_expect *expect,
+			   const struct drill_check *check, struct outcome *o)
 {
-	return expect->kind == DRILL_EXPECT_RAIL && expect->loads[DRILL_BEFORE] == DRILL_BUSY &&
-	       expect->nid == o->step->fault.nid && o->course == COURSE_WAS_IDLE;
-}
+	uint32_t misses = t->history->steps[o->number - 1].rail_misses;
 
-static bool blame_for_idle_rail(const struct drill_expect *expect, struct outcome *o)
-{
-	if (!should_have_been_busy(expect, o))
+	if (expect->kind != DRILL_EXPECT_RAIL || expect->nid != o->step->fault.nid || !misses)
 		return false;
-	decide(o, OUTCOME_FAILED, "the load did not use this rail");
+	if (misses == 1U << DRILL_BEFORE && expect->loads[DRILL_BEFORE] == DRILL_BUSY)
+		decide(o, OUTCOME_FAILED, "the load did not use this rail");
+	else
+		decide(o, OUTCOME_FAILED, "%s was missed: %s", check->wanted, check->seen);
 	return true;
 }
 
+/* The first event in @time that should never have come, or NULL. */
+static const struct lnd_event *forbidden_in(const struct trial *t,
+					    const struct drill_expect *expect, struct stretch time)
+{
+	const struct chart_entry *entry = t->events->entries;
+	char differences[LND_FIELD_CHARS];
+
+	if (expect->kind != DRILL_EXPECT_EVENT || expect->times.most || expect->since ||
+	    expect->until != LND_NEVER)
+		return NULL;
+	for (; entry < t->events->entries + t->events->count; entry++)
+		if (entry->moment >= time.from && entry->moment < time.to &&
+		    entry->event.kind == expect->patterns->kind &&
+		    !drill_pattern_misses(expect->patterns, &entry->event, differences,
+					  sizeof(differences)))
+			return &entry->event;
+	return NULL;
+}
+
+static bool blame_for_event(const struct trial *t, const struct drill_expect *expect,
+			    struct outcome *o)
+{
+	const struct lnd_event *ev = forbidden_in(
+		t, expect, (struct stretch){ o->start, is_last(t, o) ? LND_NEVER : o->until });
+
+	if (ev)
+		decide(o, OUTCOME_FAILED, "%s on %s", lnd_kind_name(ev->kind), ev->host);
+	return ev != NULL;
+}
+
+static bool was_missed_before_faults(const struct trial *t, const struct drill_expect *expect)
+{
+	const struct drill_history *history = t->history;
+	uint64_t start = first_start(t), failed = 0, longest = 0;
+
+	for (size_t i = 0;
+	     i < history->slot_count && history->start + (i + 1) * history->period <= start; i++) {
+		failed += load_in_slot(history, i).failed;
+		longest = MAX(longest, load_in_slot(history, i).longest);
+	}
+	if (expect->kind != DRILL_EXPECT_COUNTS || expect->traffic || expect->since)
+		return forbidden_in(t, expect, (struct stretch){ 0, start });
+	return exceeds(expect, TALLY_FAILED, reading_of((int64_t)failed)) ||
+	       exceeds(expect, TALLY_MAX_STALL, reading_of((int64_t)longest));
+}
+
 /* Whether @expect is only of what never came, since the drill had stopped at a failure. */
-static bool is_of_skipped(const struct drill *drill, const struct drill_expect *expect,
-			  struct outcome *all)
+static bool is_of_skipped(const struct trial *t, const struct drill_expect *expect)
 {
 	lnd_nid_t nid = nid_of(expect);
 	struct outcome *last;
 
-	for (const struct outcome *o = all; o < all + drill->step_count; o++) {
-		if (o->step->settle && o->recovery.happened == TRI_FALSE &&
-		    expect->since > drill_step_end(o->step))
+	for (const struct outcome *o = t->first; o < t->end; o++) {
+		bool ended_it = (o->step->settle && o->recovery.happened == TRI_FALSE) ||
+				(t->history->is_broken_off && is_last(t, o));
+
+		if (ended_it && expect->since > o->step->at)
 			return true;
 		if (o->verdict == OUTCOME_NOT_RUN && !o->step->optional && nid &&
-		    o->step->fault.nid == nid && !count_started(drill, all, nid, &last))
+		    o->step->fault.nid == nid && !count_started(t, nid, &last))
 			return true;
 	}
 	return false;
 }
 
-/* Returns whether it is known which faults, if any, @check is down to. */
-static bool blame(const struct drill *drill, const struct drill_check *check, struct outcome *all)
+static enum blame blame(const struct trial *t, const struct drill *drill,
+			const struct drill_check *check)
 {
 	const struct drill_expect *expect = expect_of(drill, check);
 	lnd_nid_t nid = expect ? nid_of(expect) : 0;
-	bool is_placed = expect && is_of_skipped(drill, expect, all);
+	bool is_placed = expect && is_of_skipped(t, expect);
 	struct outcome *sole = NULL;
 
-	for (struct outcome *o = all; o < all + drill->step_count; o++) {
+	for (struct outcome *o = t->first; o < t->end; o++) {
 		if (!expect)
-			is_placed |= blame_for_rule(check, o);
+			is_placed |= blame_for_rule(t, check, o);
 		else if (o->has_started)
-			is_placed |= blame_for_counts(expect, o) || blame_for_idle_rail(expect, o);
+			is_placed |= blame_for_counts(expect, o) ||
+				     blame_for_rail(t, expect, check, o) ||
+				     blame_for_event(t, expect, o);
 	}
+	if (expect && was_missed_before_faults(t, expect))
+		return BLAME_NONE;
 	if (is_placed)
-		return true;
-	if (count_started(drill, all, nid, &sole) != 1 && count_started(drill, all, 0, &sole) != 1)
-		return false;
+		return BLAME_PLACED;
+	if (count_started(t, nid, &sole) != 1 && count_started(t, 0, &sole) != 1)
+		return BLAME_UNKNOWN;
 	decide(sole, OUTCOME_FAILED, "%s was missed: %s", check->wanted, check->seen);
-	return true;
+	return BLAME_PLACED;
+}
+
+static void judge_course(const struct drill_result *result, struct outcome *o)
+{
+	const struct step_history *history = &result->history.steps[o->number - 1];
+
+	if (history->is_skipped || (!o->has_started && !result->checks))
+		decide(o, OUTCOME_NOT_RUN, "the drill had stopped before it");
+	else if (!o->has_started && o->step->optional)
+		decide(o, OUTCOME_NOT_RUN, "its occasion did not come");
+	else if (*history->unsettled)
+		decide(o, OUTCOME_FAILED, "not recovered after %s: %s",
+		       duration_str(o->step->settle).text, history->unsettled);
+	if (o->corrupt.value)
+		decide(o, OUTCOME_FAILED, "%s of the load's payloads were corrupt",
+		       count_str(o->corrupt).text);
 }
 
 void outcomes_judge(const struct drill *drill, const struct drill_result *result,
-		    struct outcomes *all)
+		    const struct chart *events, struct outcomes *all)
 {
+	const struct trial t = { &result->history, events, all->list, all->list + all->count };
 	const struct drill_check *stray = NULL;
-	struct outcome *outcomes = all->list;
 
-	for (size_t i = 0; i < drill->step_count; i++) {
-		struct outcome *o = &outcomes[i];
-
-		if (result->history.steps && result->history.steps[i].is_skipped)
-			decide(o, OUTCOME_NOT_RUN, "the drill had stopped before it");
-		else if (!o->has_started && o->step->optional)
-			decide(o, OUTCOME_NOT_RUN, "its occasion did not come");
-		else if (result->history.steps && *result->history.steps[i].unsettled)
-			decide(o, OUTCOME_FAILED, "not recovered after %s: %s",
-			       duration_str(o->step->settle).text,
-			       result->history.steps[i].unsettled);
-		if (o->corrupt.value)
-			decide(o, OUTCOME_FAILED, "%s of the load's payloads were corrupt",
-			       count_str(o->corrupt).text);
-	}
+	for (size_t i = 0; i < all->count; i++)
+		judge_course(result, &all->list[i]);
 	for (size_t i = 0; i < result->check_count; i++) {
+		enum blame whose;
+
 		if (result->checks[i].verdict != DRILL_MISSED)
 			continue;
-		all->is_explained[i] = blame(drill, &result->checks[i], outcomes);
-		if (!all->is_explained[i] && !stray)
+		whose = blame(&t, drill, &result->checks[i]);
+		all->is_explained[i] = whose == BLAME_PLACED;
+		if (whose == BLAME_UNKNOWN && !stray)
 			stray = &result->checks[i];
 	}
-	/* The check looks further back, and can be met by a rail that has since fallen idle. */
-	for (struct outcome *o = outcomes; o < outcomes + drill->step_count; o++)
-		for (size_t i = 0; o->verdict == OUTCOME_PASSED && i < drill->expect_count; i++)
-			if (should_have_been_busy(&drill->expects[i], o))
-				decide(o, OUTCOME_UNJUDGED, "its rail carried nothing just before");
-	for (struct outcome *o = outcomes; !result->checks && o < outcomes + drill->step_count; o++)
-		if (o->verdict == OUTCOME_PASSED)
+	for (struct outcome *o = t.first; o < t.end; o++) {
+		if (o->verdict == OUTCOME_PASSED && !result->checks)
 			decide(o, OUTCOME_UNJUDGED, "the drill was stopped before its checks");
-	for (struct outcome *o = outcomes; stray && o < outcomes + drill->step_count; o++)
-		if (o->verdict == OUTCOME_PASSED)
+		else if (o->verdict == OUTCOME_PASSED && stray)
 			decide(o, OUTCOME_UNJUDGED,
 			       "%s was missed, which any fault may have caused", stray->wanted);
+	}
 }

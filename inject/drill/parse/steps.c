@@ -17,6 +17,7 @@ static const struct key step_keys[] = {
 	{ .name = "target" },
 	KEY("for", TIME, struct drill_step, fault.duration_ns, .least = 1),
 	KEY("settle", TIME, struct drill_step, settle, .least = 1),
+	KEY("steady", TIME, struct drill_step, steady, .least = 1),
 	KEY("via", WORD, struct drill_step, via, .words = drill_way_names),
 	KEY("value", TEXT, struct drill_step, value),
 	KEY("delay", TIME, struct drill_step, fault.delay_ns, .least = 1),
@@ -111,6 +112,10 @@ static int check_timing(const struct drill *drill, const struct yaml *map,
 				 duration_str(step->at).text, duration_str(drill->duration).text);
 	if (step->until && (!*step->upon || step->until <= step->at))
 		return yaml_fail(map, why, "'until' is a time after 'at', for a step with 'upon'");
+	if (step->steady && !step->settle)
+		return yaml_fail(map, why,
+				 "'steady' is how long a recovery must last; add 'settle', such as "
+				 "'settle: 2m'");
 	if (step->settle && (*step->upon || step->fault.count))
 		return yaml_fail(
 			map, why,

@@ -142,6 +142,7 @@ static void judge_step(struct run *run, const struct drill_step *step)
 	if (step->optional || (outcome == STEP_HAPPENED ? !in_vain : run->is_cut_short))
 		return;
 	check = add_miss(run, "no-fault", step->line, "every step's fault happens");
+	check->step = step;
 	if (in_vain)
 		check_say(check, "%s %s", step->name, in_vain);
 	else if (outcome == STEP_HIT_NOTHING)

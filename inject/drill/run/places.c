@@ -59,7 +59,7 @@ void places_note_event(struct run *run, const struct lnd_event *ev)
 		if (search->is_found ||
 		    !(search->is_of_route ? LND_EVENT_HAS(ev, net) : LND_EVENT_HAS(ev, device)))
 			continue;
-		misses = sighting_count_misses(&search->where, ev, said, sizeof(said));
+		misses = drill_pattern_misses(&search->where, ev, said, sizeof(said));
 		search->is_found = !misses;
 		if (misses < search->fewest_misses) {
 			search->fewest_misses = misses;

@@ -21,6 +21,8 @@ struct sample {
 	uint64_t payload;
 	uint64_t begun, finished; /* operations of the rail's node */
 	bool is_edge;		  /* a fault starts or ends, and no other is in effect */
+	bool is_recovery;	  /* from any fault */
+	uint64_t fault_time;	  /* of the event that made it an edge */
 };
 
 struct rail_watch {
@@ -51,9 +53,11 @@ static void read_counter(struct rail_watch *rail, struct sample *now)
 		now->bytes += rail->reading - before;
 }
 
-static void sample(struct rail_watch *rail, bool is_edge)
+/* @why has its last three fields. */
+static void sample(struct rail_watch *rail, struct sample why)
 {
-	struct run *run = rail->member->run;
+	struct member *member = rail->member;
+	struct run *run = member->run;
 	struct sample *now;
 
 	if (rail->count == rail->room) {
@@ -68,12 +72,10 @@ static void sample(struct rail_watch *rail, bool is_edge)
 		rail->room = 2 * rail->room + SAMPLES;
 	}
 	now = &rail->samples[rail->count++];
-	*now = (struct sample){
-		.at = run_now(run),
-		.payload = rail->member->party.payload,
-		.is_edge = is_edge,
-	};
-	workload_operations(rail->member, &now->begun, &now->finished);
+	*now = why;
+	now->at = run_now(run);
+	now->payload = member->host ? workload_hosted_payload(member) : member->party.payload;
+	workload_operations(member, &now->begun, &now->finished);
 	read_counter(rail, now);
 }
 
@@ -84,18 +86,25 @@ static void sample_regularly(void *ctx)
 	if (run->ended)
 		return;
 	for (struct rail_watch *rail = run->rails; rail; rail = rail->next)
-		sample(rail, false);
+		sample(rail, (struct sample){ 0 });
 	run_at(run, run_now(run) + run->drill->duration / SAMPLES + 1, sample_regularly, run);
+}
+
+void rails_note_recovery(struct run *run)
+{
+	for (struct rail_watch *rail = run->rails; rail; rail = rail->next)
+		sample(rail, (struct sample){ .is_recovery = true });
 }
 
 void rails_end(struct run *run)
 {
 	for (struct rail_watch *rail = run->rails; rail; rail = rail->next)
-		sample(rail, true);
+		sample(rail, (struct sample){ .is_edge = true });
 }
 
 void rails_event(struct run *run, const struct lnd_event *ev)
 {
+	const struct sample edge = { .is_edge = true, .fault_time = ev->time };
 	bool is_instant;
 
 	if ((ev->kind != LND_EV_FAULT_START && ev->kind != LND_EV_FAULT_END) || run->ended)
@@ -107,9 +116,9 @@ void rails_event(struct run *run, const struct lnd_event *ev)
 		if (rail->is_target && (!LND_EVENT_HAS(ev, nid) || ev->nid != rail->nid))
 			continue;
 		if (ev->kind == LND_EV_FAULT_START && !rail->faults++)
-			sample(rail, true);
+			sample(rail, edge);
 		if ((ev->kind == LND_EV_FAULT_END || is_instant) && rail->faults && !--rail->faults)
-			sample(rail, true);
+			sample(rail, edge);
 	}
 }
 
@@ -181,7 +190,7 @@ static double usual_rate(const struct rail_watch *rail)
 {
 	const struct sample *first = rail->samples;
 	const struct sample *last = &rail->samples[rail->count - 1];
-	/* A kernel node's payload is not ours to count, so its rail is held against itself. */
+	/* A kernel node has other payload than ours, so its rail is held against itself. */
 	bool is_ours = rail->member->spec->ops->is_in_process;
 	double bytes = is_ours ? (double)last->payload / (double)rail->member->spec->nid_count :
 				 (double)(last->bytes - first->bytes);
@@ -205,7 +214,7 @@ static struct period measure(const struct rail_watch *rail, const struct sample 
 	struct period period = { .load = DRILL_LIGHT };
 	double seconds;
 	double bytes;
-	double split;
+	double share, split;
 
 	if (last->at == first->at)
 		return (struct period){ .lacks = "no time" };
@@ -217,12 +226,10 @@ static struct period measure(const struct rail_watch *rail, const struct sample 
 		return (struct period){ .lacks = "no traffic to carry" };
 	seconds = (double)(last->at - first->at) / 1e9;
 	bytes = (double)(last->bytes - first->bytes);
-	split = rail->member->spec->ops->is_in_process ?
-			(double)(last->payload - first->payload) /
-				(double)rail->member->spec->nid_count :
-			usual_rate(rail) * seconds;
+	share = (double)(last->payload - first->payload) / (double)rail->member->spec->nid_count;
+	split = rail->member->spec->ops->is_in_process ? share : usual_rate(rail) * seconds;
 	period.bytes_per_sec = (uint64_t)(bytes / seconds);
-	if (split > 0 && bytes >= BUSY_SHARE * split)
+	if (split > 0 && bytes >= BUSY_SHARE * split && bytes >= IDLE_SHARE * share)
 		period.load = DRILL_BUSY;
 	else if (bytes <= IDLE_SHARE * usual_rate(rail) * seconds)
 		period.load = DRILL_IDLE;
@@ -238,6 +245,23 @@ static const struct sample *next_edge(const struct rail_watch *rail, const struc
 	return from;
 }
 
+/* Where the time before the fault at @edge begins: at @from, or at a later recovery. */
+static const struct sample *last_recovery(const struct sample *from, const struct sample *edge)
+{
+	while (edge > from && !edge->is_recovery)
+		edge--;
+	return edge;
+}
+
+static void blame_fault(struct run *run, const struct sample *start, int phase)
+{
+	struct step_history *steps = run->result->history.steps;
+
+	for (size_t i = 0; i < run->drill->step_count; i++)
+		if (steps[i].start == start->fault_time)
+			steps[i].rail_misses |= 1U << phase;
+}
+
 void rails_judge(struct run *run, const struct drill_expect *expect, struct drill_check *check)
 {
 	const struct rail_watch *rail = find_rail(run, expect->nid);
@@ -246,6 +270,7 @@ void rails_judge(struct run *run, const struct drill_expect *expect, struct dril
 	int faults = 0;
 
 	for (; (edges[1] = next_edge(rail, edges[0])) < last; edges[0] = edges[2]) {
+		edges[0] = last_recovery(edges[0], edges[1]);
 		edges[2] = next_edge(rail, edges[1]);
 		edges[3] = next_edge(rail, edges[2]);
 		check_say(check, "%s", faults++ ? "; " : "");
@@ -258,8 +283,10 @@ void rails_judge(struct run *run, const struct drill_expect *expect, struct dril
 					  size_str(period.bytes_per_sec).text);
 			else
 				check_say(check, "%s%s", phase ? ", " : "", period.lacks);
-			if (expect->loads[phase] && expect->loads[phase] != period.load)
-				check->verdict = DRILL_MISSED;
+			if (!expect->loads[phase] || expect->loads[phase] == period.load)
+				continue;
+			check->verdict = DRILL_MISSED;
+			blame_fault(run, edges[1], phase);
 		}
 	}
 	if (!faults) {

@@ -73,6 +73,7 @@ struct member *run_member_with(struct run *run, lnd_nid_t nid, size_t *rail)
 void run_publish(struct run *run, const struct lnd_event *ev, uint64_t at)
 {
 	judge_event(run, ev, at);
+	settle_event(run, ev);
 	if (run->opts->event)
 		run->opts->event(run->opts->ctx, ev);
 }

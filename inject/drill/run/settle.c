@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Waiting, after a fault with "settle", until recovery is full. */
+/* Waiting, after a fault with "settle", until recovery is full and has lasted. */
 #include "inject/drill/hosts.h"
 #include "inject/drill/load/load.h"
 #include "model/snapshot.h"
+#include "model/story.h"
 #include "util/units.h"
 
 #include <stdio.h>
@@ -95,51 +96,110 @@ static bool all_has_recovered(struct run *run, struct drill_check *trouble)
 	return !*trouble->seen;
 }
 
-static void begin_waiting(struct run *run, const struct drill_step *step)
+static void wait_anew(struct run *run)
 {
 	run->settling.since = run->fabric->wall(run);
-	run->settling.well_since = 0;
-	run->settling.deadline = run->fabric->stopwatch(run) + step->settle;
+	run->settling.well_since = run->settling.recovered = 0;
 	for (size_t i = 0; i < run->workload->flow_count; i++)
 		run->workload->flows[i].is_flowing = false;
+}
+
+static void begin_waiting(struct run *run, const struct drill_step *step)
+{
+	wait_anew(run);
+	run->settling.deadline = run->fabric->stopwatch(run) + step->settle;
+	run->settling.relapses = 0;
 	hosts_watch_peers(run, true);
 }
 
-static void give_up(struct run *run, const struct drill_step *step, const char *trouble)
+static void relapse(struct run *run, const char *what)
+{
+	run->settling.relapses++;
+	lnd_fail(&run->settling.relapse, 0, "%s", what);
+	wait_anew(run);
+}
+
+/* Health is back within a second of an error, so a look at the nodes can miss one. */
+void settle_event(struct run *run, const struct lnd_event *ev)
+{
+	struct lnd_error what;
+	uint32_t member;
+	size_t rail;
+
+	if (!run->settling.deadline || !script_awaits(run)->steady || !run->settling.well_since ||
+	    ev->time < run->settling.well_since || !event_is_reaction(ev))
+		return;
+	/* Errors with others are not the drill's, nor is the health that they cost an NI. */
+	if (LND_EVENT_HAS(ev, peer) ? !drill_node_with(run->drill, ev->peer, &member, &rail) :
+				      ev->kind == LND_EV_HEALTH)
+		return;
+	lnd_fail(&what, 0, "%s on %s", lnd_kind_name(ev->kind), ev->host);
+	relapse(run, what.text);
+}
+
+static void give_up(struct run *run, const struct drill_step *step, struct drill_check *trouble)
 {
 	struct step_history *history = &run->result->history.steps[step - run->drill->steps];
 
+	if (run->settling.relapses)
+		check_say(trouble, "%strouble came back %u time%s, last as: %s",
+			  *trouble->seen ? "; " : "", run->settling.relapses,
+			  run->settling.relapses == 1 ? "" : "s", run->settling.relapse.text);
 	snprintf(history->unsettled, sizeof(history->unsettled), "%.*s",
-		 (int)sizeof(history->unsettled) - 1, trouble);
+		 (int)sizeof(history->unsettled) - 1, trouble->seen);
 	rule_break(run, RULE_SETTLE, "%s after %s, %s", duration_str(step->settle).text, step->name,
-		   trouble);
+		   trouble->seen);
 	run->broken[RULE_SETTLE].line = step->line;
+	run->broken[RULE_SETTLE].step = step;
 	run_cut_short(run);
+}
+
+static void go_on(struct run *run, const struct drill_step *step)
+{
+	run->result->history.steps[step - run->drill->steps].settled = run->settling.recovered;
+	run->settling.deadline = 0;
+	hosts_watch_peers(run, false);
+	script_resume(run);
+	settle_start(run);
+}
+
+/* Returns whether the wait is over, either way. */
+static bool judge_recovery(struct run *run, const struct drill_step *step)
+{
+	struct drill_check trouble = { 0 };
+	uint64_t now = run->fabric->stopwatch(run);
+
+	if (!all_has_recovered(run, &trouble)) {
+		if (run->settling.recovered) {
+			relapse(run, trouble.seen);
+			*trouble.seen = '\0';
+		}
+	} else if (!run->settling.recovered) {
+		run->settling.recovered = run->fabric->wall(run);
+		run->settling.steady_until = now + step->steady;
+		rails_note_recovery(run);
+	}
+	if (run->settling.recovered ? now < run->settling.steady_until :
+				      now < run->settling.deadline)
+		return false;
+	if (run->settling.recovered)
+		go_on(run, step);
+	else
+		give_up(run, step, &trouble);
+	return true;
 }
 
 static void look(void *ctx)
 {
 	struct run *run = ctx;
 	const struct drill_step *step = script_awaits(run);
-	struct drill_check trouble = { 0 };
 
 	if (run->ended || run->is_cut_short)
 		return;
 	if (!run->settling.deadline && !steps_is_active(run, step))
 		begin_waiting(run, step);
-	if (run->settling.deadline && all_has_recovered(run, &trouble)) {
-		run->result->history.steps[step - run->drill->steps].settled =
-			run->fabric->wall(run);
-		run->settling.deadline = 0;
-		hosts_watch_peers(run, false);
-		script_resume(run);
-		settle_start(run);
-	} else if (run->settling.deadline &&
-		   run->fabric->stopwatch(run) >= run->settling.deadline) {
-		give_up(run, step, trouble.seen);
-	} else {
+	if (!run->settling.deadline || !judge_recovery(run, step))
 		run_at(run, run_now(run) + SETTLE_LOOK_NS, look, run);
-	}
 }
 
 void settle_start(struct run *run)

@@ -10,39 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Leaves the event's value in @text. */
-static bool term_matches(const struct drill_term *term, const struct lnd_event *ev,
-			 char text[LND_FIELD_CHARS])
-{
-	if (event_format(ev, term->field, text) < 0) {
-		snprintf(text, LND_FIELD_CHARS, "absent");
-		return lnd_field_at(term->field)->type == LND_TYPE_FLAG &&
-		       !strcmp(term->text, "false");
-	}
-	if (term->numeric)
-		return range_has(term->range, strtoull(text, NULL, 10));
-	if (term->field == LND_FIELD_host)
-		return drill_host_is_of(text, term->text);
-	return !strcmp(text, term->text);
-}
-
-size_t sighting_count_misses(const struct drill_pattern *pattern, const struct lnd_event *ev,
-			     char *said, size_t size)
-{
-	char text[LND_FIELD_CHARS];
-	size_t misses = 0;
-
-	*said = '\0';
-	for (size_t i = 0; i < pattern->term_count; i++) {
-		size_t used = strlen(said);
-
-		if (!term_matches(&pattern->terms[i], ev, text))
-			snprintf(said + used, size - used, "%s%s: %.72s", misses++ ? ", " : "",
-				 lnd_field_at(pattern->terms[i].field)->key, text);
-	}
-	return misses;
-}
-
 static bool is_fixed_name(enum lnd_field field)
 {
 	return field == LND_FIELD_cause || field == LND_FIELD_op || field == LND_FIELD_state ||
@@ -84,7 +51,7 @@ void sighting_offer(struct sighting *s, const struct drill_expect *expect,
 		return;
 	if (!expect->times.least)
 		note_terms(s, pattern, ev);
-	misses = sighting_count_misses(pattern, ev, said, sizeof(said));
+	misses = drill_pattern_misses(pattern, ev, said, sizeof(said));
 	if (misses || at < expect->since || at >= expect->until ||
 	    (pattern->within != LND_NEVER && from == LND_NEVER)) {
 		if (!s->others++ || misses < s->fewest_misses) {

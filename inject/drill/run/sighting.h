@@ -26,10 +26,6 @@ struct sighting {
 	char misspelt[100];
 };
 
-/* Returns how many terms @ev misses, and tells its values for them in @said. */
-size_t sighting_count_misses(const struct drill_pattern *pattern, const struct lnd_event *ev,
-			     char *said, size_t size);
-
 /*
  * @at is on the drill's clock, and @last_fault is when one last started or ended, since the epoch,
  * or LND_NEVER if the first is yet to come.

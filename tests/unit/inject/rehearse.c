@@ -71,7 +71,7 @@ static void what_may_last_comes_after_every_rail_has_had_the_rest(void **state)
 		assert_int_equal(plan.steps[i].end, i % 4 < 2 ? END_CLIENT : END_SERVER);
 		assert_int_equal(plan.steps[i].fault.kind == LND_FAULT_PORT_ERR, i / 4 == 2);
 	}
-	assert_int_equal(rehearsal_duration(&plan), (17 * 5 + 4 * (30 + 10 + 10)) * LND_SEC);
+	assert_int_equal(rehearsal_duration(&plan), (17 * 5 + 16 + 4 * (30 + 10 + 10)) * LND_SEC);
 }
 
 static void only_rails_that_can_fail_over_are_hit(void **state)
@@ -131,12 +131,13 @@ static void the_text_is_a_drill_of_the_plan(void **state)
 			fail_msg("%s\n%s", why.text, text);
 		assert_string_equal(drill->traffic->dir, plan.dir ?: "");
 		assert_int_equal(drill->step_count, 8);
-		/* Payloads, the stall, four rails, and what depends on the load. */
-		assert_int_equal(drill->expect_count, 6 + (with_dir ? 2 : 5));
+		/* Payloads, assertions, the stall, four rails, and what depends on the load. */
+		assert_int_equal(drill->expect_count, 7 + (with_dir ? 2 : 5));
 		assert_string_equal(drill->steps[7].node->name, "server");
 		assert_int_equal(drill->steps[7].fault.duration_ns, 1500 * LND_MSEC);
 		assert_int_equal(drill->steps[7].settle, 60 * LND_SEC);
-		assert_int_equal(drill->duration, drill_step_end(&drill->steps[7]) + plan.baseline);
+		assert_int_equal(drill->duration, drill_step_end(&drill->steps[7]) + LND_SEC);
+		assert_int_equal(drill->steps[7].steady, plan.baseline);
 		drill_free(drill);
 		free(text);
 	}
