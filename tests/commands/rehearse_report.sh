@@ -8,7 +8,7 @@ replay() {
 }
 
 replay "$tmp/run" json
-holds "$tmp/out" '.[0].steps | map(.verdict) == [(range(7) | "passed"), "not-known", "failed", (range(7) | "not-run")]
+holds "$tmp/out" '.[0].steps | map(.verdict) == [(range(8) | "passed"), "failed", (range(7) | "not-run")]
 	and all(.[:9][]; .corrupt == 0 and .failed == 0)
 	and all(.[4:7][]; .fault == "blackhole" and (.notice_ms / 1000 | round) == 14 and .rail == "went-idle")
 	and (.[8] | .recovered == false and (.reason | test("LU-20093")))'
@@ -23,7 +23,7 @@ lacks "$tmp/out" '<img'
 
 replay "$tmp/run" junit
 xmllint --noout "$tmp/out"
-has "$tmp/out" 'tests="17" failures="2" errors="0" skipped="8"'
+has "$tmp/out" 'tests="17" failures="2" errors="0" skipped="7"'
 
 replay "$tmp/run" page
 probe "$tmp/out" <<'END'
