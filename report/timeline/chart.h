@@ -91,8 +91,9 @@ struct chart_extras {
 	const char *style; /* more CSS */
 	const struct chart_rate *rates;
 	size_t rate_count;
-	bool is_drill;	 /* it opens whole, and its bands share a lane */
-	bool is_virtual; /* its dates mean nothing */
+	uint64_t baseline; /* the least that is shown on each side of a trouble */
+	bool is_drill;	   /* its bands are faults, and share a lane */
+	bool is_virtual;   /* its dates mean nothing */
 };
 
 /* Write @text so that it is only text, within an element or a quoted attribute. */

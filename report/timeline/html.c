@@ -324,35 +324,69 @@ static void write_view(FILE *out, const char *attribute, struct view view)
 
 void chart_write_zoom(FILE *out, const struct chart *chart, uint64_t from, uint64_t to)
 {
-	write_view(out, "zoom", view_of(chart, from, to, MARGIN * whole_view(chart).span));
+	double lead = MIN(MARGIN * whole_view(chart).span, TROUBLE_LEAD);
+
+	write_view(out, "zoom", view_of(chart, from, to, lead));
+}
+
+/* The first fault that failed or else the first, with the troubles that it is part of. */
+static struct trouble_stretch first_fault(const struct sheet *sheet)
+{
+	const struct chart_band *band = sheet->extras->bands;
+	const struct trouble_stretch *t = sheet->troubles.list;
+	struct trouble_stretch all;
+
+	for (size_t i = sheet->extras->band_count; i--;)
+		if (!strcmp(sheet->extras->bands[i].tone, "bad"))
+			band = &sheet->extras->bands[i];
+	all = (struct trouble_stretch){ .from = band->from, .to = MAX(band->from, band->to) };
+	for (size_t i = 0; i < sheet->troubles.count; i++, t++) {
+		if (t->from > all.to || t->to < all.from)
+			continue;
+		all.from = MIN(all.from, t->from);
+		all.to = MAX(all.to, t->to);
+	}
+	return all;
 }
 
 /* The trouble that the first band is of or, failing that, the largest. */
-static struct view first_view(const struct chart *chart, const struct chart_extras *extras,
-			      const struct troubles *troubles)
+static struct trouble_stretch first_trouble(const struct sheet *sheet)
 {
-	const struct trouble_stretch *best = troubles->list;
-	struct view view, whole = whole_view(chart);
+	const struct chart_extras *extras = sheet->extras;
+	const struct trouble_stretch *best = sheet->troubles.list, *t = best;
 
-	if (extras->is_drill || !troubles->count)
-		return whole;
-	for (const struct trouble_stretch *t = best; t < troubles->list + troubles->count; t++) {
+	if (extras->is_drill && extras->band_count)
+		return first_fault(sheet);
+	for (size_t i = 0; i < sheet->troubles.count; i++, t++) {
 		if (extras->band_count && extras->bands->from <= t->to &&
-		    extras->bands->to >= t->from) {
-			best = t;
-			break;
-		}
+		    extras->bands->to >= t->from)
+			return *t;
 		best = t->events > best->events ? t : best;
 	}
-	view = view_of(chart, best->from, best->to, TROUBLE_LEAD);
+	return *best;
+}
+
+static struct view view_of_trouble(const struct sheet *sheet, struct trouble_stretch trouble)
+{
+	return view_of(sheet->chart, trouble.from, trouble.to,
+		       MAX(TROUBLE_LEAD, (double)sheet->extras->baseline / LND_SEC));
+}
+
+static struct view first_view(const struct sheet *sheet)
+{
+	struct view view, whole = whole_view(sheet->chart);
+
+	if (!sheet->troubles.count)
+		return whole;
+	view = view_of_trouble(sheet, first_trouble(sheet));
 	return view.span < whole.span / 2 ? view : whole;
 }
 
 static void write_buttons(FILE *out, const struct sheet *sheet)
 {
 	const struct troubles *troubles = &sheet->troubles;
-	bool names_troubles = sheet->view.span < whole_view(sheet->chart).span ||
-			      (troubles->count > 1 && !sheet->extras->is_drill);
+	bool names_troubles =
+		sheet->view.span < whole_view(sheet->chart).span || troubles->count > 1;
 
 	fputs("<p id=\"views\"><button", out);
 	write_view(out, "zoom", whole_view(sheet->chart));
@@ -365,7 +399,7 @@ static void write_buttons(FILE *out, const struct sheet *sheet)
 		const struct trouble_stretch *t = &troubles->list[i];
 
 		fputs(" <button", out);
-		write_view(out, "zoom", view_of(sheet->chart, t->from, t->to, TROUBLE_LEAD));
+		write_view(out, "zoom", view_of_trouble(sheet, *t));
 		fprintf(out, ">%s</button>", dial_time(&sheet->dial, t->from, 0).text);
 	}
 	fputs(" <span id=\"shown\"></span></p>\n", out);
@@ -506,7 +540,7 @@ void chart_write_html(const struct chart *chart, const struct chart_extras *extr
 	extras = sheet.extras;
 	sheet.dial = dial_of(chart, extras->is_virtual);
 	chart_find_troubles(chart, &sheet.troubles);
-	sheet.view = first_view(chart, extras, &sheet.troubles);
+	sheet.view = first_view(&sheet);
 	fputs(CHART_PAGE_START
 	      "<meta charset=\"utf-8\">\n"
 	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "

@@ -2,6 +2,9 @@
 /* The top of a drill's page: the verdict, and a row for each fault. */
 #include "inject/drill/page/page.h"
 #include "report/timeline/dial.h"
+#include <sys/param.h>
+
+#define AFTERMATH (20 * LND_SEC) /* the most that a fault's button shows after its recovery */
 
 static void write_hosts_line(FILE *out, const struct drill_history *history)
 {
@@ -131,7 +134,8 @@ static void write_fault(FILE *out, const struct page *page, const struct outcome
 	fprintf(out, "<tr id=\"band-%zu\"><td>", o->number);
 	if (o->has_started) {
 		fputs("<button title=\"Show it on the timeline\"", out);
-		chart_write_zoom(out, page->events, o->start, o->until);
+		chart_write_zoom(out, page->events, o->start,
+				 MIN(o->until, page_recovered_at(o) + AFTERMATH));
 		fprintf(out, ">%zu</button></td>", o->number);
 	} else {
 		fprintf(out, "%zu</td>", o->number);

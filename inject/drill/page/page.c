@@ -10,7 +10,8 @@
 
 EMBED(page_style, "inject/drill/page/page.css");
 
-#define MOST_BARS 512 /* in a lane */
+#define QUIET_BARS 512	 /* in a lane, if it had no fault */
+#define MOST_BARS  32768 /* in all lanes, if they were all faults */
 
 struct rates {
 	struct chart_rate *list;
@@ -26,6 +27,11 @@ const char *page_tone(const struct outcome *outcome)
 	return *outcome_caution(outcome).text ? "warning" : "good";
 }
 
+uint64_t page_recovered_at(const struct outcome *o)
+{
+	return o->recovery.happened == TRI_FALSE ? o->until : o->end + o->recovery.ns;
+}
+
 void page_write_cell(FILE *out, const char *class, const char *text)
 {
 	fprintf(out, "<td class=\"%s\">", class);
@@ -33,16 +39,30 @@ void page_write_cell(FILE *out, const char *class, const char *text)
 	fputs("</td>", out);
 }
 
+/* How many slots the bar from @slot covers: few near a fault, where the reader zooms in. */
+static size_t bar_width(const struct drill_report *report, size_t slot)
+{
+	const struct drill_history *history = &report->result.history;
+	const struct outcome *o = report->outcomes.list;
+	size_t wide = howmany(history->slot_count, QUIET_BARS);
+	uint64_t at = history->start + slot * history->period, near = 2 * wide * history->period;
+
+	for (size_t i = 0; i < report->outcomes.count; i++, o++)
+		if (o->has_started && at + near > o->start && at < page_recovered_at(o) + near)
+			return howmany(history->slot_count * (history->rail_count + 1), MOST_BARS);
+	return wide;
+}
+
 /* Of @rail or, if that is NULL, of the load. */
-static int add_rates(struct rates *rates, const struct drill_history *history,
+static int add_rates(struct rates *rates, const struct drill_report *report,
 		     const struct rail_history *rail)
 {
-	size_t width = howmany(history->slot_count, MOST_BARS);
+	const struct drill_history *history = &report->result.history;
 
-	for (size_t first = 0; first < history->slot_count; first += width) {
+	for (size_t first = 0, end; first < history->slot_count; first = end) {
 		struct chart_rate *rate = ARRAY_ADD(rates->list, rates->count);
-		size_t end = MIN(first + width, history->slot_count);
 
+		end = MIN(first + bar_width(report, first), history->slot_count);
 		if (!rate)
 			return -ENOMEM;
 		rate->nid = rail ? rail->nid : 0;
@@ -102,8 +122,7 @@ static size_t make_bands(const struct drill_report *report, struct chart_band *b
 			.tone = page_tone(o),
 			.number = o->number,
 			.from = o->start,
-			.to = o->recovery.happened == TRI_FALSE ? o->until :
-								  o->end + o->recovery.ns,
+			.to = page_recovered_at(o),
 		};
 		snprintf(band->title, sizeof(band->title), "%s", o->step->name);
 		snprintf(band->place, sizeof(band->place), "%.127s", o->target);
@@ -121,10 +140,10 @@ int page_write(FILE *out, const struct drill_report *report, struct chart *event
 	int err = bands ? 0 : -ENOMEM;
 
 	if (!err && history->load_count)
-		err = add_rates(&rates, history, NULL);
+		err = add_rates(&rates, report, NULL);
 	for (size_t i = 0; !err && i < history->rail_count; i++)
 		err = add_lane(events, history, &history->rails[i]) ?:
-			      add_rates(&rates, history, &history->rails[i]);
+			      add_rates(&rates, report, &history->rails[i]);
 	err = err ?: chart_make_lanes(events);
 	if (!err) {
 		const struct chart_extras extras = {
@@ -137,6 +156,7 @@ int page_write(FILE *out, const struct drill_report *report, struct chart *event
 			.band_count = make_bands(report, bands),
 			.rates = rates.list,
 			.rate_count = rates.count,
+			.baseline = 3 * history->period,
 			.is_drill = true,
 			.is_virtual = report->on == DRILL_ON_SIM && !history->host_count,
 		};

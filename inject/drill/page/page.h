@@ -19,6 +19,9 @@ void page_write_findings(FILE *out, const void *context);
 void page_write_appendix(FILE *out, const void *context);
 
 const char *page_tone(const struct outcome *outcome);
+/* When a fault was recovered from or, if it was not, when its time ended. */
+uint64_t page_recovered_at(const struct outcome *outcome);
+
 void page_write_cell(FILE *out, const char *class, const char *text);
 
 #endif
