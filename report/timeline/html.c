@@ -405,6 +405,21 @@ static void write_buttons(FILE *out, const struct sheet *sheet)
 	fputs(" <span id=\"shown\"></span></p>\n", out);
 }
 
+/* Each time that the local clock is set, in seconds from the first event, and its lead from then.
+ */
+static void write_clock_changes(FILE *out, const struct sheet *sheet)
+{
+	const struct dial *dial = &sheet->dial;
+	time_t at = (time_t)(sheet->chart->first / LND_SEC);
+	time_t last = at + (time_t)whole_view(sheet->chart).span + 1;
+
+	fputs(" data-changes=\"[[-1e99,0]", out);
+	while ((at = dial_next_change(dial, at, last)) <= last)
+		fprintf(out, ",[%.9f,%ld]", seconds_at(sheet->chart, (uint64_t)at * LND_SEC),
+			dial_offset(dial, at) - dial->offset);
+	fputs("]\"", out);
+}
+
 /* The script counts in seconds from a midnight, or from where the dial starts. */
 static void write_axis(FILE *out, const struct sheet *sheet)
 {
@@ -418,6 +433,7 @@ static void write_axis(FILE *out, const struct sheet *sheet)
 	if (dial->is_dated)
 		fprintf(out, " data-midnight=\"%" PRId64 "\"%s", midnight,
 			dial->spans_days ? " data-days" : "");
+	write_clock_changes(out, sheet);
 	fputs("><div></div><div class=\"track\"></div></div>\n", out);
 }
 

@@ -5,6 +5,7 @@ const axis = document.querySelector('.axis .track');
 const selection = document.getElementById('selection');
 const rows = document.querySelectorAll('#events tbody tr');
 const dial = document.querySelector('.axis').dataset;
+const changes = JSON.parse(dial.changes);
 const pair = text => text.split(' ').map(Number);
 const whole = pair(lanes.dataset.whole);
 const DAY = 86400;
@@ -32,13 +33,21 @@ function label(seconds, step) {
 }
 function drawAxis(from, span) {
   const step = stepFor(span / Math.min(10, Math.max(2, axis.clientWidth / 100)));
-  const first = +dial.first;
+  let previous = -Infinity;
   axis.replaceChildren();
-  for (let n = Math.max(0, Math.ceil((first + from) / step)); n * step < first + from + span; n++) {
-    const tick = axis.appendChild(document.createElement('span'));
-    tick.style.setProperty('--t', n * step - first);
-    tick.textContent = label(n * step, step);
-  }
+  changes.forEach(([since, lead], i) => {
+    const first = +dial.first + lead;
+    const start = Math.max(from, since, -first);
+    const end = Math.min(from + span, changes[i + 1]?.[0] ?? Infinity);
+    for (let n = Math.ceil((first + start) / step - 1e-9); n * step < first + end - step * 1e-9; n++) {
+      const at = n * step - first;
+      if (at - previous < 0.7 * step)
+        continue;
+      const tick = axis.appendChild(document.createElement('span'));
+      tick.style.setProperty('--t', previous = at);
+      tick.textContent = label(n * step, step);
+    }
+  });
 }
 function zoom(from, span) {
   let shown = 0;

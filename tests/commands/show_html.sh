@@ -82,6 +82,16 @@ holds "$tmp/found" '.[0] | .buttons == ["Everything", "16:00:00", "16:40:00"] an
 holds "$tmp/found" '.[0] | (.ticks | index("16:40:00")) and .rates == ["1 KiB/s"] and .barsInView >= 9'
 holds "$tmp/found" '.[0] | .other == ["16:00:00.000000"] and .whole[:2] == ["10:00", "11:00"]'
 
+# The clock is set back at 01:00 UTC on 25 October, and forward at 01:00 UTC on 29 March.
+clock_shows() {
+	printf '{"event":"port-err","time":"2026-%s:00Z"}\n' "$1T00:10" "$1T02:00" >"$tmp/change"
+	TZ=CET-1CEST,M3.5.0,M10.5.0/3 expect 0 "$lndtrace" show --html "$tmp/change"
+	probe "$tmp/out" <<<"zoom(...whole); const found = [texts('#events td:first-child'), texts('.axis span').join(' ')];"
+	holds "$tmp/found" ".[0] == $2"
+}
+clock_shows 10-25 '[["02:10:00.000000", "03:00:00.000000 UTC+01:00"], "02:15 02:30 02:45 02:00 02:15 02:30 02:45 03:00"]'
+clock_shows 03-29 '[["01:10:00.000000", "04:00:00.000000 UTC+02:00"], "01:15 01:30 01:45 03:00 03:15 03:30 03:45 04:00"]'
+
 seq 20003 | sed 's/.*/{"event":"lost","count":&}/' >"$tmp/storm"
 expect 0 "$lndtrace" show --html "$tmp/storm"
 has "$tmp/err" '20000 events, and 3 later ones did not fit'
