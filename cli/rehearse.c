@@ -2,23 +2,27 @@
 #include "cli/command.h"
 #include "cli/host_flags.h"
 #include "cli/session.h"
+#include "inject/host/fault.h"
 #include "inject/rehearse/rehearsal.h"
 #include "util/ask.h"
+#include "util/hostlist.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <errno.h>
+#include <lnd/transfer.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define LEAST_BASELINE (2 * LND_SEC) /* a few readings of the ports' counters */
 
-enum { OPT_HOLD = 0x100, OPT_BASELINE, OPT_RECOVER, OPT_STALL, OPT_SIZE, OPT_INFLIGHT };
+enum { OPT_HOLD = 0x100, OPT_BASELINE, OPT_RECOVER, OPT_STALL, OPT_SIZE };
 
 struct rehearse {
 	struct rehearsal plan;
 	struct session session;
 	struct agents_opts reach;
-	const char *faults;
+	const char *faults, *inflight;
 	uint64_t hold;
 	bool print, yes, dry_run;
 };
@@ -37,7 +41,7 @@ static const struct argp_option options[] = {
 	{ "dir", SETS_OWN(plan.dir), "DIR", 0,
 	  "File I/O under this Lustre folder of the client's, in place of lst", 0 },
 	{ "size", OPT_SIZE, "SIZE", 0, "Of each operation (1MiB)", 0 },
-	{ "inflight", OPT_INFLIGHT, "N", 0, "Operations at once (8)", 0 },
+	{ "inflight", SETS_OWN(inflight), "N", 0, "Operations at once (8)", 0 },
 	{ NULL, 0, NULL, 0, "The faults:", 0 },
 	{ "faults", SETS_OWN(faults), "FAULT[=TIME],...", 0,
 	  "Which, in what order, and for how long (" REHEARSAL_FAULTS ")", 0 },
@@ -50,14 +54,72 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
-static uint64_t option_at_least(const char *flag, const char *text, uint64_t least)
+#define REFUSE(...) exit(command_fail(STATUS_USAGE, __VA_ARGS__))
+
+static uint64_t option_time(const char *flag, const char *text, uint64_t least, uint64_t most)
 {
 	uint64_t ns = option_duration(flag, text);
 
-	if (ns < least)
-		exit(command_fail(STATUS_USAGE, "%s is '%s', but must be at least %s", flag, text,
-				  duration_str(least).text));
+	if (ns < least || ns > most)
+		REFUSE("%s is '%s', but must be at %s %s", flag, text,
+		       ns < least ? "least" : "most", duration_str(ns < least ? least : most).text);
 	return ns;
+}
+
+static void check_hosts(const struct rehearsal *plan)
+{
+	for (enum end end = 0; end < ENDS; end++) {
+		const char *host = plan->hosts[end];
+
+		if (!host || !*host)
+			REFUSE("name both hosts, as in --server oss01 --client cn001");
+		if (!hostlist_name_is_plain(host) || strlen(host) >= HOST_NAME_CHARS)
+			REFUSE("--%s: '%.80s' is not the name of one host", end_names[end], host);
+		if (end == END_SERVER && !strcmp(host, plan->hosts[END_CLIENT]))
+			REFUSE("--server and --client are both %s; a rehearsal takes two", host);
+	}
+}
+
+static void check_dir(const char *dir)
+{
+	if (*dir != '/')
+		REFUSE("--dir is on the client, so give its whole path, from /");
+	if (strlen(dir) >= DRILL_DIR_CHARS)
+		REFUSE("--dir has %zu bytes, but the most is %d", strlen(dir), DRILL_DIR_CHARS - 1);
+	for (; *dir; dir += text_printable_len(dir))
+		if (!text_printable_len(dir))
+			REFUSE("--dir has a control character, or is not UTF-8");
+}
+
+static void check_load(struct rehearse *r)
+{
+	struct rehearsal *plan = &r->plan;
+
+	if (plan->dir)
+		check_dir(plan->dir);
+	if (!plan->size || plan->size % 4096)
+		REFUSE("--size must be a multiple of 4KiB");
+	if (!plan->dir && plan->size > LND_MAX_TRANSFER)
+		REFUSE("lst moves at most 1MiB at once; lower --size, or give --dir");
+	if (plan->size > DRILL_MAX_FILE_SIZE)
+		REFUSE("--size is at most %s", size_str(DRILL_MAX_FILE_SIZE).text);
+	plan->inflight =
+		option_number(plan->dir ? "--inflight, with --dir" : "--inflight", r->inflight, 1,
+			      plan->dir ? DRILL_MAX_FILE_INFLIGHT : DRILL_MAX_LST_INFLIGHT);
+}
+
+/* It grows with the number of @rails, which only the hosts can tell. */
+static int check_length(const struct rehearsal *plan, size_t rails, struct lnd_error *why)
+{
+	uint64_t length = plan->baseline;
+
+	for (size_t i = 0; i < plan->fault_count; i++)
+		length += rails * (plan->faults[i].hold + plan->baseline);
+	if (length <= DRILL_MAX_TIME)
+		return 0;
+	return lnd_fail(
+		why, -EINVAL,
+		"that would take over a day; lower --baseline or --hold, or name fewer --faults or --rails");
 }
 
 static void check_options(struct rehearse *r, struct argp_state *state)
@@ -66,20 +128,17 @@ static void check_options(struct rehearse *r, struct argp_state *state)
 	const struct session *s = &r->session;
 	struct lnd_error why;
 
-	for (enum end end = 0; end < ENDS; end++)
-		if (!plan->hosts[end] || !*plan->hosts[end])
-			argp_error(state, "name both hosts, as in --server oss01 --client cn001");
-	if (plan->dir && *plan->dir != '/')
-		argp_error(state, "--dir is on the client, so give its whole path, from /");
-	if (!plan->size || plan->size % 4096)
-		argp_error(state, "--size must be a multiple of 4KiB");
-	if (!plan->dir && plan->size > 1 << 20)
-		argp_error(state, "lst moves at most 1MiB at once; lower --size, or give --dir");
+	check_hosts(plan);
+	check_load(r);
 	if ((r->print || r->dry_run) && (s->page.path || s->junit.path || s->output))
 		argp_error(state, "%s runs nothing, so it has no --report, --junit or --output",
 			   r->print ? "--print" : "--dry-run");
 	if (rehearsal_set_faults(plan, r->faults, r->hold, &why))
-		exit(command_fail(STATUS_USAGE, "--faults: %s", why.text));
+		REFUSE("--faults: %s", why.text);
+	if (plan->rails && rehearsal_check_rails(plan->rails, &why))
+		REFUSE("--rails: %s", why.text);
+	if (check_length(plan, 1, &why))
+		REFUSE("%s", why.text);
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -95,22 +154,20 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		r->yes = true;
 		return 0;
 	case OPT_HOLD:
-		r->hold = option_at_least("--hold", arg, LND_MSEC);
+		r->hold = option_time("--hold", arg, LND_MSEC, HOST_FAULT_MAX_NS);
 		return 0;
 	case OPT_BASELINE:
-		r->plan.baseline = option_at_least("--baseline", arg, LEAST_BASELINE);
+		r->plan.baseline = option_time("--baseline", arg, LEAST_BASELINE, DRILL_MAX_TIME);
 		return 0;
 	case OPT_RECOVER:
-		r->plan.recover_within = option_at_least("--recover-within", arg, LND_SEC);
+		r->plan.recover_within =
+			option_time("--recover-within", arg, LND_SEC, DRILL_MAX_TIME);
 		return 0;
 	case OPT_STALL:
-		r->plan.max_stall = option_at_least("--max-stall", arg, LND_MSEC);
+		r->plan.max_stall = option_time("--max-stall", arg, LND_MSEC, DRILL_MAX_TIME);
 		return 0;
 	case OPT_SIZE:
 		r->plan.size = option_size("--size", arg);
-		return 0;
-	case OPT_INFLIGHT:
-		r->plan.inflight = option_number("--inflight", arg, 1, DRILL_MAX_INFLIGHT);
 		return 0;
 	case ARGP_KEY_END:
 		check_options(r, state);
@@ -153,6 +210,7 @@ static int make_plan(struct rehearse *r, FILE *out, struct lnd_error *why)
 	for (enum end end = 0; !err && end < ENDS; end++)
 		plan->facts[end] = agents_facts(*agents, plan->hosts[end]);
 	err = err ?: rehearsal_plan(plan, why);
+	err = err ?: check_length(plan, plan->step_count / plan->fault_count, why);
 	for (enum end end = 0; !err && end < ENDS; end++)
 		if (plan->is_spared[end])
 			command_warn("%s gets no fault, as it has no second RDMA rail to %s",
@@ -212,7 +270,6 @@ static int run(int argc, char **argv)
 	struct drill_report report = { .path = "rehearsal", .on = DRILL_ON_VERBS };
 	struct rehearse r = {
 		.plan = { .size = 1 << 20,
-			  .inflight = 8,
 			  .baseline = 10 * LND_SEC,
 			  .recover_within = 120 * LND_SEC },
 		.session = { .opts = { .on = DRILL_ON_VERBS,
@@ -222,6 +279,7 @@ static int run(int argc, char **argv)
 			     .count = 1,
 			     .shows_faults = true },
 		.faults = REHEARSAL_FAULTS,
+		.inflight = "8",
 	};
 	int status;
 

@@ -20,6 +20,12 @@
 #define DRILL_MAX_TERMS	   16 /* keys of one event pattern */
 #define DRILL_NAME_CHARS   64
 
+/* Of the loads that a host runs. */
+#define DRILL_MAX_LST_INFLIGHT	1024
+#define DRILL_MAX_FILE_INFLIGHT 64
+#define DRILL_MAX_FILE_SIZE	(1U << 30)
+#define DRILL_DIR_CHARS		256
+
 #define DRILL_OP_FILE ((enum flow_op)(FLOW_ECHO + 1))
 
 #define DRILL_LOSS "loss" /* the one fault that liblnd does not have */
@@ -89,8 +95,8 @@ struct drill_traffic {
 	uint64_t start, stop;
 	uint64_t count; /* of each sender's operations; 0 is no limit */
 	uint64_t timeout;
-	uint64_t cancel;   /* after this long; 0 is never */
-	char dir[256];	   /* of "op: file", which has no @to; else empty */
+	uint64_t cancel;	   /* after this long; 0 is never */
+	char dir[DRILL_DIR_CHARS]; /* of "op: file", which has no @to; else empty */
 	uint32_t measures; /* a bit for each enum tally_count that its operations can raise */
 	bool ack, exact;
 };

@@ -45,8 +45,8 @@ static int read_fault(char *word, uint64_t hold, struct rehearsal_fault *fault,
 		return time ? lnd_fail(why, -EINVAL, "%s is a single event, and takes no time",
 				       word) :
 			      0;
-	if (time && !hold)
-		return lnd_fail(why, -EINVAL, "%s needs a time above 0", word);
+	if (time && (hold < LND_MSEC || hold > HOST_FAULT_MAX_NS))
+		return lnd_fail(why, -EINVAL, "%s needs a time from 1 ms to 10 minutes", word);
 	is_told =
 		host_fault_ways(fault->kind) & HOST_BY_MODULE || fault->kind == LND_FAULT_LINK_DOWN;
 	fault->hold = hold ?: is_told ? TOLD_HOLD : SILENT_HOLD;
@@ -67,6 +67,20 @@ int rehearsal_set_faults(struct rehearsal *r, const char *list, uint64_t hold,
 			return -EINVAL;
 	}
 	return r->fault_count ? 0 : lnd_fail(why, -EINVAL, "name a fault, such as port-err");
+}
+
+int rehearsal_check_rails(const char *list, struct lnd_error *why)
+{
+	char word[WORD_CHARS];
+	size_t count = 0;
+	lnd_nid_t nid;
+
+	for (; next_word(&list, word); count++)
+		if (strcmp(word, end_names[END_CLIENT]) != 0 &&
+		    strcmp(word, end_names[END_SERVER]) != 0 && nid_parse(word, &nid, NULL))
+			return lnd_fail(why, -EINVAL, "'%s' is not a NID, 'client' or 'server'",
+					word);
+	return count ? 0 : lnd_fail(why, -EINVAL, "name a rail: a NID, 'client' or 'server'");
 }
 
 /* A rehearsal waits for every NI to be well, so one that is not would be put down to a fault. */
@@ -161,8 +175,6 @@ static int choose_rails(struct rehearsal *r, struct lnd_error *why)
 			return -EINVAL;
 	if (r->chosen[END_CLIENT] | r->chosen[END_SERVER])
 		return 0;
-	if (list)
-		return lnd_fail(why, -EINVAL, "name a rail: a NID, 'client' or 'server'");
 	return lnd_fail(
 		why, -EOPNOTSUPP,
 		"neither %s nor %s has two RDMA rails to the other, so nothing can fail over; "

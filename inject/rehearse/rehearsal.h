@@ -51,6 +51,9 @@ struct rehearsal {
 int rehearsal_set_faults(struct rehearsal *rehearsal, const char *list, uint64_t hold,
 			 struct lnd_error *why);
 
+/* Whether a @list could name rails, whatever the hosts have. 0 or -EINVAL. */
+int rehearsal_check_rails(const char *list, struct lnd_error *why);
+
 /*
  * From the facts, choose the rails and list the steps. Returns 0, -EINVAL for a rail that was
  * wrongly named, -ENETDOWN if an NI is in trouble already, or -EOPNOTSUPP if there is nothing to

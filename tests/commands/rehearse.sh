@@ -20,6 +20,20 @@ refuses 'name a fault' "${both[@]}" --faults ,
 refuses 'whole path' "${both[@]}" --dir scratch
 refuses 'at most 1MiB' "${both[@]}" --size 4MiB
 refuses 'at least 2 s' "${both[@]}" --baseline 1s
+refuses '--inflight, with --dir.* 64' "${both[@]}" --dir /mnt/x --inflight 65
+refuses '--inflight.* 1024' "${both[@]}" --inflight 1025
+refuses '--size is at most 1 GiB' "${both[@]}" --dir /mnt/x --size 2GiB
+refuses '--dir has 256 bytes' "${both[@]}" --dir "$(printf '/%255s' x)"
+refuses '--dir has a control' "${both[@]}" --dir $'/mnt/x\r'
+for flag in --hold=11m --baseline=25h --recover-within=25h --max-stall=25h; do
+	refuses "${flag%=*} is .* at most" "${both[@]}" "$flag"
+done
+refuses '--faults: silent needs a time from' "${both[@]}" --faults silent=11m
+refuses 'over a day; lower --baseline' "${both[@]}" --baseline 5h
+refuses "--rails: 'mlx5_0' is not a NID" "${both[@]}" --rails client,mlx5_0
+refuses '--rails: name a rail' "${both[@]}" --rails ,
+refuses "--server: .* one host" --client cn001 --server 'oss[1-2]'
+refuses '--server and --client are both' --client cn001 --server cn001
 refuses '--print runs nothing' "${both[@]}" --print --report "$tmp/page"
 echo mine >"$tmp/notes"
 refuses "is not a page of lndtrace's" "${both[@]}" --report "$tmp/notes"
@@ -44,6 +58,10 @@ expect 0 "${scripted[@]}" --dry-run
 has "$tmp/out" '^3\. hold-completions for 30 s on mlx5_0/1 of n2 would hit:'
 has "$tmp/out" '^16\. device-fatal'
 has "$tmp/out" 'module +ko2iblnd'
+expect 0 "${scripted[@]}" --print --dir /mnt/x --inflight 64 --size 1GiB --hold 10m --recover-within 24h --max-stall 24h
+expect 2 "${scripted[@]}" --dry-run --baseline 2h
+has "$tmp/err" 'over a day; lower --baseline'
+lacks "$tmp/out" 'would hit'
 expect 2 "${scripted[@]}" --faults blackhole --yes
 has "$tmp/err" 'n1 refuses blackhole on 192.0.2.1@o2ib: an adapter bypasses tc'
 expect 2 "${scripted[@]}" </dev/null

@@ -10,9 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_SIZE   4096
-#define MOST_FILE_SIZE (1U << 30)
-#define OP_OVERHEAD    512 /* bytes that an operation holds besides its buffers, roughly */
+#define DEFAULT_SIZE 4096
+#define OP_OVERHEAD  512 /* bytes that an operation holds besides its buffers, roughly */
 
 static const char *const ops[] = { "put", "get", "ping", "", "file", NULL };
 static const char *const buffers[] = { "region", "plain", "scattered", NULL };
@@ -46,7 +45,7 @@ static int read_size(const struct yaml *value, struct drill_traffic *traffic, st
 
 	if (keys_read_range(value, parse_size, &range, why))
 		return -EINVAL;
-	if (traffic->op == DRILL_OP_FILE && range.most > MOST_FILE_SIZE)
+	if (traffic->op == DRILL_OP_FILE && range.most > DRILL_MAX_FILE_SIZE)
 		return yaml_fail(value, why, "size is %.32s, but a file has at most 1GiB",
 				 value->text);
 	if (traffic->op != DRILL_OP_FILE && range.most > LND_MAX_TRANSFER)
@@ -78,7 +77,8 @@ static int check_hosted(const struct yaml *map, const struct drill_traffic *t,
 	const char *name = t->to ? "lst" : "'op: file'";
 	const char *takes = t->to ? " from to op size inflight name start stop " :
 				    " from op dir size inflight rate name start stop ";
-	uint32_t unit = t->to ? 8 : 4096, most_inflight = t->to ? 1024 : 64;
+	uint32_t unit = t->to ? 8 : 4096;
+	uint32_t most_inflight = t->to ? DRILL_MAX_LST_INFLIGHT : DRILL_MAX_FILE_INFLIGHT;
 
 	for (const struct yaml *value = yaml_first(map); value; value = value->next) {
 		char key[32];
