@@ -199,10 +199,11 @@ static int status_of(int err)
 	return err == -EINVAL || err == -EBUSY || err == -ECANCELED ? STATUS_USAGE : STATUS_UNABLE;
 }
 
-/* Whom it would hit goes to @out. */
+/* Whom it would hit goes to @out or, as JSON, to the standard output. */
 static int make_plan(struct rehearse *r, FILE *out, struct lnd_error *why)
 {
 	struct rehearsal *plan = &r->plan;
+	bool json = out && r->dry_run && r->session.json;
 	struct agents **agents = &r->session.opts.agents;
 	int err = agents_open(&r->reach, agents, why) ?:
 							agents_reach(*agents, plan->hosts, ENDS, why);
@@ -215,7 +216,7 @@ static int make_plan(struct rehearse *r, FILE *out, struct lnd_error *why)
 		if (plan->is_spared[end])
 			command_warn("%s gets no fault, as it has no second RDMA rail to %s",
 				     plan->hosts[end], plan->hosts[!end]);
-	return err ?: rehearsal_foresee(plan, *agents, out, why);
+	return err ?: rehearsal_foresee(plan, *agents, json ? stdout : out, json, why);
 }
 
 static int write_drill(const struct rehearsal *plan, struct drill_report *report,

@@ -3,6 +3,7 @@
 
 #include "util/text.h"
 
+#include <json-c/json_visit.h>
 #include <json-c/printbuf.h>
 #include <limits.h>
 #include <math.h>
@@ -68,6 +69,21 @@ struct json_object *json_text(const char *text)
 	if (value)
 		json_object_set_serializer(value, serialize_text, NULL, NULL);
 	return value;
+}
+
+static int adopt_text(struct json_object *value, int flags, struct json_object *parent,
+		      const char *key, size_t *index, void *ctx)
+{
+	(void)flags, (void)parent, (void)key, (void)index, (void)ctx;
+	if (json_object_is_type(value, json_type_string))
+		json_object_set_serializer(value, serialize_text, NULL, NULL);
+	return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+struct json_object *json_adopt(struct json_object *parsed)
+{
+	json_c_visit(parsed, 0, adopt_text, NULL);
+	return json_object_get(parsed);
 }
 
 static struct json_object *put(struct json_object *object, const char *key,

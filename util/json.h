@@ -42,6 +42,9 @@ char *json_quote(char *out, const char *text);
 /* A string value that prints as json_quote() does. */
 struct json_object *json_text(const char *text);
 
+/* A new reference to what was @parsed, whose strings now print so too. */
+struct json_object *json_adopt(struct json_object *parsed);
+
 /* Add a key to @object. A NULL @text leaves it out, and so does a @real that is not finite. */
 void json_put_text(struct json_object *object, const char *key, const char *text);
 void json_put_number(struct json_object *object, const char *key, uint64_t number);

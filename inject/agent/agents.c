@@ -226,6 +226,7 @@ int agents_foresee(struct agents *agents, const char *host, const struct lnd_fau
 		return err;
 	MESSAGE_COPY(out->why.text, agent->answer, "error");
 	MESSAGE_COPY(out->hits, agent->answer, "hits");
+	out->impact = message_part(agent->answer, "impact", json_type_object);
 	if (message_tri(agent->answer, "needs_yes") == TRI_TRUE)
 		out->verdict = FORESEEN_NEEDS_YES;
 	else

@@ -42,6 +42,9 @@ struct foresight {
 	enum { FORESEEN_FINE, FORESEEN_NEEDS_YES, FORESEEN_REFUSED } verdict;
 	struct lnd_error why; /* unless it is fine */
 	char hits[2048];      /* whom it would hit, in the lines of "inject --dry-run" */
+
+	/* The same as JSON, or NULL. It lasts until the host is next asked. */
+	struct json_object *impact;
 };
 
 /* Ask @host about @fault, at its nid. Nothing is injected, but the module may be loaded. */

@@ -64,7 +64,7 @@ static void print_handlers(const struct host_fault *fault, const struct lndtrace
 		putchar('\n');
 }
 
-static struct json_object *impact_json(const struct host_fault *fault, const struct impact *impact)
+struct json_object *inject_impact_json(const struct host_fault *fault, const struct impact *impact)
 {
 	struct json_object *object = fault_json(fault);
 	struct json_object *nids = impact->nis_unknown ? NULL : json_put_array(object, "nids");
@@ -134,7 +134,7 @@ static void print_impact(const struct host_fault *fault, const struct impact *im
 void inject_print_impact(const struct host_fault *fault, const struct impact *impact, bool json)
 {
 	if (json)
-		json_print_line(stdout, impact_json(fault, impact));
+		json_print_line(stdout, inject_impact_json(fault, impact));
 	else
 		print_impact(fault, impact);
 	fflush(stdout);

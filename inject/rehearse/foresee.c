@@ -3,6 +3,7 @@
 #include "inject/host/fault.h"
 #include "inject/rehearse/rehearsal.h"
 #include "model/nid.h"
+#include "util/json.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -47,7 +48,25 @@ static void print_step(FILE *out, const struct rehearsal *r, size_t index, const
 	text_print_lines(out, hits);
 }
 
-int rehearsal_foresee(struct rehearsal *r, struct agents *agents, FILE *out, struct lnd_error *why)
+static void print_step_json(FILE *out, const struct rehearsal *r, size_t index,
+			    struct json_object *impact)
+{
+	const struct rehearsal_step *step = &r->steps[index];
+	const struct host_rail *rail = &r->facts[step->end]->rails[step->rail];
+	struct json_object *line = impact ? json_adopt(impact) : json_object_new_object();
+
+	json_put_text(line, "fault", host_fault_name(step->fault.kind));
+	json_put_text(line, "device", rail->device);
+	json_put_number(line, "port", rail->port);
+	json_put_text(line, "host", r->hosts[step->end]);
+	json_put_text(line, "nid", nid_str(step->fault.nid).text);
+	if (step->fault.duration_ns)
+		json_put_number(line, "duration_ns", step->fault.duration_ns);
+	json_print_line(out, line);
+}
+
+int rehearsal_foresee(struct rehearsal *r, struct agents *agents, FILE *out, bool json,
+		      struct lnd_error *why)
 {
 	for (size_t i = 0; i < r->step_count; i++) {
 		struct rehearsal_step *step = &r->steps[i];
@@ -56,7 +75,9 @@ int rehearsal_foresee(struct rehearsal *r, struct agents *agents, FILE *out, str
 
 		if (err)
 			return err;
-		if (out)
+		if (out && json)
+			print_step_json(out, r, i, sight.impact);
+		else if (out)
 			print_step(out, r, i, sight.hits);
 	}
 	return 0;

@@ -66,7 +66,7 @@ int rehearsal_plan(struct rehearsal *rehearsal, struct lnd_error *why);
  * whom the steps would hit, unless that is NULL. Returns as agents.h, and -EBUSY if a guard refuses
  * one.
  */
-int rehearsal_foresee(struct rehearsal *rehearsal, struct agents *agents, FILE *out,
+int rehearsal_foresee(struct rehearsal *rehearsal, struct agents *agents, FILE *out, bool json,
 		      struct lnd_error *why);
 
 /* If every recovery took no time. */

@@ -58,6 +58,11 @@ expect 0 "${scripted[@]}" --dry-run
 has "$tmp/out" '^3\. hold-completions for 30 s on mlx5_0/1 of n2 would hit:'
 has "$tmp/out" '^16\. device-fatal'
 has "$tmp/out" 'module +ko2iblnd'
+expect 0 "${scripted[@]}" --dry-run --json --faults qp-error,silent=30s
+holds "$tmp/out" 'length == 8 and (.[0] | has("duration_ns") | not) and .[6] == {fault: "hold-completions",
+	host: "n2", nid: "192.0.2.2@o2ib", device: "mlx5_0", port: 1, duration_ns: 30e9,
+	modules: ["ko2iblnd"], processes: [{pid: 7, name: "a\u009b"}]}'
+lacks "$tmp/out" $'\xc2\x9b'
 expect 0 "${scripted[@]}" --print --dir /mnt/x --inflight 64 --size 1GiB --hold 10m --recover-within 24h --max-stall 24h
 expect 2 "${scripted[@]}" --dry-run --baseline 2h
 has "$tmp/err" 'over a day; lower --baseline'

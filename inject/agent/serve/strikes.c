@@ -2,6 +2,7 @@
 /* An agent's faults. Each takes the course that "inject" gives it, with every guard. */
 #include "inject/agent/serve/parts.h"
 #include "inject/host/course.h"
+#include "inject/host/print.h"
 #include "util/units.h"
 
 #include <stdlib.h>
@@ -37,10 +38,19 @@ static int aim(struct json_object *request, struct course *course, struct lnd_er
 									  lifelines_check(fault, why);
 }
 
+struct forecast {
+	const struct host_fault *fault;
+	struct json_object *answer;
+	FILE *hits;
+};
+
 static void list_hits(void *ctx, const struct impact *impact)
 {
-	FILE *out = ctx;
+	const struct forecast *forecast = ctx;
+	FILE *out = forecast->hits;
 
+	json_object_object_add(forecast->answer, "impact",
+			       inject_impact_json(forecast->fault, impact));
 	if (impact->nis_unknown)
 		fputs("  NI       unknown: LNet's state cannot be read\n", out);
 	for (size_t i = 0; i < impact->ni_count; i++)
@@ -60,18 +70,20 @@ int strikes_foresee(struct exchange *exchange)
 {
 	struct lnd_error *why = &exchange->why;
 	struct course course;
+	struct forecast forecast = { .fault = &course.fault, .answer = exchange->answer };
 	char *hits = NULL;
 	size_t len;
 	int err = aim(exchange->request, &course, why) ?: host_fault_prepare(&course.fault, why);
 
 	if (err)
 		return err;
-	course.ctx = open_memstream(&hits, &len);
-	if (!course.ctx)
+	forecast.hits = open_memstream(&hits, &len);
+	if (!forecast.hits)
 		return lnd_fail(why, -ENOMEM, "out of memory");
+	course.ctx = &forecast;
 	course.foresee = list_hits;
 	err = course_check(&course, why);
-	if (!fclose(course.ctx))
+	if (!fclose(forecast.hits))
 		json_put_text(exchange->answer, "hits", hits);
 	free(hits);
 	json_put_flag(exchange->answer, "needs_yes", err == COURSE_NEEDS_CONSENT);
