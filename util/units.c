@@ -105,11 +105,3 @@ struct unit_text size_str(uint64_t bytes)
 {
 	return scaled(bytes, 1024, (const char *const[]){ "B", "KiB", "MiB", "GiB" });
 }
-
-uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * LND_SEC + (uint64_t)now.tv_nsec;
-}

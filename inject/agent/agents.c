@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/agent/link.h"
-#include "util/units.h"
+#include "util/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -23,6 +23,7 @@ int agents_open(const struct agents_opts *opts, struct agents **out, struct lnd_
 	if (!*out)
 		return lnd_fail(why, -ENOMEM, "out of memory");
 	(*out)->opts = *opts;
+	clock_keep_steady(clock_boot_time());
 	return 0;
 }
 
@@ -137,19 +138,18 @@ static int measure_clocks(struct agents *agents, struct agent *const *some, size
 	int err = 0;
 
 	for (int tries = 0; tries < CLOCK_TRIES && !err; tries++) {
-		uint64_t epoch = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
-
-		err = ask_all(agents, some, count, message_to_do("clock"), why);
+		for (size_t i = 0; i < count; i++)
+			agent_ask_time(some[i]);
+		err = agents_await(agents, true, why) ?: check_all(some, count, why);
 		for (size_t i = 0; i < count && !err; i++) {
 			struct agent *agent = some[i];
-			uint64_t half = (agent->answered - (epoch + agent->asked)) / 2;
+			uint64_t half = (agent->clock.answered - agent->clock.asked) / 2;
 
 			if (!*agent->facts.name || (tries && half >= agent->facts.clock_error))
 				continue;
 			agent->facts.clock_error = half;
 			agent->facts.clock_offset =
-				(int64_t)(message_number(agent->answer, "time") -
-					  (agent->answered - half));
+				(int64_t)(agent->clock.time - (agent->clock.asked + half));
 		}
 	}
 	return err;

@@ -8,10 +8,13 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ALIVE_NS      (2 * LND_SEC)
+#define CLOCK_EVERY_NS (500 * LND_MSEC)
+#define LEAST_STEP_NS (100 * LND_MSEC)
+#define MOST_SLEW 6 /* two clocks part by one in this many, if chrony slews both at its fastest */
 #define READS_A_TURN  16
 #define LAST_WORDS_MS 500
 #define NOT_FOUND     127
@@ -39,6 +42,7 @@ void agent_start(struct agent *agent, const struct agents_opts *opts)
 	agent->awaited = !launch_start(&(struct launch){ opts->launch, argv }, host, &agent->child,
 				       &agent->failure);
 	agent->asked = agent->heard = clock_ns(CLOCK_MONOTONIC);
+	memset(&agent->clock, 0, sizeof(agent->clock));
 }
 
 void agent_stop(struct agent *agent)
@@ -98,7 +102,6 @@ void agent_tell(struct agent *agent, struct json_object *request)
 	/* If it has ended, reading tells why. */
 	if (!*agent->failure.text && message_write(agent->child.in, request) == -ETIMEDOUT)
 		lose(agent, "it takes no more requests");
-	agent->spoken = clock_ns(CLOCK_MONOTONIC);
 	json_object_put(request);
 }
 
@@ -107,6 +110,38 @@ void agent_ask(struct agent *agent, struct json_object *request)
 	agent->asked = clock_ns(CLOCK_MONOTONIC);
 	agent_tell(agent, request);
 	agent->awaited += !*agent->failure.text;
+}
+
+void agent_ask_time(struct agent *agent)
+{
+	agent->clock.asked_before = agent->clock.asked;
+	agent->clock.asked = clock_ns(CLOCK_REALTIME);
+	agent->clock.answered = 0;
+	agent->clock.is_awaited = !agent->listener;
+	(agent->clock.is_awaited ? agent_ask : agent_tell)(agent, message_to_do("clock"));
+}
+
+/*
+ * It read its clock between our question and its answer, so an offset outside those bounds is
+ * wrong. Neither end follows its system's steps, but a machine can be paused.
+ */
+static void take_time(struct agent *agent, uint64_t time)
+{
+	uint64_t now = clock_ns(CLOCK_REALTIME), ours = agent_time(agent, time);
+	int64_t moved = (int64_t)(ours - MIN(MAX(ours, agent->clock.asked), now));
+
+	agent->clock.answered = now;
+	agent->clock.time = time;
+	agent->awaited -= agent->clock.is_awaited;
+	agent->clock.is_awaited = false;
+	if (agent->listener && (uint64_t)llabs(moved) >
+				       LEAST_STEP_NS + (now - agent->clock.asked_before) / MOST_SLEW)
+		lnd_fail(&agent->failure, 0,
+			 "its clock stepped %s by %s, as when a machine is paused, so its times "
+			 "cannot be trusted",
+			 moved < 0 ? "back" : "ahead", duration_str(llabs(moved)).text);
+	else
+		agent->facts.clock_offset += moved;
 }
 
 static void take_greeting(struct agent *agent, struct json_object *hello)
@@ -130,8 +165,9 @@ static void take_message(void *ctx, struct json_object *message)
 	if (!*agent->facts.lndtrace) {
 		if (message_reading(message, "agent").known)
 			take_greeting(agent, message);
+	} else if (message_reading(answer, "time").known) {
+		take_time(agent, message_number(answer, "time"));
 	} else if (answer && agent->awaited) {
-		agent->answered = clock_ns(CLOCK_REALTIME);
 		agent->awaited--;
 		json_object_put(agent->answer);
 		agent->answer = json_object_get(answer);
@@ -158,8 +194,10 @@ static void mind_silence(struct agent *agent, uint64_t now)
 	if (agent->awaited ? now > agent->asked + AGENT_ANSWER_NS :
 			     agent->listener && now > agent->heard + AGENT_LEASE_NS)
 		lose(agent, "it has fallen silent");
-	else if (agent->listener && now > agent->spoken + ALIVE_NS)
-		agent_tell(agent, message_to_do("stay"));
+	/* The question also shows it that we are still here. */
+	else if (agent->listener && agent->clock.answered &&
+		 clock_ns(CLOCK_REALTIME) > agent->clock.asked + CLOCK_EVERY_NS)
+		agent_ask_time(agent);
 }
 
 void agents_listen(struct agents *agents, int ms)

@@ -13,7 +13,6 @@ struct agent {
 	struct host_facts facts;
 	struct lnd_error failure;   /* "" while it is there */
 	struct json_object *answer; /* the last */
-	uint64_t answered;	    /* when that came, since the epoch */
 	struct json_object *lifelines;
 
 	/* While this is set, it gets all other messages, and silence means that the host is lost.
@@ -26,7 +25,12 @@ struct agent {
 	char complaint[200]; /* the last line of its standard error */
 	size_t complaint_len;
 	unsigned int awaited;	       /* answers */
-	uint64_t asked, heard, spoken; /* by CLOCK_MONOTONIC */
+	uint64_t asked, heard; /* by CLOCK_MONOTONIC */
+	struct {
+		uint64_t asked, asked_before, answered; /* since the epoch */
+		uint64_t time;				/* that it told */
+		bool is_awaited;
+	} clock;
 };
 
 struct agents {
@@ -50,6 +54,9 @@ void agent_tell(struct agent *agent, struct json_object *request);
 
 /* The same, for one that takes an answer. */
 void agent_ask(struct agent *agent, struct json_object *request);
+
+/* The answer goes to its @clock, and is awaited only while it has no listener. */
+void agent_ask_time(struct agent *agent);
 
 /* Take what has come from any agent, waiting up to @ms for the first of it. */
 void agents_listen(struct agents *agents, int ms);

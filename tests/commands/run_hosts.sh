@@ -153,6 +153,8 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	scripted 1 'sick="{$first,\"health\":0}"' 'oss gives its peer 192.0.2.2@o2ib health 0'
 	scripted 1 route=false 'the route of oss to o2ib7 through 192.0.2.3@o2ib is down'
 	scripted 1 going= 'the traffic of line 2 from cn does not flow'
+	scripted 1 'going= skew=60' 'n2 was lost: its clock stepped ahead by (59|60|1 min)'
+	scripted 1 skew=-5 'n2 was lost: its clock stepped back by [45]'
 	scripted 1 hits=0 'qp-error started, but hit no connection'
 	scripted 1 resends=null 'resent not measured' '{resent: 0}'
 	scripted 1 'say "\"tick\":$now,\"bad_bulks\":1"' 'lst on oss found bad data'

@@ -17,6 +17,7 @@
 
 #define LUSTRE_MAGIC 0x0bd00bd0
 #define BACKOFF_US   100000
+#define JOIN_US	     5000
 #define MOST_WRITERS 64
 
 struct writer {
@@ -235,12 +236,15 @@ static void give_up(struct writer *writer)
 
 static int files_finish(struct lnd_error *why)
 {
-	struct timespec deadline = { .tv_sec = time(NULL) + WORKER_PATIENCE_NS / LND_SEC };
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + WORKER_PATIENCE_NS;
 
 	files.is_stopping = true;
 	for (struct writer *writer = files.writers; writer < files.writers + files.count;
 	     writer++) {
-		writer->is_running = pthread_timedjoin_np(writer->thread, NULL, &deadline);
+		/* A timed join goes by the system's clock, which can step. */
+		while ((writer->is_running = pthread_tryjoin_np(writer->thread, NULL)) &&
+		       clock_ns(CLOCK_MONOTONIC) < deadline)
+			usleep(JOIN_US);
 		if (writer->is_running)
 			give_up(writer);
 	}

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 #include "inject/agent/load/worker.h"
 
+#include "util/clock.h"
 #include "util/text.h"
-#include "util/units.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -54,6 +54,7 @@ static void open_job(struct worker *worker, struct json_object *job)
 	static const struct worker_ops *const kinds[] = { &lst_worker, &file_worker };
 
 	load_number = message_number(job, "load");
+	clock_keep_steady(message_number(job, "boot_time"));
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (!strcmp(kinds[i]->name, message_text(job, "kind")))
 			worker->ops = kinds[i];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* An agent's loads, each made by a process of inject/agent/load/worker.h. */
 #include "inject/agent/serve/parts.h"
+#include "util/clock.h"
 #include "util/launch.h"
 
 #include <errno.h>
@@ -45,6 +46,7 @@ int loads_open(struct exchange *exchange)
 		return err;
 	}
 	*load = (struct load){ .is_open = true, .number = number, .worker = load->worker };
+	json_put_number(exchange->request, "boot_time", clock_boot_time());
 	message_write(load->worker.in, exchange->request);
 	return 0;
 }

@@ -2,9 +2,9 @@
 #include "inject/agent/serve/serve.h"
 
 #include "inject/agent/serve/parts.h"
+#include "util/clock.h"
 #include "util/stop.h"
 #include "util/text.h"
-#include "util/units.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -65,7 +65,6 @@ static const struct {
 	{ "halt", loads_halt, false },
 };
 
-/* Any other request only shows that the runner is there. */
 static void take_request(void *ctx, struct json_object *request)
 {
 	(void)ctx;
@@ -103,6 +102,7 @@ void agent_serve(void)
 	/* The end of its input tells it as well, and lets it undo its faults. */
 	prctl(PR_SET_PDEATHSIG, 0);
 	signal(SIGPIPE, SIG_IGN);
+	clock_keep_steady(clock_boot_time());
 	introduce();
 	while ((got >= 0 || got == -EAGAIN) && !stop_requested) {
 		struct pollfd fds[1 + AGENT_MAX_LOADS] = { { STDIN_FILENO, POLLIN, 0 } };

@@ -160,7 +160,7 @@ void hosts_catch_up(struct run *run)
 		if (host->member->spec->kind == DRILL_NODE_KERNEL)
 			host_await_state(host);
 	}
-	/* A clock that was set back must not hold us. */
+	/* A host that has fallen silent must not hold us. */
 	while (hosts_horizon(run) < now && run->fabric->wall(run) < now + LND_SEC &&
 	       !run_is_stopped(run))
 		hosts_listen(run, 100);

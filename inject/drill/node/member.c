@@ -2,6 +2,7 @@
 /* The life of each of a drill's nodes: starting, restarting and stopping. */
 #include "inject/drill/load/load.h"
 #include "inject/drill/node/node.h"
+#include "util/clock.h"
 
 #include <errno.h>
 
@@ -94,19 +95,19 @@ static bool own_fault(struct member *member, const struct lnd_event *ev)
 static void on_event(void *ctx, const struct lnd_event *ev)
 {
 	struct member *member = ctx;
-	struct lnd_event told;
+	struct lnd_event told = *ev;
 
 	/* What a node says while it is freed is no part of the drill. */
 	if (member->party.stopping)
 		return;
+	if (!member->run->fabric->is_virtual)
+		told.time -= clock_steps();
 	if (ev->kind == LND_EV_FAULT_START || ev->kind == LND_EV_FAULT_END) {
 		if (!own_fault(member, ev))
 			return;
-		told = *ev;
 		steps_note_fault(member, &told);
-		ev = &told;
 	}
-	run_report(member->run, ev);
+	run_report(member->run, &told);
 }
 
 static int add_nis(struct member *member, struct lnd_error *why)

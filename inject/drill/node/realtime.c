@@ -4,7 +4,7 @@
 #include "inject/drill/hosts.h"
 #include "loader/trace/tracer.h"
 #include "service/transports.h"
-#include "util/units.h"
+#include "util/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -281,6 +281,7 @@ int realtime_open(struct run *run, size_t size)
 	if (!rt)
 		return run->error;
 	run->world = rt;
+	clock_keep_steady(clock_boot_time());
 	rt->opened = realtime_wall(run);
 	rt->warms_up = true;
 	for (size_t i = 0; i < run->drill->step_count; i++)

@@ -4,7 +4,8 @@
  *
  * That clock is the real one, held back so that a slow machine does not squeeze a drill's phases:
  * it waits for the first operations to finish, for a fault that is slow to apply, and whenever
- * this process did not get to run. Stalls and the times of events are never held back.
+ * this process did not get to run. Stalls and the times of events are never held back, and
+ * do not follow a step of the system's clock.
  */
 #ifndef INJECT_DRILL_NODE_REALTIME_H
 #define INJECT_DRILL_NODE_REALTIME_H
