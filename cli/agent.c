@@ -69,6 +69,8 @@ static int run(int argc, char **argv)
 	extend_path();
 	if (!strcmp(agent.job, "load"))
 		_exit(worker_main() ? STATUS_UNABLE : STATUS_OK);
+	/* A login's scripts may have left a line open. */
+	putchar('\n');
 	if (!strcmp(agent.job, "drill")) {
 		command_catch_signals();
 		agent_serve();

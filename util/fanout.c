@@ -21,33 +21,12 @@ struct job {
 	uint64_t deadline;
 	struct fanout_result result;
 	size_t room;
-	char complaint[200]; /* the last line of its standard error */
-	size_t complaint_len;
 };
 
 static void close_stream(int *fd)
 {
 	close(*fd);
 	*fd = -1;
-}
-
-/* Returns whether there may be more at once. */
-static bool read_complaint(struct job *job)
-{
-	char text[4096];
-	ssize_t got = job->child.err < 0 ? -1 : read(job->child.err, text, sizeof(text));
-
-	if (!got)
-		close_stream(&job->child.err);
-	for (ssize_t i = 0; i < got; i++) {
-		if (text[i] == '\n' || text[i] == '\r') {
-			job->complaint_len = 0;
-		} else if (job->complaint_len < sizeof(job->complaint) - 1) {
-			job->complaint[job->complaint_len++] = text[i];
-			job->complaint[job->complaint_len] = '\0';
-		}
-	}
-	return got > 0;
 }
 
 static void drop_start(struct fanout_result *result, size_t keep)
@@ -104,8 +83,8 @@ static void note_status(struct job *job, int status)
 
 	if (!status || *failure->text)
 		return;
-	if (*job->complaint)
-		lnd_fail(failure, 0, "%s", job->complaint);
+	if (*job->child.complaint)
+		lnd_fail(failure, 0, "%s", job->child.complaint);
 	else if (WIFSIGNALED(status))
 		lnd_fail(failure, 0, "it was ended by signal %d", WTERMSIG(status));
 	else
@@ -120,7 +99,7 @@ static bool advance(const struct fanout *fanout, struct job *job)
 
 	do {
 		more = read_output(fanout, job);
-		more |= read_complaint(job);
+		more |= launch_read_complaint(&job->child);
 	} while (ended && more && clock_ns(CLOCK_MONOTONIC) < job->deadline);
 	if (ended)
 		note_status(job, status);

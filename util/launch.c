@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define HOST_MARK      "{host}"
+#define BETWEEN_LINES  " | "
 #define STATUS_NOT_RUN 127
 #define STREAMS	       3
 
@@ -110,6 +111,43 @@ int launch_start(const struct launch *launch, const char *host, struct launched 
 		return 0;
 	launch_end(out);
 	return lnd_fail(why, err, "cannot start a process: %s", strerror(-err));
+}
+
+/* The cause of a failure is often not on the last line, as with ssh's "Connection closed". */
+static void add_to_complaint(struct launched *child, char letter)
+{
+	char *text = child->complaint, *second;
+	size_t len = strlen(text);
+
+	while (len + sizeof(BETWEEN_LINES) >= sizeof(child->complaint)) {
+		second = strstr(text, BETWEEN_LINES);
+		if (!second && child->is_in_line)
+			return;
+		second = second ? second + strlen(BETWEEN_LINES) : text + len;
+		len -= second - text;
+		memmove(text, second, len + 1);
+	}
+	snprintf(text + len, sizeof(child->complaint) - len, "%s%c",
+		 len && !child->is_in_line ? BETWEEN_LINES : "", letter);
+	child->is_in_line = true;
+}
+
+bool launch_read_complaint(struct launched *child)
+{
+	char text[4096];
+	ssize_t got = child->err < 0 ? -1 : read(child->err, text, sizeof(text));
+
+	if (!got) {
+		close(child->err);
+		child->err = -1;
+	}
+	for (ssize_t i = 0; i < got; i++) {
+		if (text[i] == '\n' || text[i] == '\r')
+			child->is_in_line = false;
+		else if (child->is_in_line || !isspace((unsigned char)text[i]))
+			add_to_complaint(child, text[i]);
+	}
+	return got > 0;
 }
 
 bool launch_has_ended(struct launched *child, int *status)

@@ -21,8 +21,10 @@ struct launch {
 
 /* A program that was started. It has no terminal, and ends with this process. */
 struct launched {
-	pid_t pid;	  /* 0 once it has been waited for */
-	int in, out, err; /* its standard streams; they do not block */
+	pid_t pid;	     /* 0 once it has been waited for */
+	int in, out, err;    /* its standard streams; they do not block */
+	char complaint[320]; /* the last lines of its standard error that fit, as one */
+	bool is_in_line;
 };
 
 /* Returns 0, or -EINVAL if a word would need quoting. */
@@ -34,6 +36,9 @@ int launch_check(const struct launch *launch, struct lnd_error *why);
  */
 int launch_start(const struct launch *launch, const char *host, struct launched *out,
 		 struct lnd_error *why);
+
+/* Read its standard error once, into its complaint. Returns whether there may be more at once. */
+bool launch_read_complaint(struct launched *child);
 
 /* Whether it has ended, and then its @status, as from waitpid(). */
 bool launch_has_ended(struct launched *child, int *status);

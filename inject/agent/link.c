@@ -13,11 +13,11 @@
 #include <unistd.h>
 
 #define CLOCK_EVERY_NS (500 * LND_MSEC)
-#define LEAST_STEP_NS (100 * LND_MSEC)
-#define MOST_SLEW 6 /* two clocks part by one in this many, if chrony slews both at its fastest */
-#define READS_A_TURN  16
-#define LAST_WORDS_MS 500
-#define NOT_FOUND     127
+#define LEAST_STEP_NS  (100 * LND_MSEC)
+#define MOST_SLEW      6 /* two clocks part by one in this many, if chrony slews both at its fastest */
+#define READS_A_TURN   16
+#define LAST_WORDS_MS  500
+#define NOT_FOUND      127
 
 const char *agent_name(const struct agent *agent)
 {
@@ -38,7 +38,7 @@ void agent_start(struct agent *agent, const struct agents_opts *opts)
 	const char *program = host ? opts->program ?: "lndtrace" : "/proc/self/exe";
 	char *argv[] = { (char *)program, "agent", "drill", NULL };
 
-	agent->failure.text[0] = agent->facts.lndtrace[0] = agent->complaint[0] = '\0';
+	agent->failure.text[0] = agent->facts.lndtrace[0] = '\0';
 	agent->awaited = !launch_start(&(struct launch){ opts->launch, argv }, host, &agent->child,
 				       &agent->failure);
 	agent->asked = agent->heard = clock_ns(CLOCK_MONOTONIC);
@@ -53,24 +53,6 @@ void agent_stop(struct agent *agent)
 	agent->awaited = 0;
 }
 
-static void read_complaint(struct agent *agent)
-{
-	char text[4096];
-	ssize_t got = read(agent->child.err, text, sizeof(text));
-
-	if (!got) {
-		close(agent->child.err);
-		agent->child.err = -1;
-	}
-	for (const char *at = text; at < text + got; at++) {
-		bool ends_line = *at == '\n' || *at == '\r';
-
-		if (!ends_line && agent->complaint_len + 1 < sizeof(agent->complaint))
-			memcpy(&agent->complaint[agent->complaint_len++], (char[]){ *at, '\0' }, 2);
-		agent->complaint_len *= !ends_line;
-	}
-}
-
 static void lose(struct agent *agent, const char *cause)
 {
 	if (!*agent->failure.text)
@@ -80,20 +62,21 @@ static void lose(struct agent *agent, const char *cause)
 
 static void explain_end(struct agent *agent)
 {
-	const char *remedy = "";
+	const char *remedy = "", *complaint = agent->child.complaint;
 	int status = 0;
 
 	for (int ms = 0; ms < LAST_WORDS_MS && !launch_has_ended(&agent->child, &status); ms++)
 		usleep(1000);
-	read_complaint(agent);
+	for (int reads = 0; reads < READS_A_TURN && launch_read_complaint(&agent->child);)
+		reads++;
 	if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_FOUND)
 		remedy = "; install lndtrace there, or say where it is with --program";
 	/* A release without this job refuses it as bad usage. */
 	if (!*agent->facts.lndtrace && WIFEXITED(status) && WEXITSTATUS(status) == 2)
 		remedy = "; its lndtrace may be too old for drills, and this one is " LND_VERSION;
 	if (!*agent->failure.text)
-		lnd_fail(&agent->failure, 0, "%s%s",
-			 *agent->complaint ? agent->complaint : "its agent has ended", remedy);
+		lnd_fail(&agent->failure, 0, "%s%s", *complaint ? complaint : "its agent has ended",
+			 remedy);
 	agent_stop(agent);
 }
 
@@ -134,8 +117,8 @@ static void take_time(struct agent *agent, uint64_t time)
 	agent->clock.time = time;
 	agent->awaited -= agent->clock.is_awaited;
 	agent->clock.is_awaited = false;
-	if (agent->listener && (uint64_t)llabs(moved) >
-				       LEAST_STEP_NS + (now - agent->clock.asked_before) / MOST_SLEW)
+	if (agent->listener &&
+	    (uint64_t)llabs(moved) > LEAST_STEP_NS + (now - agent->clock.asked_before) / MOST_SLEW)
 		lnd_fail(&agent->failure, 0,
 			 "its clock stepped %s by %s, as when a machine is paused, so its times "
 			 "cannot be trusted",
@@ -216,7 +199,7 @@ void agents_listen(struct agents *agents, int ms)
 		struct agent *agent = agents->all[i];
 
 		if (fds[2 * i + 1].revents)
-			read_complaint(agent);
+			launch_read_complaint(&agent->child);
 		if (fds[2 * i].revents)
 			hear(agent);
 		if (!*agent->failure.text)

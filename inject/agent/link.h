@@ -22,9 +22,7 @@ struct agent {
 
 	struct launched child;
 	struct inflow inflow;
-	char complaint[200]; /* the last line of its standard error */
-	size_t complaint_len;
-	unsigned int awaited;	       /* answers */
+	unsigned int awaited;  /* answers */
 	uint64_t asked, heard; /* by CLOCK_MONOTONIC */
 	struct {
 		uint64_t asked, asked_before, answered; /* since the epoch */

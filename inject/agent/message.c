@@ -16,7 +16,7 @@
 
 static void take_line(const char *line, message_fn take, void *ctx)
 {
-	struct json_object *message = *line == '{' ? json_tokener_parse(line) : NULL;
+	struct json_object *message = json_tokener_parse(strchrnul(line, '{'));
 
 	if (message)
 		take(ctx, message);

@@ -32,8 +32,9 @@ struct inflow {
 typedef void (*message_fn)(void *ctx, struct json_object *message);
 
 /*
- * Read @fd once, and give @take each whole message. Other lines, such as a login's banner, are
- * passed over. Returns how many bytes came, -EAGAIN, -EPIPE at the end, -E2BIG or -ENOMEM.
+ * Read @fd once, and give @take each whole message. Other lines, such as a login's banner, and
+ * a launcher's labels are passed over. Returns how many bytes came, -EAGAIN, -EPIPE at the end,
+ * -E2BIG or -ENOMEM.
  */
 int messages_read(int fd, struct inflow *inflow, message_fn take, void *ctx);
 

@@ -117,8 +117,7 @@ static int take_output(void *context, struct fanout_result *result)
 	if (result->len)
 		answer_file(running->out, command->path, result->output + skip, result->len - skip);
 	if (failed)
-		answer_missing(running->out, command->path,
-			       result->failure.text + strspn(result->failure.text, " "));
+		answer_missing(running->out, command->path, result->failure.text);
 	else if (result->lost_start)
 		answer_cut(running->out, command->path, "last", ANSWER_LOG_MAX);
 	return 0;

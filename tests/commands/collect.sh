@@ -24,10 +24,10 @@ host=$1
 shift
 export side=b
 case $host in
-down*) echo "no route to $host" >&2 && exit 255 ;;
+down*) printf '%s\n' "no route to $host" 'Connection closed' >&2 && exit 255 ;;
 hung) echo $$ >hung.pid && exec sleep 60 ;;
-cut) on oss01 "$@" | head -n 2 && exit ;;
-chatty) echo 'Welcome {user}' && on cn1 "$@" | sed 's/^/chatty: /' && exit ;;
+cut) on oss01 "$@" | head -n 3 && exit ;;
+chatty) printf 'Welcome {user}' && on cn1 "$@" | sed 's/^/chatty: /' && exit ;;
 endless) exec yes "$(printf '%4000s' '')" ;;
 newer) echo '{"agent":2}' && exit ;;
 strays) printf '%s\n' '{"agent":1}' '{"file":"../../x","data":""}' '{"done":true}' && exit ;;
@@ -69,7 +69,7 @@ holds out 'map(.host) | unique == ["cn1", "oss01"]'
 
 # Hosts that fail are named, at both ends, and the rest are kept.
 expect 1 lndtrace collect -w down1,hung,cut,chatty,newer,strays,nameless --launch on --timeout 3s -o some.tar
-has err 'down1 did not answer: no route to down1'
+has err 'down1 did not answer: no route to down1 \| Connection closed$'
 has err 'hung did not answer: it did not finish within 3 s'
 has err 'cut answered only in part'
 has err 'newer did not answer: .*install this version'

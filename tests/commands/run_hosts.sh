@@ -8,12 +8,13 @@ cat >"$tmp/launch" <<END
 #!/bin/sh
 host=\$1
 shift
-echo "Welcome to \$host"
+printf 'Welcome to %s\\n\\033]0;{root}\\007' "\$host"
 case \$host in
 away) echo "ssh: connect to host away port 22: No route to host" >&2 && exit 255 ;;
 bare) exec "$tmp/no-such-program" ;;
 old) echo "lndtrace agent: the one job is 'collect'" >&2 && exit 2 ;;
-new) echo '{"agent":99,"lndtrace":"9.0.0"}' && exec cat >/dev/null ;;
+shut) seq 2000 >&2 && printf '%s\\r\\n' 'Permission denied' 'Connection closed' >&2 && exit 255 ;;
+new) echo && echo '{"agent":99,"lndtrace":"9.0.0"}' && exec cat >/dev/null ;;
 esac
 echo \$\$ >"$tmp/\$host.pid"
 exec "\$@"
@@ -74,7 +75,7 @@ a_host_that_does_not_fit_is_an_error() {
 
 	drill 'duration: 1s' "$box" "$files"
 	for case in 'away:No route to host' 'bare:install lndtrace there' 'old:may be too old' \
-		'new:9.0.0, does not fit this one'; do
+		'new:9.0.0, does not fit this one' 'shut:Permission denied \| Connection closed'; do
 		unable "cannot reach ${case%%:*}: .*${case#*:}" "${run[@]}" --host "box=h1,${case%%:*}"
 		has_no_files || fail "load began"
 	done
