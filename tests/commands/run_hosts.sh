@@ -83,6 +83,10 @@ a_host_that_does_not_fit_is_an_error() {
 	unable 'on n2: an adapter bypasses tc' "$lndtrace" run "$tmp/drill.yaml" --launch tests/support/scripted-agent
 	drill 'duration: 1s' 'nodes: {oss: {kind: kernel, host: n2, nids: 192.0.2.9@o2ib}}' 'expect: [{ni: all, state: up}]'
 	unable 'n2 has no NI 192.0.2.9' "$lndtrace" run "$tmp/drill.yaml" --launch tests/support/scripted-agent
+	drill 'duration: 1s' 'traffic: [{from: a, to: b}]' 'nodes: {a: {kind: kernel, host: n1, nids: 192.0.2.1@o2ib},' \
+		'  b: {kind: kernel, host: n1.example, nids: 198.51.100.1@o2ib1}}'
+	expect 3 "$lndtrace" run "$tmp/drill.yaml" --launch tests/support/scripted-agent
+	has "$tmp/err" 'a and b are one host, with 192.0.2.1@o2ib'
 	[[ -e /sys/module/lnet ]] && return
 	drill 'duration: 1s' "$lustre" 'traffic: [{from: cn, to: oss}]'
 	unable 'cn is the LNet of h1, which is not loaded' "${run[@]}"

@@ -40,6 +40,34 @@ static int read_hosts(const struct drill *drill, const struct yaml *map, struct 
 	return 0;
 }
 
+static int refuse_one_host(const struct yaml *map, const struct drill_node *other,
+			   const struct drill_node *node, lnd_nid_t nid, struct lnd_error *why)
+{
+	return yaml_fail(
+		map, why,
+		"%s and %s are one host, with %s; give each its own, as with --host %s=HOST",
+		other->name, node->name, nid_str(nid).text, node->name);
+}
+
+/* Nodes with 'nids' may share out a host by one name. By two, it would tell everything twice. */
+static int check_name(const struct drill *drill, const struct yaml *map,
+		      const struct drill_node *node, struct lnd_error *why)
+{
+	const struct host_facts *ours = agents_facts(drill->agents, drill_node_host(node, 0));
+
+	for (const struct drill_node *other = drill->nodes; other < node; other++) {
+		for (uint32_t i = 0; other->kind == DRILL_NODE_KERNEL && i < other->count; i++) {
+			const struct host_facts *theirs =
+				agents_facts(drill->agents, drill_node_host(other, i));
+
+			if (theirs != ours && ours->rail_count && theirs->rail_count &&
+			    theirs->rails[0].nid == ours->rails[0].nid)
+				return refuse_one_host(map, other, node, ours->rails[0].nid, why);
+		}
+	}
+	return 0;
+}
+
 static int take_nids(const struct drill *drill, const struct yaml *map, struct drill_node *node,
 		     uint32_t member, struct lnd_error *why)
 {
@@ -63,11 +91,7 @@ static int take_nids(const struct drill *drill, const struct yaml *map, struct d
 			drill_node_with(drill, facts->rails[rail].nid, &index, &unused);
 
 		if (other)
-			return yaml_fail(map, why,
-					 "%s and %s are one host, with %s; give each its own, as "
-					 "with --host %s=HOST",
-					 other->name, node->name,
-					 nid_str(facts->rails[rail].nid).text, node->name);
+			return refuse_one_host(map, other, node, facts->rails[rail].nid, why);
 		node->host_nids[member][rail] = facts->rails[rail].nid;
 	}
 	node->nid_count = facts->rail_count;
@@ -81,8 +105,10 @@ int drill_read_host(struct drill *drill, const struct yaml *map, struct drill_no
 	int err = read_hosts(drill, map, node, why);
 
 	drill->hosted_count += node->count;
-	if (err || yaml_get(map, "nids") || node->kind != DRILL_NODE_KERNEL)
+	if (err || node->kind != DRILL_NODE_KERNEL)
 		return err;
+	if (yaml_get(map, "nids"))
+		return drill->agents ? check_name(drill, map, node, why) : 0;
 	if (!node->hosts.count && node->count > 1)
 		return yaml_fail(map, why, "give %s a range of hosts, in place of 'count'",
 				 node->name);
