@@ -131,6 +131,40 @@ load_stops_with_whatever_dies() {
 	eventually 30 has_no_files
 }
 
+# meddle STATUS COMMAND: while a file load runs, whose process is $worker.
+# shellcheck disable=SC2034 # the command uses it
+meddle() {
+	local runner worker
+
+	background "${run[@]}" >"$tmp/run"
+	runner=$!
+	eventually 30 has_files
+	worker=$(pgrep -P "$(<"$tmp/h1.pid")")
+	eventually 30 test -s "$tmp"/files/*/1
+	eval "$2"
+	expect "$1" wait "$runner"
+}
+
+# shellcheck disable=SC2016 # meddle expands them
+a_folder_is_removed_or_named() {
+	drill 'duration: 5m' "$box" "$files"
+	meddle 1 'kill -9 $worker'
+	has "$tmp/run" 'the process that made it has died, at'
+	has_no_files || fail "a killed load left its files"
+	meddle 1 'kill -9 $(pgrep -P $worker) $worker'
+	has "$tmp/run" "remove the folder that it left, $(echo "$tmp"/files/lndtrace-*)"
+	rm -r "$tmp"/files/*
+
+	drill 'duration: 1500ms' "$box" "$files"
+	meddle 0 'mv "$tmp/files" "$tmp/moved"'
+	mv "$tmp/moved" "$tmp/files"
+	has_no_files || fail "files are left in a folder that was renamed"
+	meddle 1 'touch "$(echo "$tmp"/files/*)/theirs"'
+	has "$tmp/run" "cannot remove its folder $(echo "$tmp"/files/lndtrace-*): Directory not empty"
+	rm "$tmp"/files/*/theirs
+	rmdir "$tmp"/files/*
+}
+
 # scripted STATUS AFTER_FAULT PATTERN EXPECTATION...: on nodes that tests/support/scripted-agent plays.
 scripted() {
 	drill 'duration: 400ms' 'traffic: [{from: cn, to: oss}]' \
@@ -190,7 +224,7 @@ a_step_waits_for_recovery() {
 }
 
 for check in ${1:-slips_are_caught_before_any_host a_host_that_does_not_fit_is_an_error \
-	files_are_checked_and_removed load_stops_with_whatever_dies a_step_waits_for_recovery \
-	kernel_nodes_are_judged_by_what_their_agents_say}; do
+	files_are_checked_and_removed load_stops_with_whatever_dies a_folder_is_removed_or_named \
+	a_step_waits_for_recovery kernel_nodes_are_judged_by_what_their_agents_say}; do
 	"$check"
 done

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Load on a file system: threads that each write a file, sync it, read it back and compare. */
+#include "inject/agent/load/folder.h"
 #include "inject/agent/load/worker.h"
 #include "util/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -30,8 +30,7 @@ struct writer {
 };
 
 static struct {
-	char path[PATH_MAX]; /* of our folder, once it is made */
-	int folder;
+	struct folder folder;
 	size_t size, count;
 	uint64_t interval; /* between one writer's rounds */
 	struct writer writers[MOST_WRITERS];
@@ -50,9 +49,15 @@ static void fill(uint64_t *words, uint64_t seed)
 static int open_file(struct writer *writer)
 {
 	if (writer->fd < 0)
-		writer->fd = openat(files.folder, writer->name,
+		writer->fd = openat(files.folder.fd, writer->name,
 				    O_RDWR | O_CREAT | O_DIRECT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	return writer->fd;
+}
+
+static void close_file(struct writer *writer)
+{
+	close(writer->fd);
+	writer->fd = -1;
 }
 
 /* Returns the call that failed, or NULL. errno is 0 if it only fell short. */
@@ -77,17 +82,16 @@ static void do_round(struct writer *writer, struct load_progress *round)
 	if (failure) {
 		round->failed = 1;
 		round->error = errno;
-		lnd_fail(&round->what, 0, "cannot %s %s/%s: %s", failure, files.path, writer->name,
-			 errno ? strerror(errno) : "it fell short");
+		lnd_fail(&round->what, 0, "cannot %s %s/%s: %s", failure, files.folder.path,
+			 writer->name, errno ? strerror(errno) : "it fell short");
 		/* After an eviction, only a new descriptor works. */
-		close(writer->fd);
-		writer->fd = -1;
+		close_file(writer);
 	} else if (memcmp(writer->read, writer->written, files.size) != 0) {
 		while (writer->read[word] == writer->written[word])
 			word++;
 		round->corrupt = 1;
-		lnd_fail(&round->what, 0, "%s/%s reads back wrong, from byte %zu", files.path,
-			 writer->name, word * sizeof(uint64_t));
+		lnd_fail(&round->what, 0, "%s/%s reads back wrong, from byte %zu",
+			 files.folder.path, writer->name, word * sizeof(uint64_t));
 	} else {
 		round->delivered = 1;
 		round->bytes = 2 * files.size;
@@ -145,9 +149,8 @@ static void *keep_writing(void *arg)
 	return NULL;
 }
 
-static int make_folder(const char *dir, bool needs_lustre, struct lnd_error *why)
+static int check_dir(const char *dir, bool needs_lustre, struct lnd_error *why)
 {
-	char path[PATH_MAX];
 	struct statfs system;
 
 	if (statfs(dir, &system))
@@ -158,23 +161,15 @@ static int make_folder(const char *dir, bool needs_lustre, struct lnd_error *why
 				"%s is not on Lustre, so its I/O would show nothing of LNet; "
 				"is the file system mounted?",
 				dir);
-	snprintf(path, sizeof(path), "%s/lndtrace-XXXXXX", dir);
-	if (!mkdtemp(path))
-		return lnd_fail(
-			why, -errno,
-			"cannot make a folder in %s: %m; where root is squashed, give 'dir' "
-			"a folder that anyone may write to",
-			dir);
-	memcpy(files.path, path, sizeof(path));
-	files.folder = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	return files.folder < 0 ? lnd_fail(why, -errno, "cannot open %s: %m", path) : 0;
+	return 0;
 }
 
 static int files_open(struct json_object *job, struct lnd_error *why)
 {
 	size_t count = MIN(message_number(job, "inflight"), MOST_WRITERS), page = getpagesize();
-	int err =
-		make_folder(message_text(job, "dir"), message_tri(job, "lustre") == TRI_TRUE, why);
+	const char *dir = message_text(job, "dir");
+	int err = check_dir(dir, message_tri(job, "lustre") == TRI_TRUE, why) ?:
+			  folder_make(&files.folder, dir, count, why);
 
 	files.size = message_number(job, "size");
 	files.interval = message_number(job, "interval") * count;
@@ -189,7 +184,7 @@ static int files_open(struct json_object *job, struct lnd_error *why)
 			err = lnd_fail(why, -ENOMEM, "out of memory; lower size or inflight");
 		else if (open_file(writer) < 0)
 			err = lnd_fail(why, -errno, "cannot make a file for direct I/O in %s: %m",
-				       message_text(job, "dir"));
+				       dir);
 	}
 	return err;
 }
@@ -228,8 +223,8 @@ static void give_up(struct writer *writer)
 	struct load_progress round = { .lost = 1, .longest = clock_ns(CLOCK_MONOTONIC) - began };
 
 	round.began = clock_ns(CLOCK_REALTIME) - round.longest;
-	lnd_fail(&round.what, 0, "I/O to %s/%s still hangs after %s", files.path, writer->name,
-		 duration_str(round.longest).text);
+	lnd_fail(&round.what, 0, "I/O to %s/%s still hangs after %s", files.folder.path,
+		 writer->name, duration_str(round.longest).text);
 	if (began)
 		worker_report(&round);
 }
@@ -237,6 +232,7 @@ static void give_up(struct writer *writer)
 static int files_finish(struct lnd_error *why)
 {
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + WORKER_PATIENCE_NS;
+	bool hangs = false;
 
 	files.is_stopping = true;
 	for (struct writer *writer = files.writers; writer < files.writers + files.count;
@@ -247,8 +243,12 @@ static int files_finish(struct lnd_error *why)
 			usleep(JOIN_US);
 		if (writer->is_running)
 			give_up(writer);
+		hangs |= writer->is_running;
 	}
-	return files_tick(why);
+	files_tick(why);
+	for (size_t i = 0; i < files.count && !hangs; i++)
+		close_file(&files.writers[i]);
+	return hangs ? 0 : folder_remove(&files.folder, why);
 }
 
 /* It outwaits I/O that hangs, since only then can the folder go. */
@@ -259,13 +259,11 @@ static void files_close(void)
 	     writer++) {
 		if (writer->is_running)
 			pthread_join(writer->thread, NULL);
-		close(writer->fd);
-		unlinkat(files.folder, writer->name, 0);
+		close_file(writer);
 		free(writer->written);
 		free(writer->read);
 	}
-	if (*files.path)
-		rmdir(files.path);
+	folder_remove(&files.folder, NULL);
 }
 
 const struct worker_ops file_worker = {

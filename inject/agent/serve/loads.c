@@ -15,6 +15,7 @@ static struct load {
 	uint64_t number;
 	struct launched worker;
 	struct inflow inflow;
+	char folder[384]; /* that it has made, and not removed */
 } loads[AGENT_MAX_LOADS];
 
 static void tell_failure(uint64_t number, const char *error)
@@ -88,8 +89,19 @@ static void pass_on(void *ctx, struct json_object *message)
 	struct load *load = ctx;
 
 	load->has_said_done |= !strcmp(message_text(message, "stage"), "done");
-	if (!load->is_forsaken)
+	if (message_part(message, "folder", json_type_string))
+		MESSAGE_COPY(load->folder, message, "folder");
+	else if (!load->is_forsaken)
 		message_say(json_object_get(message));
+}
+
+static void tell_death(const struct load *load)
+{
+	struct lnd_error death;
+
+	lnd_fail(&death, 0, "the process that made it has died%s%s",
+		 *load->folder ? "; remove the folder that it left, " : "", load->folder);
+	tell_failure(load->number, death.text);
 }
 
 size_t loads_tend(bool halt, struct pollfd fds[AGENT_MAX_LOADS])
@@ -110,7 +122,7 @@ size_t loads_tend(bool halt, struct pollfd fds[AGENT_MAX_LOADS])
 			continue;
 		}
 		if (!load->has_said_done && !load->is_forsaken)
-			tell_failure(load->number, "the process that made it has died");
+			tell_death(load);
 		launch_end(&load->worker);
 		free(load->inflow.text);
 		load->is_open = false;
