@@ -29,6 +29,8 @@ struct member {
 	const struct drill_node *spec;
 	uint32_t index;
 	struct run_host *host; /* if it has an agent */
+	uint64_t lost_events;  /* by that host's tracer */
+	bool has_log_gap;      /* some of that host's kernel log went unread */
 	uint32_t restarts;
 	struct lnd_transport *inner, *faulty;
 	bool restarting;
@@ -99,10 +101,9 @@ struct run {
 	bool struck; /* a step has been taken */
 	bool ended;  /* the duration is over */
 	bool is_playing;
-	bool is_cut_short;    /* it ends before its duration, with a broken rule */
-	uint64_t script_end;  /* how far the script came */
-	uint32_t unmeasured;  /* a bit for each count that a host failed to tell */
-	uint64_t lost_events; /* by its hosts' tracers, once they are closed */
+	bool is_cut_short;   /* it ends before its duration, with a broken rule */
+	uint64_t script_end; /* how far the script came */
+	uint32_t unmeasured; /* a bit for each count that a host failed to tell */
 	struct member *members;
 	struct drill_check broken[RULES];
 
@@ -322,10 +323,10 @@ void check_say(struct drill_check *check, const char *format, ...)
 /* Fail the run if it cannot see the events that @expect is about. */
 void blind_spots_refuse(struct run *run, const struct drill_expect *expect);
 
-/* How many events the tracer has lost so far. */
+/* How many events this process's tracer has lost so far. */
 uint64_t blind_spots_lost(const struct run *run);
 
-/* Miss @check if one of the run's @lost events could have been against it. */
+/* Miss @check if one of those @lost in this run, or what a host missed, could be against it. */
 void blind_spots_judge(const struct run *run, const struct drill_expect *expect, uint64_t lost,
 		       struct drill_check *check);
 

@@ -197,6 +197,13 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	scripted 1 hits=0 'qp-error started, but hit no connection'
 	scripted 1 resends=null 'resent not measured' '{resent: 0}'
 	scripted 1 'say "\"tick\":$now,\"bad_bulks\":1"' 'lst on oss found bad data'
+	scripted 1 'gaps=,\"log_gap\":true' 'corrupt not measured' '{corrupt: 0}' '{never: eviction}' \
+		'{never: eviction, host: cn}' '{never: stall}'
+	has "$tmp/out" "not known: the kernel's log overran on oss"
+	(($(grep -c MISSED "$tmp/out") == 2)) || fail "a gap in one log counts for more: $(<"$tmp/out")"
+	scripted 1 'gaps=,\"lost\":3' "3 of the kernel's events were lost on oss" '{never: stall}' \
+		'{never: stall, host: cn}' '{never: eviction}' '{corrupt: 0}'
+	(($(grep -c MISSED "$tmp/out") == 1)) || fail "one tracer's loss counts for more: $(<"$tmp/out")"
 	scripted 3 : 'routes cannot be traced on n1' '{never: route-down}'
 	scripted 3 : 'no node has such a port; the nearest has .device: mlx5_0' '{never: port-err, device: mlx5_7}'
 	scripted 0 : PASSED '{never: port-err, nid: oss/1, device: mlx5_0}' '{never: port-err, host: cn, netdev: ib0}'

@@ -24,7 +24,7 @@
 #include <unistd.h>
 
 #define RECORD_MAX     8192
-#define RECORDS_A_TICK 1000
+#define RECORDS_A_TICK 20000
 
 static struct {
 	atomic_bool is_on;
@@ -73,19 +73,25 @@ static void take_record(char *record)
 	tell_event(&ev, NULL);
 }
 
-static void read_log(void)
+/* Returns whether it has read every record up to now. */
+static bool read_log(void)
 {
 	char record[RECORD_MAX + 1];
+	bool is_whole = true;
 
-	for (int i = 0; watch.reader && i < RECORDS_A_TICK; i++) {
+	for (int i = 0; i < RECORDS_A_TICK; i++) {
 		ssize_t got = read(watch.log, record, RECORD_MAX);
 
-		/* EPIPE says that the writer overtook us. */
-		if (got <= 0 && errno != EPIPE)
-			return;
-		record[MAX(got, 0)] = '\0';
-		take_record(record);
+		if (got > 0) {
+			record[got] = '\0';
+			take_record(record);
+		} else if (got && errno == EPIPE) {
+			is_whole = false; /* the writer has overtaken us */
+		} else {
+			return is_whole && got && errno == EAGAIN;
+		}
 	}
+	return false;
 }
 
 static void tick(void)
@@ -105,7 +111,8 @@ static void tick(void)
 		tracer_drain(watch.tracer, tell_event, NULL);
 		json_put_number(message, "lost", tracer_lost(watch.tracer));
 	}
-	read_log();
+	if (watch.reader && !read_log())
+		json_put_flag(message, "log_gap", true);
 	json_put_number(message, "bad_bulks", watch.bad_bulks);
 	watch.bad_bulks = 0;
 	if (watch.is_on)

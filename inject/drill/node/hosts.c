@@ -54,10 +54,42 @@ static void take_event(struct run_host *host, struct json_object *message)
 	realtime_traced_event(&ev, host->run);
 }
 
+static bool runs_lst(const struct run_host *host)
+{
+	const struct drill *drill = host->run->drill;
+	const struct drill_node *node = host->member->spec;
+
+	for (const struct drill_traffic *t = drill->traffic;
+	     t < drill->traffic + drill->traffic_count; t++)
+		if (drill_traffic_is_lst(t) && (t->from == node || t->to == node))
+			return true;
+	return false;
+}
+
+static void note_gaps(struct run_host *host, uint64_t lost_events, bool has_log_gap)
+{
+	struct run *run = host->run;
+
+	for (struct member *m = run->members; m < run->members + run->drill->member_count; m++) {
+		if (m->host != host)
+			continue;
+		m->lost_events = MAX(m->lost_events, lost_events);
+		m->has_log_gap |= has_log_gap;
+	}
+	/* lst tells of bad data only there. */
+	if (has_log_gap && runs_lst(host))
+		run->unmeasured |= 1U << TALLY_CORRUPT;
+}
+
 static void take_tick(struct run_host *host, struct json_object *message)
 {
+	bool has_log_gap = message_tri(message, "log_gap") == TRI_TRUE;
+	uint64_t lost = message_number(message, "lost");
+
 	if (!host->tick)
-		host->lost_before = message_number(message, "lost");
+		host->lost_before = lost;
+	if (has_log_gap || lost > host->lost_before + host->member->lost_events)
+		note_gaps(host, lost - host->lost_before, has_log_gap);
 	keep(&host->tick, message);
 	if (message_number(message, "bad_bulks"))
 		hosted_count_bad_bulks(host, message_number(message, "bad_bulks"));
@@ -229,15 +261,10 @@ static void seat(struct run *run, struct member *member)
 static void ask_to_begin(struct run_host *host)
 {
 	struct json_object *request = message_to_do("begin");
-	const struct drill *drill = host->run->drill;
-	const struct drill_node *node = host->member->spec;
 
 	put_nids(host->run, host, json_put_array(request, "rails"));
 	json_put_flag(request, "trace", !host->run->opts->agents->opts.no_trace);
-	for (const struct drill_traffic *t = drill->traffic;
-	     t < drill->traffic + drill->traffic_count; t++)
-		if (drill_traffic_is_lst(t) && (t->from == node || t->to == node))
-			json_put_flag(request, "lst", true);
+	json_put_flag(request, "lst", runs_lst(host));
 	agent_ask(host->agent, request);
 }
 
@@ -290,7 +317,6 @@ void hosts_close(struct run *run)
 	if (run->host_count)
 		agents_await(run->opts->agents, false, NULL);
 	for (struct run_host *host = run->hosts; host < run->hosts + run->host_count; host++) {
-		run->lost_events += message_number(host->tick, "lost") - host->lost_before;
 		host->agent->listener = NULL;
 		json_object_put(host->tick);
 		json_object_put(host->state);

@@ -137,20 +137,44 @@ void blind_spots_refuse(struct run *run, const struct drill_expect *expect)
 
 uint64_t blind_spots_lost(const struct run *run)
 {
-	return run->lost_events + (run->opts->tracer ? tracer_lost(run->opts->tracer) : 0);
+	return run->opts->tracer && !run->drill->hosted_count ? tracer_lost(run->opts->tracer) : 0;
+}
+
+/* The first node whose host may have missed an event that fits @pattern, or NULL. */
+static const struct member *find_gap(const struct run *run, const struct drill_pattern *pattern)
+{
+	const struct drill_node *owner = drill_pattern_node(run->drill, pattern);
+
+	for (const struct member *m = run->members; m < run->members + run->drill->member_count;
+	     m++)
+		if ((!owner || !owner->ops->has_agent || m->spec == owner) &&
+		    (log_gives(pattern->kind) ? m->has_log_gap : m->lost_events))
+			return m;
+	return NULL;
 }
 
 void blind_spots_judge(const struct run *run, const struct drill_expect *expect, uint64_t lost,
 		       struct drill_check *check)
 {
+	const struct member *gap;
+
 	if ((limits_times(expect) || expect->kind == DRILL_EXPECT_COUNTS) &&
 	    run->broken[RULE_HOST].kind && check->verdict == DRILL_MET) {
 		check->verdict = DRILL_MISSED;
 		check_say(check, ", but that is not known: a host did not last to the end");
 	}
-	if (!lost || !limits_times(expect) || !needs_tracer(run->drill, expect, expect->patterns))
+	if (!limits_times(expect) || !needs_tracer(run->drill, expect, expect->patterns))
+		return;
+	gap = find_gap(run, expect->patterns);
+	if (!gap && !lost)
 		return;
 	check->verdict = DRILL_MISSED;
-	check_say(check, ", but that is not known: %" PRIu64 " of the kernel's events were lost",
-		  lost);
+	if (gap && log_gives(expect->patterns->kind))
+		check_say(check, ", but that is not known: the kernel's log overran on %s",
+			  gap->party.name);
+	else
+		check_say(check,
+			  ", but that is not known: %" PRIu64
+			  " of the kernel's events were lost on %s",
+			  gap ? gap->lost_events : lost, gap ? gap->party.name : "this host");
 }
