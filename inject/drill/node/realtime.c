@@ -190,7 +190,7 @@ static void tick(struct run *run, uint64_t until)
 	struct realtime *rt = run->world;
 	uint64_t stopwatch = realtime_stopwatch(run);
 	uint64_t passed = rt->ticked ? stopwatch - rt->ticked : 0;
-	bool waits = rt->is_waiting || (rt->warms_up && !workload_is_warm(run));
+	bool waits = rt->is_waiting || (rt->warms_up && !run->ended && !workload_is_warm(run));
 
 	rt->ticked = stopwatch;
 	rt->held = waits ? rt->held + passed : 0;
