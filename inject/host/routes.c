@@ -61,12 +61,12 @@ static bool leaves_by(const struct nlmsghdr *route, const struct stack *stack)
 	return false;
 }
 
-static int dump(uint16_t type, mnl_cb_t each, struct stack *stack)
+static int dump(uint16_t type, mnl_cb_t each, void *ctx)
 {
 	union netlink_request request;
 
 	netlink_begin(&request, type, NLM_F_DUMP, sizeof(struct rtgenmsg));
-	return netlink_talk(NETLINK_ROUTE, &request.header, each, stack);
+	return netlink_talk(NETLINK_ROUTE, &request.header, each, ctx);
 }
 
 /* Only the main table's counts: multi-rail set-ups give each rail a default route of its own. */
@@ -88,49 +88,95 @@ static int find_route(const struct nlmsghdr *message, void *ctx)
 	return MNL_CB_OK;
 }
 
-static int put_address(struct nlmsghdr *request, uint16_t type, char *text)
-{
-	struct rtmsg *route = mnl_nlmsg_get_payload(request);
-	struct in6_addr address;
+struct address {
+	int family;
+	size_t len;
+	struct in6_addr bytes;
+};
 
-	text[strcspn(text, "%")] = '\0';
-	route->rtm_family = strchr(text, ':') ? AF_INET6 : AF_INET;
-	if (inet_pton(route->rtm_family, text, &address) != 1)
-		return 0;
-	mnl_attr_put(request, type, route->rtm_family == AF_INET ? 4 : 16, &address);
-	return route->rtm_family == AF_INET ? 32 : 128;
+/* A link-local one may have its interface after a '%'. */
+static bool parse_address(const char *text, struct address *out)
+{
+	char bare[INET6_ADDRSTRLEN];
+
+	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(text, "%"), text);
+	out->family = strchr(bare, ':') ? AF_INET6 : AF_INET;
+	out->len = out->family == AF_INET ? 4 : 16;
+	return inet_pton(out->family, bare, &out->bytes) == 1;
 }
 
-/* Look up the route to @to, from @from if that is not NULL. No packet is sent. */
-static void find_route_between(char *from, char *to, uint32_t flags, struct stack *stack)
+struct owner_search {
+	struct address address;
+	struct stack *stack;
+	bool is_ours;
+};
+
+/* Several interfaces can have the same link-local address. */
+static int find_owner(const struct nlmsghdr *message, void *ctx)
+{
+	const struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
+	const struct nlattr *attr = netlink_attr(message, sizeof(*header), IFA_LOCAL) ?:
+					    netlink_attr(message, sizeof(*header), IFA_ADDRESS);
+	struct owner_search *search = ctx;
+
+	if (attr && header->ifa_family == search->address.family &&
+	    !memcmp(mnl_attr_get_payload(attr), &search->address.bytes, search->address.len)) {
+		search->is_ours = true;
+		search->stack->found |= in_stack(search->stack, header->ifa_index);
+	}
+	return MNL_CB_OK;
+}
+
+/* No packet is sent. */
+static void find_route_between(const struct address *from, const struct address *to,
+			       struct stack *stack)
 {
 	union netlink_request request;
 	struct rtmsg *route = netlink_begin(&request, RTM_GETROUTE, 0, sizeof(*route));
 
-	route->rtm_flags = flags;
-	if (from)
-		route->rtm_src_len = put_address(&request.header, RTA_SRC, from);
-	route->rtm_dst_len = put_address(&request.header, RTA_DST, to);
-	if (route->rtm_dst_len)
-		netlink_talk(NETLINK_ROUTE, &request.header, find_route, stack);
+	route->rtm_family = from->family;
+	route->rtm_src_len = route->rtm_dst_len = 8 * from->len;
+	mnl_attr_put(&request.header, RTA_SRC, from->len, &from->bytes);
+	mnl_attr_put(&request.header, RTA_DST, from->len, &to->bytes);
+	netlink_talk(NETLINK_ROUTE, &request.header, find_route, stack);
+}
+
+static bool is_link_local(const struct address *address)
+{
+	return address->family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&address->bytes);
+}
+
+bool routes_carry(const char *netdev, const char *near, const char *far)
+{
+	struct stack stack;
+	struct owner_search search = { .stack = &stack };
+	struct address other;
+
+	if (!parse_address(near, &search.address) || !parse_address(far, &other))
+		return false;
+	read_stack(netdev, &stack);
+	if (dump(RTM_GETADDR, find_owner, &search))
+		return true;
+	/* Every interface has a route to a link-local address, so that would say nothing. */
+	if (search.is_ours && !is_link_local(&other))
+		find_route_between(&search.address, &other, &stack);
+	return stack.found;
 }
 
 /* sudo drops the variable, so it is looked for in every ancestor. */
-static bool carries_ssh(struct stack *stack)
+static bool carries_ssh(const char *netdev)
 {
-	for (pid_t pid = getpid(); pid && !stack->found; pid = process_parent(pid)) {
+	bool carries = false;
+
+	for (pid_t pid = getpid(); pid && !carries; pid = process_parent(pid)) {
 		char *connection = process_variable(pid, "SSH_CONNECTION");
 		char client[64], server[64];
 
-		if (connection && sscanf(connection, "%63s %*s %63s", client, server) == 2) {
-			find_route_between(server, client, 0, stack);
-			/* The matching entry for a local address names the interface that has it.
-			 */
-			find_route_between(NULL, server, RTM_F_FIB_MATCH, stack);
-		}
+		carries = connection && sscanf(connection, "%63s %*s %63s", client, server) == 2 &&
+			  routes_carry(netdev, server, client);
 		free(connection);
 	}
-	return stack->found;
+	return carries;
 }
 
 int routes_refuse_lifeline(const char *netdev, struct lnd_error *why)
@@ -148,7 +194,7 @@ int routes_refuse_lifeline(const char *netdev, struct lnd_error *why)
 				"%s carries the default route, which this fault would cut; "
 				"port-err, without --reach-ipoib, leaves the link working",
 				netdev);
-	if (carries_ssh(&stack))
+	if (carries_ssh(netdev))
 		return lnd_fail(
 			why, -EBUSY,
 			"%s carries your SSH connection; log in by another interface, "

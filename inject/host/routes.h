@@ -4,6 +4,13 @@
 #define INJECT_HOST_ROUTES_H
 
 #include <lnd/base.h>
+#include <stdbool.h>
+
+/*
+ * Whether a connection between these IPv4 or IPv6 addresses may depend on @netdev: that has @near,
+ * or this host has, and its route to @far leaves by it.
+ */
+bool routes_carry(const char *netdev, const char *near, const char *far);
 
 /* -EBUSY if @netdev carries the default route, or the SSH connection that this process is under. */
 int routes_refuse_lifeline(const char *netdev, struct lnd_error *why);

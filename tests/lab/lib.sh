@@ -99,6 +99,6 @@ ssh_start() {
 	printf '%s\n' 'KexAlgorithms curve25519-sha256' 'Ciphers chacha20-poly1305@openssh.com' \
 		'GSSAPIAuthentication no' 'AddressFamily inet' >/root/.ssh/config
 	/usr/sbin/sshd -f /root/.ssh/config -o HostKey=/root/.ssh/id_ed25519 -o StrictModes=no \
-		-o "SetEnv=PATH=${lndtrace%/*}:$PATH LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-}"
+		-o AddressFamily=any -o "SetEnv=PATH=${lndtrace%/*}:$PATH LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-}"
 	lab-barrier sshd
 }

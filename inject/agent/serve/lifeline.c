@@ -6,6 +6,7 @@
 #include "inject/agent/serve/parts.h"
 #include "inject/host/fault.h"
 #include "inject/host/process.h"
+#include "inject/host/routes.h"
 #include "loader/system/rdma.h"
 
 #include <arpa/inet.h>
@@ -39,10 +40,11 @@ static size_t find_sockets(unsigned long inodes[MOST_SOCKETS])
 }
 
 /* The kernel prints each word of an address as it lies in memory. */
-static void put_address(struct json_object *list, const char *hex)
+static void put_address(struct json_object *item, const char *key, const char *hex)
 {
 	struct in6_addr address = { .s6_addr32[2] = htonl(0xffff) };
 	size_t words = strlen(hex) / 8;
+	char text[INET6_ADDRSTRLEN];
 
 	for (size_t i = 0; i < words; i++) {
 		char word[9] = "";
@@ -50,7 +52,10 @@ static void put_address(struct json_object *list, const char *hex)
 		address.s6_addr32[4 - words + i] = strtoul(memcpy(word, hex + 8 * i, 8), NULL, 16);
 	}
 	if (IN6_IS_ADDR_V4MAPPED(&address))
-		json_object_array_add(list, json_object_new_int64(ntohl(address.s6_addr32[3])));
+		inet_ntop(AF_INET, &address.s6_addr32[3], text, sizeof(text));
+	else
+		inet_ntop(AF_INET6, &address, text, sizeof(text));
+	json_put_text(item, key, text);
 }
 
 static void put_connections(struct json_object *list, const char *path, const unsigned long *inodes,
@@ -65,10 +70,13 @@ static void put_connections(struct json_object *list, const char *path, const un
 		    strtoul(state, NULL, 16) != TCP_ESTABLISHED)
 			continue;
 		for (size_t i = 0; i < count; i++) {
+			struct json_object *item;
+
 			if (inodes[i] != strtoul(inode, NULL, 10))
 				continue;
-			put_address(list, near);
-			put_address(list, far);
+			item = message_add_item(list);
+			put_address(item, "near", near);
+			put_address(item, "far", far);
 			break;
 		}
 	}
@@ -93,20 +101,32 @@ int lifelines_spare(struct exchange *exchange)
 	return 0;
 }
 
-int lifelines_check(const struct host_fault *fault, struct lnd_error *why)
+static bool carries_any(const char *netdev)
 {
 	struct json_object *item;
+
+	MESSAGE_EACH(item, spared, "lifelines")
+	{
+		const char *near = message_text(item, "near"), *far = message_text(item, "far");
+
+		if (routes_carry(netdev, near, far) || routes_carry(netdev, far, near))
+			return true;
+	}
+	return false;
+}
+
+int lifelines_check(const struct host_fault *fault, struct lnd_error *why)
+{
 	struct rdma_ports all;
 	int err;
 
 	if (!(host_fault_ways(fault->kind) & HOST_FOR_REAL))
 		return 0;
 	err = rdma_ports_read(&all, why);
-	MESSAGE_EACH(item, spared, "lifelines")
-	{
-		const struct rdma_port *port = rdma_port_of_addr(&all, json_object_get_int64(item));
+	for (size_t i = 0; i < all.count && !err; i++) {
+		const struct rdma_port *port = &all.ports[i];
 
-		if (!err && port && host_fault_covers(fault, port->device, port->port))
+		if (host_fault_covers(fault, port->device, port->port) && carries_any(port->netdev))
 			err = lnd_fail(
 				why, -EBUSY,
 				"%s carries a connection that this drill is run by; reach the "

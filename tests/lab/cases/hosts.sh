@@ -5,6 +5,12 @@
 in_lab --guests 2
 
 [[ $LAB_GUEST == 1 ]] || date -s '+1 hour' >/dev/null
+modprobe 8021q
+ip -batch - <<-END
+	link add link rail0 name rail0.7 up type vlan id 7
+	address add fe80::$LAB_GUEST/64 dev rail0.7
+	address add 2001:db8::$LAB_GUEST/64 dev rail0
+END
 ssh_start
 [[ $LAB_GUEST == 1 ]] || exit 0
 
@@ -32,11 +38,15 @@ holds "$tmp/out" 'map(select(.event == "fault-start")) | map(.host) == ["far", "
 [[ -z $(ls "$LAB_SHARED/files") ]] || fail "files are left"
 
 # Neither end of the path to an agent may be cut. Nothing is injected, not even the first step.
-drill 'duration: 2s' 'steps: [{at: 0, inject: lid-change, target: far/2},' \
-	'  {at: 1s, inject: link-down, target: near/1, for: 500ms}]'
-expect 3 "$lndtrace" run "$tmp/drill.yaml" --host far=192.0.2.2 --no-kernel --force
-has "$tmp/err" 'on this host: rail0 carries a connection that this drill is run by'
-lacks "$tmp/out" injecting
+# As under sudo, the agent is a grandchild of the login and lacks its variables.
+for path in near:192.0.2.2 near:2001:db8::2 far:fe80::2%%rail0.7; do
+	drill 'duration: 2s' "steps: [{at: 0, inject: link-down, target: ${path%%:*}/2, for: 500ms}," \
+		"  {at: 1s, inject: link-down, target: ${path%%:*}/1, for: 500ms}]"
+	expect 3 "$lndtrace" run "$tmp/drill.yaml" --host far=guest2 --no-kernel --force --program "$lndtrace" \
+		--launch "ssh -o AddressFamily=any -o HostName=${path#*:} {host} timeout 60 env -i"
+	has "$tmp/err" 'line 7: on .*: rail0 carries a connection that this drill is run by'
+	lacks "$tmp/out" injecting
+done
 
 # When the runner dies, a fault is undone early, and the load stops.
 drill 'duration: 5m' 'steps: [{at: 200ms, inject: link-down, target: far/1, for: 4m}]'
