@@ -24,6 +24,7 @@ ends() {
 
 error='event completion-error "\"peer\":\"$peer\""'
 start elsewhere 'bytes=1000000000' --dir /mnt/other
+start unloaded '[[ $1 != n2 ]] || frozen=5' --dir /mnt/other --rails client
 start evicted '[[ $moment != n2:2:2 ]] || event eviction "\"count\":1"' --dir /mnt/scratch
 start asserted '[[ $moment != n2:1:2 ]] || event assertion "\"count\":1"'
 start early '[[ $moment != n1:0:3 ]] || event assertion "\"count\":1"'
@@ -33,6 +34,7 @@ start late-down '[[ $moment != n2:1:10 ]] || up=false'
 start dying '[[ $moment != n2:1:2 ]] || exit'
 
 ends elsewhere 1 'failed failed' '.steps[0].reason == "the load did not use this rail"'
+ends unloaded 1 'failed failed' '.steps[0].reason | . == "the load did not use 198.51.100.2@o2ib1"'
 ends evicted 1 'passed failed' '.steps[1].reason == "eviction on server"'
 ends asserted 1 'failed passed'
 ends early 1 'passed passed' '.passed == false'
