@@ -87,6 +87,11 @@ static __always_inline bool read_notice(const struct shared_state *state, __u64 
 	return !notice->no_port && notice->mark == LNDTRACE_NOTICE_MARK;
 }
 
+static __always_inline bool is_marked_after_code(const struct shared_state *state, __u64 event)
+{
+	return READ(__u32, event + sizeof(__u32), async_code) == LNDTRACE_INJECT_MARK;
+}
+
 static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 context)
 {
 	bool of_port = hook == HOOK_DISPATCH || hook == HOOK_DISPATCH_CLIENTS;
@@ -129,8 +134,11 @@ static __always_inline int report_async(enum hook_id hook, __u64 event, __u64 co
 	record->context = context;
 	record->code = code;
 	record->port = is_notice ? notice.port : element->port;
-	record->injected =
-		is_notice || (hook == HOOK_DISPATCH && element->mark == LNDTRACE_INJECT_MARK);
+	if (of_port)
+		record->injected = is_notice ||
+				   (hook == HOOK_DISPATCH && element->mark == LNDTRACE_INJECT_MARK);
+	else
+		record->injected = code == LND_ASYNC_QP_FATAL && is_marked_after_code(state, event);
 	record->has_qp_num = !of_port && is_about_qp(code) && OFFSET(qp_num) != OFFSET_UNKNOWN;
 	record->qp_num = record->has_qp_num ? READ(__u32, element->object, qp_num) : 0;
 	if (of_port)

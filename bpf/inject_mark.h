@@ -8,6 +8,7 @@
 /*
  * The element of a struct ib_event is as wide as a pointer, and a port's number fills only its
  * first 32 bits. In an event that is faked through ib_dispatch_event(), the next 32 hold this.
+ * A queue pair fills the element, so its faked event has this in the padding after the code.
  */
 #define LNDTRACE_INJECT_MARK 0x6c6e6421U
 

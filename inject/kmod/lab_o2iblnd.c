@@ -71,7 +71,7 @@ static void on_completion(struct ib_cq *cq, void *connection)
 	queue_work(system_highpri_wq, &((struct connection *)connection)->poller);
 }
 
-static void on_qp_event(struct ib_event *event, void *context)
+static void kiblnd_qp_event(struct ib_event *event, void *context)
 {
 	fatal_events += event->event == IB_EVENT_QP_FATAL;
 }
@@ -87,7 +87,7 @@ static struct connection *new_connection(void)
 
 static int make_queues(struct connection *connection)
 {
-	struct ib_qp_init_attr wanted = { .event_handler = on_qp_event,
+	struct ib_qp_init_attr wanted = { .event_handler = kiblnd_qp_event,
 					  .cap = { DEPTH, DEPTH, 1, 1 },
 					  .qp_type = IB_QPT_RC };
 	struct ib_cq_init_attr size = { .cqe = 2 * DEPTH };

@@ -6,6 +6,7 @@
 #ifndef LNDTRACE_LND_STRIKE_H
 #define LNDTRACE_LND_STRIKE_H
 
+#include "inject_mark.h"
 #include "lnd_hold.h"
 
 #include <linux/delay.h>
@@ -83,6 +84,20 @@ static inline void hold_connections(const struct strike *strike)
 	}
 }
 
+static inline void fake_fatal_event(struct ib_qp *qp)
+{
+	struct ib_event event = { .device = qp->device,
+				  .element.qp = qp,
+				  .event = IB_EVENT_QP_FATAL };
+	u32 *padding = (void *)&event + offsetofend(struct ib_event, event);
+
+	BUILD_BUG_ON(sizeof(event) < offsetofend(struct ib_event, event) + sizeof(*padding));
+	*padding = LNDTRACE_INJECT_MARK;
+	qp->event_handler(&event, qp->qp_context);
+	/* A driver leaves its events' padding as it finds the stack. */
+	memzero_explicit(&event, sizeof(event));
+}
+
 /*
  * rdma_disconnect() puts the queue pair in the error state, under the lock that keeps ko2iblnd from
  * destroying it meanwhile; ib_modify_qp() has none. Returns how many were hit.
@@ -97,13 +112,8 @@ static inline u64 fail_connections(const struct strike *strike, bool with_event)
 		cond_resched();
 		if (!grip_connection(strike, i, &grip))
 			continue;
-		if (with_event && grip.qp->event_handler) {
-			struct ib_event event = { .device = grip.qp->device,
-						  .element.qp = grip.qp,
-						  .event = IB_EVENT_QP_FATAL };
-
-			grip.qp->event_handler(&event, grip.qp->qp_context);
-		}
+		if (with_event && grip.qp->event_handler)
+			fake_fatal_event(grip.qp);
 		/* Whoever destroys it waits for this reference, and holds that lock. */
 		rdma_restrack_put(&grip.qp->res);
 		hits += !rdma_disconnect(grip.id);

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 # The module's faults on ko2iblnd's connections, against a stand-in that connects to itself.
 . tests/lab/inject.sh
+. tests/lab/watch.sh
 in_lab
 
 lnd=/sys/module/ko2iblnd/parameters
@@ -42,9 +43,13 @@ inject 1 qp-error rxe0 --peer 192.0.2.9@o2ib --yes --force --json
 holds "$tmp/out" '.[-1] | .hits == 0 and .passed == false'
 
 echo "qp-error is seen as a flush, and disconnect as the peer's doing"
+start_watcher tracer "$lndtrace" watch --json -e qp-event
 inject 0 qp-error rxe0 --peer 192.0.2.2@o2ib --yes --force
 has "$tmp/out" '^It hit 1 connection\.'
 eventually 60 counts broken 1
+saw tracer qp-event
+stop_watcher tracer
+checks "$tmp/tracer" <<<'once({event: "qp-event", code: 1, injected: true})'
 connect 192.0.2.1
 inject 0 disconnect rxe0 --yes --force
 eventually 60 counts closed 1
