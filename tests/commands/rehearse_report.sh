@@ -8,39 +8,47 @@ replay() {
 }
 
 replay "$tmp/run" json
-holds "$tmp/out" '.[0].steps | map(.verdict) == [(range(8) | "passed"), "failed", (range(7) | "not-run")]
-	and all(.[:9][]; .corrupt == 0 and .failed == 0)
-	and all(.[4:7][]; .fault == "blackhole" and (.notice_ms / 1000 | round) == 14 and .rail == "went-idle")
-	and (.[8] | .recovered == false and (.reason | test("LU-20093")))'
+holds "$tmp/out" '.[0].steps | map(.verdict) == [(range(4) | "passed"), "failed", (range(3) | "not-run")]
+	and all(.[:5][]; .corrupt == 0 and .failed == 0)
+	and all(.[:4][]; .fault == "blackhole" and (.notice_ms / 1000 | round) == 14 and .rail == "went-idle")
+	and (.[0].max_stall_ms / 1000 | round) == 14
+	and (.[4] | .recovered == false and (.reason | test("LU-20093")))'
+
+# The second rail's connections go on breaking, and the last fault's long stall is their doing.
+holds "$tmp/out" '.[0].steps[:5] | map(.relapsed) == [null, true, null, true, null]'
+replay "$tmp/run" text
+has "$tmp/out" "froze for 65 s. Fault 4's rail had errors"
 
 # What an untraced host did not report may still have happened.
-holds "$tmp/out" '.[0].steps[7].noticed == false'
-sed 's/"traced":true/"traced":false/g; s/"hostname":"guest2"/"hostname":"<img src=x>"/' "$tmp/run" >"$tmp/odd"
+grep -v '"event":"\(ni-down\|health\)"' "$tmp/run" >"$tmp/unnoticed"
+replay "$tmp/unnoticed" json
+holds "$tmp/out" '.[0].steps[4].noticed == false'
+sed 's/"traced":true/"traced":false/g; s/"hostname":"guest2"/"hostname":"<img src=x>"/' "$tmp/unnoticed" >"$tmp/odd"
 replay "$tmp/odd" json
-holds "$tmp/out" '.[0].steps[7] | has("noticed") | not'
+holds "$tmp/out" '.[0].steps[4] | has("noticed") | not'
 replay "$tmp/odd" page
 lacks "$tmp/out" '<img'
 
 replay "$tmp/run" junit
 xmllint --noout "$tmp/out"
-has "$tmp/out" 'tests="17" failures="2" errors="0" skipped="7"'
+has "$tmp/out" 'tests="9" failures="2" errors="0" skipped="3"'
 
 replay "$tmp/run" page
 probe "$tmp/out" <<'END'
   const found = {
     verdict: texts('#verdict strong, #verdict li:first-child'),
-    silent: texts('#band-5 td'),
+    silent: texts('#band-1 td'),
     lanes: texts('.lane b'),
     injections: all('.injection').length,
     longest: Math.max(...all('.injection').map(bar => +bar.style.getPropertyValue('--w'))),
     hosts: texts('#hosts tbody tr'),
     fits: document.documentElement.scrollWidth <= innerWidth,
   };
-  all('#band-5 button')[0].click();
+  all('#band-1 button')[0].click();
   found.zoomed = texts('.axis span');
 END
-holds "$tmp/found" '.[0].verdict | .[0] == "FAILED" and (.[1] | test("^9. port-err on client.*LU-20093"))'
+holds "$tmp/found" '.[0].verdict | .[0] == "FAILED" and (.[1] | test("^5. port-err on client.*LU-20093"))'
 holds "$tmp/found" '.[0].silent | .[4] == "13.7 scompletion-error, client" and .[11] == "went idle"'
 holds "$tmp/found" '.[0] | .lanes[:3] == ["Faults", "Load", "192.0.2.1@o2ib"] and .fits'
-holds "$tmp/found" '.[0] | .injections == 5 and .longest < 21 and (.zoomed | index("18:16:40"))'
+holds "$tmp/found" '.[0] | .injections == 5 and .longest < 21 and (.zoomed | index("21:18:50"))'
 holds "$tmp/found" '.[0].hosts | index("Lustre2.17.02.17.0") and index("ko2iblnd.timeout5050")'

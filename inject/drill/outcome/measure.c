@@ -357,6 +357,40 @@ static void measure_phases(const struct evidence *e, const struct outcome *all, 
 	}
 }
 
+/* The last of the faults that had started by @entry, on its rail or on any; or NULL. */
+static struct outcome *last_before(const struct evidence *e, struct outcome *all,
+				   const struct chart_entry *entry, bool on_its_rail)
+{
+	struct outcome *last = NULL;
+
+	for (struct outcome *o = all; o < all + e->drill->step_count; o++)
+		if (o->has_started && o->start <= entry->moment &&
+		    (!last || o->start > last->start) &&
+		    (!on_its_rail || is_of_target(e, o->step, &entry->event)))
+			last = o;
+	return last;
+}
+
+/* Damage can show less often than a recovery is watched for. */
+static void find_relapses(const struct evidence *e, struct outcome *all)
+{
+	const struct chart_entry *entry = e->events->entries;
+
+	for (; entry < e->events->entries + e->events->count; entry++) {
+		struct outcome *cause, *current;
+
+		if (entry->event.kind != LND_EV_COMPLETION_ERROR)
+			continue;
+		cause = last_before(e, all, entry, true);
+		current = last_before(e, all, entry, false);
+		if (!cause || cause->recovery.happened != TRI_TRUE ||
+		    current->start < recovered_at(cause) || current == cause)
+			continue;
+		cause->has_relapsed = true;
+		current->disturbed_by = cause->number;
+	}
+}
+
 static void begin(const struct evidence *e, size_t index, struct outcome *o)
 {
 	const struct drill_step *step = &e->drill->steps[index];
@@ -415,6 +449,7 @@ int outcomes_measure(const struct drill *drill, const struct drill_result *resul
 	for (size_t i = 0; i < drill->step_count; i++)
 		if (all[i].has_started)
 			measure_phases(&e, all, &all[i]);
+	find_relapses(&e, all);
 	outcomes_judge(drill, result, events, out);
 	return 0;
 }

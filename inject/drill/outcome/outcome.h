@@ -48,6 +48,8 @@ struct outcome {
 	char notice_host[sizeof(((struct lnd_event *)0)->host)];
 	struct delay recovery; /* from its end */
 	lnd_nid_t still_down;
+	bool has_relapsed;   /* its rail had errors again, in the time of a fault on another */
+	size_t disturbed_by; /* the number of a fault that relapsed in this one's time, or 0 */
 	struct reading stall, usual_stall; /* the longest, and the longest before it */
 	struct reading failed, corrupt;
 	struct reading rates[DRILL_PHASES]; /* of the load, in bytes a second */

@@ -99,6 +99,12 @@ struct outcome_text outcome_caution(const struct outcome *o)
 		return out;
 	if (outcome_froze(o))
 		fprintf(text, "An operation froze for %s. ", stall_str(o->stall).text);
+	if (o->has_relapsed)
+		fputs("Its rail had errors again after it seemed to have recovered. ", text);
+	if (o->disturbed_by)
+		fprintf(text,
+			"Fault %zu's rail had errors in this time, which may explain the figures. ",
+			o->disturbed_by);
 	if (o->failed.value && o->verdict != OUTCOME_FAILED)
 		fprintf(text, "%s of the load's operations failed, which this drill allows. ",
 			count_str(o->failed).text);

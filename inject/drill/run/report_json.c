@@ -73,6 +73,8 @@ static void put_outcome(struct json_object *step, const struct outcome *o)
 		put_reading(step, rates[phase], o->rates[phase]);
 	json_put_text(step, "rail", courses[o->course]);
 	put_delay(step, "recovered", "recovery_ms", o->recovery);
+	if (o->has_relapsed)
+		json_put_flag(step, "relapsed", true);
 }
 
 static void put_steps(struct json_object *summary, const struct drill_report *report)

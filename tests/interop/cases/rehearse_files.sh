@@ -35,7 +35,7 @@ tail -n 1 "$kept.jsonl" | jq -c '.steps[]?, .not_run // empty' | tee "$tmp/fault
 holds "$tmp/faults" 'length == 8 and all(.[:5][]; .corrupt == 0 and .failed == 0 and .bytes_per_sec_before > 0)'
 holds "$tmp/faults" 'all(.[:4][]; .verdict == "passed" and .recovered)'
 holds "$tmp/faults" 'all(.[:4][]; .fault == "blackhole" and .noticed and .max_stall_ms > 8000)'
-holds "$tmp/faults" '.[4] | .fault == "port-err" and .rail == "went-idle" and .max_stall_ms < 8000'
+holds "$tmp/faults" '.[4] | .fault == "port-err" and .rail == "went-idle" and .bytes_per_sec_during > 0'
 [[ -z $(ls -A /run/scratch) ]] || fail "it left: $(ls -R /run/scratch)"
 [[ $(lustre_version) == 2.17.0 ]] || exit "${status:-0}"
 
