@@ -19,6 +19,12 @@ holds "$tmp/out" '.[0].steps[:5] | map(.relapsed) == [null, true, null, true, nu
 replay "$tmp/run" text
 has "$tmp/out" "froze for 65 s. Fault 4's rail had errors"
 
+# Time in which the load was stuck, right up to the end, counts in its throughput.
+jq -c 'if .history then .history.load |= .[:430] + (.[430:-1] | map([0, 0, 0, 0, 0])) + [[0, 0, 0, 0, 6e10]] else . end' \
+	"$tmp/run" >"$tmp/stuck"
+replay "$tmp/stuck" json
+holds "$tmp/out" '.[0].steps[4] | .bytes_per_sec_after < .bytes_per_sec_before / 5'
+
 # What an untraced host did not report may still have happened.
 grep -v '"event":"\(ni-down\|health\)"' "$tmp/run" >"$tmp/unnoticed"
 replay "$tmp/unnoticed" json

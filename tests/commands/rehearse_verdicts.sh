@@ -28,6 +28,7 @@ start unloaded '[[ $1 != n2 ]] || frozen=5' --dir /mnt/other --rails client
 start evicted '[[ $moment != n2:2:2 ]] || event eviction "\"count\":1"' --dir /mnt/scratch
 start asserted '[[ $moment != n2:1:2 ]] || event assertion "\"count\":1"'
 start early '[[ $moment != n1:0:3 ]] || event assertion "\"count\":1"'
+start rotten '[[ $moment != n2:0:6 ]] || say "\"load\":0,\"began\":$now,\"corrupt\":1"' --rails 192.0.2.2@o2ib
 start breaking "peer=192.0.2.1@o2ib; ((!\${faults:-0} || ticks % 5)) || $error"
 start stranger "peer=192.0.2.9@o2ib; ((!\${faults:-0} || ticks % 5)) || $error"
 start late-down '[[ $moment != n2:1:10 ]] || up=false'
@@ -38,6 +39,7 @@ ends unloaded 1 'failed failed' '.steps[0].reason | . == "the load did not use 1
 ends evicted 1 'passed failed' '.steps[1].reason == "eviction on server"'
 ends asserted 1 'failed passed'
 ends early 1 'passed passed' '.passed == false'
+ends rotten 1 passed '.passed == false and .corrupt == 1'
 ends breaking 1 'failed not-run' '.steps[0].reason | test("came back [0-9]+ times, last as: completion-error on server")'
 ends stranger 0 'passed passed'
 ends late-down 1 'failed not-run' '.steps[0] | .recovered == false and (.reason | test("192.0.2.2@o2ib on server is down"))'

@@ -324,6 +324,14 @@ static uint64_t recovered_at(const struct outcome *o)
 	return o->end + o->recovery.ns;
 }
 
+/* A load that is stalled has not stopped. */
+static bool was_at_work(const struct drill_history *history, size_t slot)
+{
+	struct load_slot load = load_in_slot(history, slot);
+
+	return load.delivered || load.longest > history->period;
+}
+
 /* Every fault's recovery must be known by now, as the time before one follows the last. */
 static void measure_phases(const struct evidence *e, const struct outcome *all, struct outcome *o)
 {
@@ -337,7 +345,7 @@ static void measure_phases(const struct evidence *e, const struct outcome *all, 
 			before.from = MAX(before.from, recovered_at(other));
 	/* The run goes on after its load has stopped, for what is in flight. */
 	for (size_t i = e->history->slot_count; is_last(e, o) && i-- && until == o->until;)
-		if (load_in_slot(e->history, i).delivered && slot_end(e->history, i) > end)
+		if (was_at_work(e->history, i) && slot_end(e->history, i) > end)
 			until = slot_end(e->history, i) - 1;
 	o->phases[DRILL_BEFORE] = before;
 	o->phases[DRILL_DURING] = (struct stretch){ o->start, end };

@@ -171,20 +171,35 @@ static bool blame_for_event(const struct trial *t, const struct drill_expect *ex
 	return ev != NULL;
 }
 
-static bool was_missed_before_faults(const struct trial *t, const struct drill_expect *expect)
+static struct load_slot load_before_faults(const struct trial *t)
 {
 	const struct drill_history *history = t->history;
-	uint64_t start = first_start(t), failed = 0, longest = 0;
+	uint64_t start = first_start(t);
+	struct load_slot sum = { 0 };
 
 	for (size_t i = 0;
 	     i < history->slot_count && history->start + (i + 1) * history->period <= start; i++) {
-		failed += load_in_slot(history, i).failed;
-		longest = MAX(longest, load_in_slot(history, i).longest);
+		struct load_slot slot = load_in_slot(history, i);
+
+		sum.failed += slot.failed;
+		sum.corrupt += slot.corrupt;
+		sum.longest = MAX(sum.longest, slot.longest);
 	}
+	return sum;
+}
+
+static bool was_missed_before_faults(const struct trial *t, const struct drill_expect *expect,
+				     const struct drill_check *check)
+{
+	struct load_slot load = load_before_faults(t);
+
+	if (!expect)
+		return load.corrupt && !strcmp(check->kind, "corrupt");
 	if (expect->kind != DRILL_EXPECT_COUNTS || expect->traffic || expect->since)
-		return forbidden_in(t, expect, (struct stretch){ 0, start });
-	return exceeds(expect, TALLY_FAILED, reading_of((int64_t)failed)) ||
-	       exceeds(expect, TALLY_MAX_STALL, reading_of((int64_t)longest));
+		return forbidden_in(t, expect, (struct stretch){ 0, first_start(t) });
+	return exceeds(expect, TALLY_FAILED, reading_of((int64_t)load.failed)) ||
+	       exceeds(expect, TALLY_CORRUPT, reading_of((int64_t)load.corrupt)) ||
+	       exceeds(expect, TALLY_MAX_STALL, reading_of((int64_t)load.longest));
 }
 
 /* Whether @expect is only of what never came, since the drill had stopped at a failure. */
@@ -222,7 +237,7 @@ static enum blame blame(const struct trial *t, const struct drill *drill,
 				     blame_for_rail(t, expect, check, o) ||
 				     blame_for_event(t, expect, o);
 	}
-	if (expect && was_missed_before_faults(t, expect))
+	if (was_missed_before_faults(t, expect, check))
 		return BLAME_NONE;
 	if (is_placed)
 		return BLAME_PLACED;
