@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #define ABANDONED_AFTER "40" /* seconds without us, after which the kernel ends the session */
+#define SESSION_NAME	"lndtrace"
 #define LAST_TRIES	10
 #define JOIN_TRIES	3
 
@@ -81,25 +82,38 @@ static void connect_to(lnd_nid_t nid)
 			return;
 }
 
+static int explain_absence(lnd_nid_t nid, struct lnd_error *why)
+{
+	struct nid_text name = nid_str(nid);
+	const char *who = nid == LND_NID_LO ? "this host" : name.text;
+	char *ping[] = { "lst", "ping", "--nodes", name.text, NULL };
+	struct lnd_error said;
+
+	if (program_run(ping, 30 * LND_SEC, &said) || !strstr(said.text, ": Busy"))
+		return lnd_fail(why, -EHOSTUNREACH,
+				"%s does not answer lst; try 'lnetctl ping %s' there", name.text,
+				name.text);
+	/* The order to leave a session crosses the network under test, and can be lost. */
+	if (strstr(said.text, "[session: " SESSION_NAME " "))
+		return lnd_fail(why, -EBUSY,
+				"%s is in another drill's lst session; if that drill is over, "
+				"try again in " ABANDONED_AFTER " s",
+				who);
+	return lnd_fail(
+		why, -EBUSY,
+		"%s is in someone else's lst session, which is left alone; wait for its end", who);
+}
+
 static int join(char *group, lnd_nid_t nid, struct selftest_counters *first, struct lnd_error *why)
 {
 	struct nid_text name = nid_str(nid);
-	struct lnd_error said;
 
 	if (nid != LND_NID_LO)
 		connect_to(nid);
 	if (!LST(NULL, "add_group", group, name.text) &&
 	    !selftest_read(session.key, nid, 3 * SELFTEST_ASK_SECONDS, first))
 		return 0;
-	if (!program_run((char *[]){ "lst", "ping", "--nodes", name.text, NULL }, 30 * LND_SEC,
-			 &said) &&
-	    strstr(said.text, ": Busy"))
-		return lnd_fail(why, -EBUSY,
-				"%s is in someone else's lst session, which is left alone; "
-				"wait for its end",
-				nid == LND_NID_LO ? "this host" : name.text);
-	return lnd_fail(why, -EHOSTUNREACH, "%s does not answer lst; try 'lnetctl ping %s' there",
-			name.text, name.text);
+	return explain_absence(nid, why);
 }
 
 static int begin_session(struct lnd_error *why)
@@ -119,7 +133,7 @@ static int begin_session(struct lnd_error *why)
 	if (err != -ESRCH)
 		return lnd_fail(why, err, "cannot reach lnet_selftest: %s; that takes root",
 				strerror(-err));
-	err = LST(why, "new_session", "--timeout", ABANDONED_AFTER, "lndtrace");
+	err = LST(why, "new_session", "--timeout", ABANDONED_AFTER, SESSION_NAME);
 	session.is_ours = !err;
 	for (size_t i = 0; i < RELAY_BATCHES && !err; i++)
 		err = LST(why, "add_batch", relay_batches[i]);

@@ -58,8 +58,16 @@ lst_add mine 5 1 ping
 lst_run mine
 lst end_session
 
+# One that a drill has left is told from that.
+sed -i 's/from: server, to: client/from: client, to: server/' "$tmp/drill.yaml"
+lst new_session lndtrace
+lst add_group left 192.0.2.1@o2ib
+expect 3 "$lndtrace" run "$tmp/drill.yaml" --no-kernel
+has "$tmp/err" "192.0.2.1@o2ib is in another drill's lst session"
+lst end_session
+
 # The load stops with the runner.
-sed -i 's/from: server, to: client/from: client, to: server/; s/duration: 1s/duration: 5m/' "$tmp/drill.yaml"
+sed -i 's/duration: 1s/duration: 5m/' "$tmp/drill.yaml"
 before=$(packets rail0)
 background "$lndtrace" run "$tmp/drill.yaml" --no-kernel
 has_flowed() {

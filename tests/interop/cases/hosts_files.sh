@@ -44,7 +44,7 @@ drill 'duration: 12s' 'steps: [{at: 1s, inject: lid-change, target: server/2}]' 
 background "${run[@]}" >"$tmp/run"
 eventually 60 grep -q lid-change "$tmp/run"
 ssh guest2 lctl set_param obdfilter.scratch-OST0000.evict_client=nid:192.0.2.1@o2ib
-wait $! && fail "it passed"
+wait $! && fail "it passed: $(<"$tmp/run") $(ssh guest2 dmesg | tail)"
 cat "$tmp/run"
 has "$tmp/run" 'MISSED \{never: eviction'
 has "$tmp/run" 'ok +\{delivered'

@@ -5,7 +5,7 @@
 in_lab_with_lustre --guests 2
 
 lnet_start 'o2ib(rail0) o2ib1(rail1)'
-lustre_load lnet_selftest
+lustre_load lnet_selftest rpc_timeout=10
 ssh_start
 [[ $LAB_GUEST == 1 ]] || exit 0
 lnet_connect 192.0.2.2@o2ib
@@ -19,6 +19,14 @@ cat "$tmp/out"
 has "$tmp/out" '^4\. blackhole for 30 s on rxe1/1 of guest2 would hit'
 has "$tmp/out" 'NI +198.51.100.2@o2ib1'
 has "$tmp/err" 'no terminal to ask on; --yes'
+
+expect 0 "${rehearse[@]}" --rails server --faults port-err --dry-run --json
+holds "$tmp/out" 'map(.nids) == [["192.0.2.2@o2ib"], ["198.51.100.2@o2ib1"]] and all(.host == "guest2")'
+
+# Recovery waits for the RPCs that were lost, which fail only when they time out.
+expect 0 "${rehearse[@]}" --rails 192.0.2.1@o2ib --faults drop=500ms --inflight 32 --recover-within 40s --yes --json
+tail -n 1 "$tmp/out" | jq -c '.steps[]' | tee "$tmp/faults"
+holds "$tmp/faults" '.[0] | .failed > 0 and .recovery_ms > 8000 and .bytes_per_sec_after > 0'
 
 "${rehearse[@]}" --faults port-err=4s --yes --junit "$tmp/junit.xml" | tee "$tmp/run" || status=$?
 has "$tmp/run" '^ +time to notice: [0-9]'
