@@ -36,7 +36,7 @@ lnet_revive $nid
 saw ioctl '"ni-up"'
 stop_watcher ioctl neither
 
-checks "$tmp/ioctl" <<<"where({nid: \"$nid\"}) | once({event: \"ni-down\"}) and once({event: \"ni-up\"})"
+checks "$tmp/ioctl" <<<'where({device: "rxe1"}) | once({event: "ni-down"}) and once({event: "ni-up"})'
 # Before 2.16 the status is the flag.
 lustre_is_before 2.16 ||
 	checks "$tmp/neither" <<<"once({event: \"blind\", name: \"ni-status\", nid: \"$nid\"}) and count({event: \"ni-up\"}) == 0"

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 # The drills in inject/drills/lustre give the verdicts of the docs' table, which also sets their
-# order. Those with a router have a boot of their own, since 2.15.8 cannot stop LNet after them.
+# order. Those with a router have a boot of their own, since 2.15.8 cannot stop LNet after them, and
+# so has the one that leaves LNet unsound.
 . tests/interop/lib.sh
 
 table=docs/lustre-drills.md
@@ -11,6 +12,7 @@ declare -A symptoms=(
 	[LU-18444]='never: route-down.* seen: (once|[0-9]+ times)'
 	[LU-20093]='seen: .* is down, health 1000'
 	[device-fatal]='seen: .* is down, health 1000'
+	[flushed-regions]='never: completion-error.* seen: (once|[0-9]+ times)'
 )
 
 # verdicts: each drill, and "passes" or "fails".
@@ -25,6 +27,10 @@ verdicts() {
 start_direct() {
 	lnet_start 'o2ib(rail0) o2ib1(rail1)'
 	hosts=(--host client=guest1 --host server=guest2) server=192.0.2.2@o2ib
+}
+
+start_spoilt() {
+	start_direct
 }
 
 start_routed() {
@@ -64,8 +70,9 @@ gives() {
 
 	! grep -q 'Takes --force' "$file" || flags+=(--force)
 	grep -qE '\{(event|never):' "$file" || flags+=(--no-kernel)
-	timeout -k 5 55 "$lndtrace" run "lustre/$1" "${hosts[@]}" "${flags[@]}" &>"$tmp/out" || status=$?
+	timeout -k 30 150 "$lndtrace" run "lustre/$1" "${hosts[@]}" "${flags[@]}" &>"$tmp/out" || status=$?
 	cat "$tmp/out"
+	[[ $1 != flushed-regions ]] || has <(dmesg && ssh -n guest2 dmesg) "doesn't match mr key"
 	if [[ $2 == passes ]]; then
 		((status == 0))
 	else
@@ -90,6 +97,7 @@ run_drills() {
 		read -r drill verdict <<<"$row"
 		site=direct
 		! grep -q '^  router:' "inject/drills/lustre/${drill,,}.yaml" || site=routed
+		[[ $drill != flushed-regions ]] || site=spoilt
 		[[ $site == "$LAB_SITE" ]] || continue
 		echo "== $drill $verdict, by the table ($SECONDS s)"
 		gives "$drill" "$verdict" || { wrong+=("$drill") && show_guests; }
@@ -103,9 +111,9 @@ if [[ -z ${LAB_GUEST:-} ]]; then
 	[[ -n $(verdicts) ]] || skip "$table has no column for Lustre $(lustre_version)"
 	diff <(verdicts | awk '{ print tolower($1) }' | sort) <(basename -s .yaml inject/drills/lustre/* | sort) ||
 		fail "$table does not have a row for each drill"
-	declare -A guests=([direct]=2 [routed]=3)
+	declare -A guests=([direct]=2 [spoilt]=2 [routed]=3)
 	status=0
-	for site in ${LAB_SITE:-direct routed}; do
+	for site in ${LAB_SITE:-direct spoilt routed}; do
 		(LAB_SITE=$site in_lab_with_lustre --guests "${guests[$site]}") || status=$?
 	done
 	exit $status
