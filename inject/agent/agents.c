@@ -112,6 +112,7 @@ static void take_facts(struct agent *agent)
 	MESSAGE_COPY(facts->hostname, answer, "hostname");
 	MESSAGE_COPY(facts->kernel, answer, "kernel");
 	MESSAGE_COPY(facts->lustre, answer, "lustre");
+	MESSAGE_COPY(facts->lustre_tools, answer, "lustre_tools");
 	MESSAGE_COPY(facts->unread.text, answer, "gap");
 	facts->has_lnet = message_tri(answer, "lnet") == TRI_TRUE;
 	facts->forwards = message_tri(answer, "forwards");

@@ -20,7 +20,7 @@ struct host_rail {
 	struct reading health;
 };
 
-/* A module's parameter, such as "ko2iblnd.peer_credits". */
+/* A setting in force, such as "ko2iblnd.peer_credits". */
 struct host_setting {
 	char name[48], value[48];
 };
@@ -29,6 +29,7 @@ struct host_facts {
 	char name[HOST_NAME_CHARS];		   /* as it was reached; empty for this host */
 	char hostname[72];			   /* as it calls itself */
 	char lndtrace[32], kernel[72], lustre[48]; /* versions */
+	char lustre_tools[48];
 	bool has_lnet;
 	struct lnd_error unread;	     /* why some of its LNet could not be read, or "" */
 	enum tri forwards;		     /* it is a router */

@@ -95,8 +95,9 @@ struct drill_traffic {
 	uint64_t start, stop;
 	uint64_t count; /* of each sender's operations; 0 is no limit */
 	uint64_t timeout;
-	uint64_t cancel;	   /* after this long; 0 is never */
-	char dir[DRILL_DIR_CHARS]; /* of "op: file", which has no @to; else empty */
+	uint64_t cancel;		 /* after this long; 0 is never */
+	char dir[DRILL_DIR_CHARS];	 /* of "op: file", which has no @to; else empty */
+	const struct drill_node *server; /* whose OSTs take those files, or NULL */
 	uint32_t measures; /* a bit for each enum tally_count that its operations can raise */
 	bool ack, exact;
 };

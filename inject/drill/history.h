@@ -32,12 +32,11 @@ struct rail_history {
 };
 
 struct step_history {
-	uint64_t start, end;   /* of its fault, really; the same for one that is a single event */
-	uint64_t settled;      /* with "settle": from when recovery was full */
-	bool is_skipped;       /* an earlier step did not settle */
-	uint32_t rail_misses;  /* a bit for each phase in which a "rail" expectation was missed */
-	lnd_nid_t unused_rail; /* one that no fault hits, and that should have been busy before */
-	char unsettled[400];   /* what had not recovered when "settle" ran out, or "" */
+	uint64_t start, end;  /* of its fault, really; the same for one that is a single event */
+	uint64_t settled;     /* with "settle": from when recovery was full */
+	bool is_skipped;      /* an earlier step did not settle */
+	uint32_t rail_misses; /* a bit for each phase in which a "rail" expectation was missed */
+	char unsettled[400];  /* what had not recovered when "settle" ran out, or "" */
 };
 
 struct host_history {

@@ -68,7 +68,8 @@ static inline void drill_count_add(uint64_t *counts, enum tally_count count, uin
 /* With nothing sent, nothing was delivered or failed; any other zero takes a measurement. */
 static inline bool drill_count_is_known(uint32_t measured, enum tally_count count)
 {
-	return count <= TALLY_FAILED || measured >> count & 1;
+	/* With nothing sent, nothing was delivered or failed. */
+	return measured ? measured >> count & 1 : count <= TALLY_FAILED;
 }
 
 struct drill_result {

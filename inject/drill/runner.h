@@ -232,7 +232,7 @@ void members_close(struct run *run);
 
 /* steps.c */
 
-enum step_outcome { STEP_NEVER_STARTED, STEP_HIT_NOTHING, STEP_HAPPENED };
+enum step_outcome { STEP_NEVER_STARTED, STEP_HIT_NOTHING, STEP_HITS_UNKNOWN, STEP_HAPPENED };
 
 int steps_open(struct run *run);
 void steps_close(struct run *run);

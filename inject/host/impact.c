@@ -162,7 +162,8 @@ int impact_check_aim(const struct host_fault *fault, const struct impact *impact
 		     struct lnd_error *why)
 {
 	/* A rule goes by a message's two ends, which routers may lie between. */
-	bool can_reach = !fault->peer || host_fault_has_watchdog(fault);
+	bool acts_on_sends = fault->kind == LND_FAULT_DELAY || host_fault_health_error(fault);
+	bool can_reach = !fault->peer || (host_fault_has_watchdog(fault) && !acts_on_sends);
 
 	if (!host_fault_is_in_lnet(fault->kind) || impact->nis_unknown)
 		return 0;
@@ -176,6 +177,12 @@ int impact_check_aim(const struct host_fault *fault, const struct impact *impact
 	}
 	if (can_reach)
 		return 0;
+	/* Its sends hold the router's credits, and their errors lower the router's health. */
+	if (host_fault_has_watchdog(fault))
+		return lnd_fail(why, -EINVAL,
+				"%s is not on a net of %s, and this would hit every peer behind "
+				"the same router; name no peer, or use a plain drop",
+				nid_str(fault->peer).text, host_fault_target(fault).text);
 	return lnd_fail(why, -EINVAL,
 			"%s has %s, which makes no connection to %s; name the peer's NID on "
 			"that net, or the router's",

@@ -182,14 +182,6 @@ static int choose_rails(struct rehearsal *r, struct lnd_error *why)
 		r->hosts[END_CLIENT], r->hosts[END_SERVER]);
 }
 
-/* Files may lie on any server, so the one that is named must carry them even if it is not hit. */
-static void choose_loaded(struct rehearsal *r)
-{
-	memcpy(r->loaded, r->chosen, sizeof(r->loaded));
-	if (r->dir && !r->chosen[END_SERVER])
-		r->loaded[END_SERVER] = rails_to_other(r, END_SERVER);
-}
-
 static void add_steps(struct rehearsal *r, const struct rehearsal_fault *fault, enum end end)
 {
 	for (size_t rail = 0; rail < r->facts[end]->rail_count; rail++)
@@ -214,7 +206,6 @@ int rehearsal_plan(struct rehearsal *r, struct lnd_error *why)
 		return lnd_fail(why, -EINVAL, "%s and %s are one node; a rehearsal takes two",
 				r->hosts[END_CLIENT], r->hosts[END_SERVER]);
 	err = choose_rails(r, why);
-	choose_loaded(r);
 	r->step_count = 0;
 	for (size_t i = 0; !err && i < r->fault_count; i++)
 		for (enum end end = 0; end < ENDS; end++)

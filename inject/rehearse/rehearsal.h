@@ -42,7 +42,6 @@ struct rehearsal {
 	/* What is found and planned. */
 	const struct host_facts *facts[ENDS];
 	uint64_t chosen[ENDS]; /* a bit for each rail */
-	uint64_t loaded[ENDS]; /* those that the load must be seen to use */
 	bool is_spared[ENDS];  /* it has only one rail to the other */
 	struct rehearsal_step steps[REHEARSAL_MAX_FAULTS * ENDS * LND_MAX_NIS];
 	size_t step_count;

@@ -64,7 +64,7 @@ static void write_head(FILE *out, const struct rehearsal *r)
 		fputs("}\n", out);
 	}
 	fputs("traffic:\n  - {from: client, ", out);
-	fputs(r->dir ? "op: file, dir: " : "to: server, op: put", out);
+	fputs(r->dir ? "op: file, server: server, dir: " : "to: server, op: put", out);
 	if (r->dir)
 		write_quoted(out, r->dir);
 	fprintf(out, ", size: %" PRIu64 "KiB, inflight: %" PRIu64 "}\n", r->size >> 10,
@@ -114,7 +114,7 @@ static void write_expectations(FILE *out, const struct rehearsal *r)
 	fputs("  # A fault on an idle rail shows nothing.\n", out);
 	for (enum end end = 0; end < ENDS; end++)
 		for (size_t rail = 0; rail < r->facts[end]->rail_count; rail++)
-			if (r->loaded[end] >> rail & 1)
+			if (r->chosen[end] >> rail & 1)
 				fprintf(out, "  - {rail: %s/%zu, before: busy}\n", end_names[end],
 					rail + 1);
 }

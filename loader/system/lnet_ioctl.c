@@ -156,47 +156,94 @@ static int write_ni(const struct request *answer, const struct ni_layout *layout
 	return 0;
 }
 
-static int write_nis(const struct lnet_device *device, const struct ni_layout *layout, uint32_t len,
-		     FILE *out)
+struct ni_walk {
+	const struct lnet_device *device;
+	/* For each NI, and first for the loopback. */
+	int (*visit)(struct ni_walk *walk, lnd_nid_t nid, const struct request *answer);
+	const struct ni_layout *layout;
+	FILE *out;
+	int gap;
+	void (*take)(void *ctx, const uint32_t values[NI_SETTINGS]);
+	void *ctx;
+};
+
+static int walk_by_layout(struct ni_walk *walk, uint32_t len)
 {
 	struct request request;
-	int gap = 0;
 
 	for (uint32_t index = 0; index < MOST_NIS; index++) {
 		lnd_nid_t nid;
 		int err;
 
 		start_request(&request, len, 0);
-		memcpy(request.bytes + layout->index, &index, sizeof(index));
-		err = device->ask(device, GET_LOCAL_NI, &request);
+		memcpy(request.bytes + walk->layout->index, &index, sizeof(index));
+		err = walk->device->ask(walk->device, GET_LOCAL_NI, &request);
 		if (err)
-			return err == -ENOENT ? gap : err;
+			return err == -ENOENT ? walk->gap : err;
 		nid = nid_at(request.bytes, REQUEST_NID);
 		/* The first is always 0@lo, and up, which tests the layout. */
-		if (!index &&
-		    (nid != LND_NID_LO || word_at(request.bytes, layout->status) != STATUS_UP))
+		if (!index && (nid != LND_NID_LO ||
+			       word_at(request.bytes, walk->layout->status) != STATUS_UP))
 			return -EPROTO;
-		if (!index)
-			fputs(HEADING_NI_COUNTS "\n", out);
-		if (!index || !nid) /* it tells nothing of a large NID */
+		if (!nid) /* it tells nothing of a large NID */
 			continue;
-		err = nid_is_large(nid) ? -EPROTO : write_ni(&request, layout, out);
+		err = nid_is_large(nid) ? -EPROTO : walk->visit(walk, nid, &request);
 		if (err)
 			return err;
-		gap = write_ni_health(device, nid, out) ?: gap;
 	}
 	return -EPROTO;
 }
 
+static int walk_nis(struct ni_walk *walk)
+{
+	int len = find_ni_request_len(walk->device);
+
+	for (walk->layout = ni_layouts;
+	     len > 0 && walk->layout < ni_layouts + ARRAY_SIZE(ni_layouts); walk->layout++)
+		if ((uint32_t)len >= walk->layout->least_len &&
+		    (uint32_t)len <= walk->layout->most_len)
+			return walk_by_layout(walk, len);
+	return len < 0 ? len : -EPROTO;
+}
+
+static int write_counts(struct ni_walk *walk, lnd_nid_t nid, const struct request *answer)
+{
+	int err;
+
+	if (nid == LND_NID_LO) {
+		fputs(HEADING_NI_COUNTS "\n", walk->out);
+		return 0;
+	}
+	err = write_ni(answer, walk->layout, walk->out);
+	if (!err)
+		walk->gap = write_ni_health(walk->device, nid, walk->out) ?: walk->gap;
+	return err;
+}
+
 int lnet_write_ni_counts(const struct lnet_device *device, FILE *out)
 {
-	int len = find_ni_request_len(device);
+	return walk_nis(&(struct ni_walk){ .device = device, .visit = write_counts, .out = out });
+}
 
-	for (size_t i = 0; len > 0 && i < ARRAY_SIZE(ni_layouts); i++)
-		if ((uint32_t)len >= ni_layouts[i].least_len &&
-		    (uint32_t)len <= ni_layouts[i].most_len)
-			return write_nis(device, &ni_layouts[i], len, out);
-	return len < 0 ? len : -EPROTO;
+/* LNet's tunables follow the three counts, and the LND's follow those. */
+static int take_settings(struct ni_walk *walk, lnd_nid_t nid, const struct request *answer)
+{
+	const uint8_t *counts = answer->bytes + walk->layout->counts;
+	const uint32_t values[NI_SETTINGS] = { [NI_PEER_TIMEOUT] = word_at(counts, 16),
+					       [NI_PEER_CREDITS] = word_at(counts, 20),
+					       [NI_CREDITS] = word_at(counts, 28),
+					       [NI_CONNS_PER_PEER] = word_at(counts, 60) & 0xffff };
+
+	if (nid_is_o2ib(nid))
+		walk->take(walk->ctx, values);
+	return 0;
+}
+
+int lnet_read_ni_settings(const struct lnet_device *device,
+			  void (*take)(void *ctx, const uint32_t values[NI_SETTINGS]), void *ctx)
+{
+	return walk_nis(&(struct ni_walk){
+		.device = device, .visit = take_settings, .take = take, .ctx = ctx });
 }
 
 int lnet_write_resends(const struct lnet_device *device, FILE *out)

@@ -24,7 +24,6 @@ ends() {
 
 error='event completion-error "\"peer\":\"$peer\""'
 start elsewhere 'bytes=1000000000' --dir /mnt/other
-start unloaded '[[ $1 != n2 ]] || frozen=5' --dir /mnt/other --rails client
 start evicted '[[ $moment != n2:2:2 ]] || event eviction "\"count\":1"' --dir /mnt/scratch
 start asserted '[[ $moment != n2:1:2 ]] || event assertion "\"count\":1"'
 start early '[[ $moment != n1:0:3 ]] || event assertion "\"count\":1"'
@@ -33,9 +32,9 @@ start breaking "peer=192.0.2.1@o2ib; ((!\${faults:-0} || ticks % 5)) || $error"
 start stranger "peer=192.0.2.9@o2ib; ((!\${faults:-0} || ticks % 5)) || $error"
 start late-down '[[ $moment != n2:1:10 ]] || up=false'
 start dying '[[ $moment != n2:1:2 ]] || exit'
+start uncounted hits=null --faults drop=1s --rails 192.0.2.2@o2ib
 
 ends elsewhere 1 'failed failed' '.steps[0].reason == "the load did not use this rail"'
-ends unloaded 1 'failed failed' '.steps[0].reason | . == "the load did not use 198.51.100.2@o2ib1"'
 ends evicted 1 'passed failed' '.steps[1].reason == "eviction on server"'
 ends asserted 1 'failed passed'
 ends early 1 'passed passed' '.passed == false'
@@ -44,6 +43,7 @@ ends breaking 1 'failed not-run' '.steps[0].reason | test("came back [0-9]+ time
 ends stranger 0 'passed passed'
 ends late-down 1 'failed not-run' '.steps[0] | .recovered == false and (.reason | test("192.0.2.2@o2ib on server is down"))'
 ends dying 1 'failed not-run' '.steps[0] | (.reason | test("n2 was lost")) and (has("failed") or has("max_stall_ms") or has("noticed") | not)'
+ends uncounted 1 failed '.steps[0].reason | test("what drop hit is not known")'
 
 # Steps on one line are told apart.
 cat >"$tmp/drill.yaml" <<'END'

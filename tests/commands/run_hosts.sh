@@ -57,6 +57,9 @@ slips_are_caught_before_any_host() {
 	refused 'lst takes one size' "$lustre" 'traffic: [{from: cn, to: oss, size: 8..64}]'
 	refused 'runs one lst test, and line 3' "$lustre" 'traffic: [{from: cn, to: oss}, {from: oss, to: cn}]'
 	refused "needs a folder's whole path" "$lustre" 'traffic: [{from: cn, op: file, dir: scratch}]'
+	refused "lst has no 'server'" "$lustre" 'traffic: [{from: cn, to: oss, server: oss}]'
+	refused "'server' names one kernel node" 'nodes: {cn: {kind: kernel}, oss: {kind: kernel, host: "h[1-2]"}}' \
+		'traffic: [{from: cn, op: file, dir: /mnt, server: oss}]'
 	refused "unknown node 'os'; did you mean 'oss'" "$lustre" 'steps: [{inject: lid-change, target: os/1}]'
 	refused "'oss/0' is no rail" "$lustre" 'steps: [{inject: lid-change, target: oss/0}]'
 	refused 'must end before the drill' "$lustre" 'steps: [{inject: flap, target: oss/1, for: 5s, settle: 1s}]'
@@ -195,6 +198,9 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	scripted 1 'going= skew=60' 'n2 was lost: its clock stepped ahead by (59|60|1 min)'
 	scripted 1 skew=-5 'n2 was lost: its clock stepped back by [45]'
 	scripted 1 hits=0 'qp-error started, but hit no connection'
+	scripted 1 'say "\"load\":0,\"began\":$now,\"delivered\":1"; say "\"load\":0,\"stage\":\"done\",\"error\":\"gone\""' \
+		'failed not measured' '{failed: 0}'
+	has "$tmp/out" 'delivered, failures not known, 0 corrupt'
 	scripted 1 resends=null 'resent not measured' '{resent: 0}'
 	scripted 1 'say "\"tick\":$now,\"bad_bulks\":1"' 'lst on oss found bad data'
 	scripted 1 'gaps=,\"log_gap\":true' 'corrupt not measured' '{corrupt: 0}' '{never: eviction}' \

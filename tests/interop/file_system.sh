@@ -43,17 +43,20 @@ mount_lustre() {
 	LUSTRE=$LUSTRE/lustre mount.lustre "$@"
 }
 
-# start_servers NID: this guest's. Clients then mount NID:/scratch.
-start_servers() {
+# start_target MDT|OST MGS_NID INDEX
+start_target() {
 	local module
 
 	for module in osd_wbcfs mgs mdt mdd lod osp ofd; do
 		load $module
 	done
-	OSD_WBC_MGS_NID=$1
-	export OSD_WBC_MGS_NID OSD_WBC_FSNAME=scratch OSD_WBC_INDEX=0
-	OSD_WBC_TGT_TYPE=MDT OSD_WBC_PRIMARY_MDT=1 mount_lustre lustre-wbcfs /run/mdt &&
-		OSD_WBC_TGT_TYPE=OST mount_lustre lustre-wbcfs /run/ost
+	OSD_WBC_TGT_TYPE=$1 OSD_WBC_MGS_NID=$2 OSD_WBC_INDEX=$3 OSD_WBC_FSNAME=scratch \
+		mount_lustre lustre-wbcfs "/run/${1,,}"
+}
+
+# start_servers NID: this guest's. Clients then mount NID:/scratch.
+start_servers() {
+	OSD_WBC_PRIMARY_MDT=1 start_target MDT "$1" 0 && start_target OST "$1" 0
 }
 
 # in_lab_with_file_system [OPTION]...: as in_lab_with_lustre, with every module ready for load.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 /* Load on a file system: threads that each write a file, sync it, read it back and compare. */
 #include "inject/agent/load/folder.h"
+#include "inject/agent/load/osts.h"
 #include "inject/agent/load/worker.h"
 #include "util/units.h"
 
@@ -164,6 +165,26 @@ static int check_dir(const char *dir, bool needs_lustre, struct lnd_error *why)
 	return 0;
 }
 
+static int place_files(struct json_object *job, struct lnd_error *why)
+{
+	struct osts osts = { 0 };
+	struct json_object *item;
+	char path[PATH_MAX + 16];
+	int err;
+
+	MESSAGE_EACH(item, job, "server")
+	if (osts.nid_count < LND_MAX_NIS)
+		osts.server[osts.nid_count++] = message_nid(item, "nid");
+	if (!osts.nid_count)
+		return 0;
+	err = osts_find(&osts, files.folder.path, why);
+	for (unsigned int file = 0; file < files.folder.file_count && !err; file++) {
+		snprintf(path, sizeof(path), "%s/%u", files.folder.path, file + 1);
+		err = osts_make_file(&osts, file, path, why);
+	}
+	return err;
+}
+
 static int files_open(struct json_object *job, struct lnd_error *why)
 {
 	size_t count = MIN(message_number(job, "inflight"), MOST_WRITERS), page = getpagesize();
@@ -171,6 +192,7 @@ static int files_open(struct json_object *job, struct lnd_error *why)
 	int err = check_dir(dir, message_tri(job, "lustre") == TRI_TRUE, why) ?:
 			  folder_make(&files.folder, dir, count, why);
 
+	err = err ?: place_files(job, why);
 	files.size = message_number(job, "size");
 	files.interval = message_number(job, "interval") * count;
 	while (!err && files.count < count) {

@@ -45,6 +45,7 @@ static struct {
 	struct relay relay; /* the asker's, while that runs */
 	pthread_t asker;
 	atomic_bool is_stopping, must_drain;
+	_Atomic lnd_nid_t deserter; /* a sender that is no longer in it, or 0 */
 } session;
 
 static int lst(char *const *argv, struct lnd_error *why)
@@ -219,6 +220,8 @@ static void ask(struct sender *sender)
 	int err = selftest_read(session.key, sender->nid, SELFTEST_ASK_SECONDS, &sender->last);
 
 	report_failures(failures());
+	if (err == -ENOTCONN)
+		session.deserter = sender->nid;
 	/* Each of a sender's streams ends at its first failure. They can start again once all have.
 	 */
 	if (!err && !sender->last.running)
@@ -295,6 +298,14 @@ static void report_served(uint64_t served)
 	worker_report(&progress);
 }
 
+static int explain_desertion(lnd_nid_t nid, struct lnd_error *why)
+{
+	return lnd_fail(why, -ENOTCONN,
+			"%s has left the lst session, as when it is cut off for longer than "
+			"lnet_selftest's session_timeout; raise that there, or use file I/O",
+			nid_str(nid).text);
+}
+
 static int lst_tick(struct lnd_error *why)
 {
 	uint64_t served = 0;
@@ -302,7 +313,7 @@ static int lst_tick(struct lnd_error *why)
 
 	if (!err && served - session.served >= session.size)
 		report_served(served);
-	return err;
+	return session.deserter && !err ? explain_desertion(session.deserter, why) : err;
 }
 
 static int ask_at_last(struct sender *sender, struct lnd_error *why)
@@ -311,6 +322,8 @@ static int ask_at_last(struct sender *sender, struct lnd_error *why)
 
 	for (int tries = 0; err == -ETIMEDOUT && tries < LAST_TRIES; tries++)
 		err = selftest_read(session.key, sender->nid, SELFTEST_ASK_SECONDS, &sender->last);
+	if (err == -ENOTCONN)
+		return explain_desertion(sender->nid, why);
 	return err ? lnd_fail(why, err, "%s does not say how many of its transfers failed",
 			      nid_str(sender->nid).text) :
 		     0;

@@ -3,6 +3,7 @@
 #include "inject/agent/load/program.h"
 #include "inject/agent/serve/parts.h"
 #include "loader/system/lnet.h"
+#include "loader/system/lnet_ioctl.h"
 #include "loader/system/rdma.h"
 #include "loader/system/sysfs.h"
 #include "util/text.h"
@@ -26,10 +27,6 @@ static const char *const settings[] = {
 	"ko2iblnd.retry_count",
 	"ko2iblnd.rnr_retry_count",
 	"ko2iblnd.keepalive",
-	"ko2iblnd.peer_timeout",
-	"ko2iblnd.peer_credits",
-	"ko2iblnd.credits",
-	"ko2iblnd.conns_per_peer",
 	"ko2iblnd.dev_failover",
 	"ptlrpc.at_min",
 	"ptlrpc.at_max",
@@ -37,32 +34,78 @@ static const char *const settings[] = {
 	"obdclass.at_max",
 };
 
+/* Each NI has its own of these, for which the module's are only defaults. */
+static const char *const ni_settings[NI_SETTINGS] = {
+	[NI_PEER_TIMEOUT] = "ko2iblnd.peer_timeout",
+	[NI_PEER_CREDITS] = "ko2iblnd.peer_credits",
+	[NI_CREDITS] = "ko2iblnd.credits",
+	[NI_CONNS_PER_PEER] = "ko2iblnd.conns_per_peer",
+};
+
+/* Of one setting, each once: " 8, 32,". */
+struct values {
+	char text[48];
+};
+
+static void put_setting(struct json_object *list, const char *name, const char *value)
+{
+	struct json_object *item = message_add_item(list);
+
+	json_put_text(item, "name", name);
+	json_put_text(item, "value", value);
+}
+
+static void add_values(void *ctx, const uint32_t of_ni[NI_SETTINGS])
+{
+	struct values *all = ctx;
+
+	for (size_t i = 0; i < NI_SETTINGS; i++) {
+		size_t used = strlen(all[i].text);
+		char value[16];
+
+		snprintf(value, sizeof(value), " %u,", of_ni[i]);
+		if (!strstr(all[i].text, value))
+			snprintf(all[i].text + used, sizeof(all[i].text) - used, "%s", value);
+	}
+}
+
+static void put_ni_settings(struct json_object *list)
+{
+	struct values all[NI_SETTINGS] = { 0 };
+	struct lnet_device device;
+	int err = lnet_device_open(&device) ?: lnet_read_ni_settings(&device, add_values, all);
+
+	lnet_device_close(&device);
+	for (size_t i = 0; !err && i < NI_SETTINGS && *all[i].text; i++) {
+		*strrchr(all[i].text, ',') = '\0';
+		put_setting(list, ni_settings[i], all[i].text + 1);
+	}
+}
+
 static void put_settings(struct json_object *list)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		const char *name = settings[i], *dot = strchr(name, '.');
-		struct json_object *item;
 		char value[48];
 
-		if (sysfs_read(value, sizeof(value), "/sys/module/%.*s/parameters/%s",
-			       (int)(dot - name), name, dot + 1))
-			continue;
-		item = message_add_item(list);
-		json_put_text(item, "name", name);
-		json_put_text(item, "value", value);
+		if (!sysfs_read(value, sizeof(value), "/sys/module/%.*s/parameters/%s",
+				(int)(dot - name), name, dot + 1))
+			put_setting(list, name, value);
 	}
+	put_ni_settings(list);
 }
 
-/* On a router no module of Lustre's is loaded, and LNet's own version is not the release. */
+/* On a router only the tools tell a release, and the modules that run may be of another. */
 static void put_release(struct json_object *facts)
 {
 	struct lnd_error said;
 	char release[48];
 
-	if (!sysfs_read(release, sizeof(release), "/sys/fs/lustre/version") ||
-	    (!program_run((char *[]){ "lctl", "--version", NULL }, 10 * LND_SEC, &said) &&
-	     sscanf(said.text, "lctl %47s", release) == 1))
+	if (!sysfs_read(release, sizeof(release), "/sys/fs/lustre/version"))
 		json_put_text(facts, "lustre", release);
+	if (!program_run((char *[]){ "lctl", "--version", NULL }, 10 * LND_SEC, &said) &&
+	    sscanf(said.text, "lctl %47s", release) == 1)
+		json_put_text(facts, "lustre_tools", release);
 }
 
 static void put_rails(struct json_object *list, const struct snapshot *now, bool of_o2ib)

@@ -44,6 +44,20 @@ static void describe_lst(const struct drill_flow *flow, struct json_object *job)
 				nid_towards(flow->from + i, flow->to));
 }
 
+static void describe_files(const struct drill_flow *flow, struct json_object *job)
+{
+	const struct drill_traffic *spec = flow->spec;
+	struct json_object *nids = json_put_array(job, "server");
+
+	json_put_text(job, "kind", "file");
+	json_put_text(job, "dir", spec->dir);
+	json_put_number(job, "interval", spec->interval);
+	json_put_flag(job, "lustre", spec->from->kind == DRILL_NODE_KERNEL);
+	for (size_t i = 0; spec->server && i < spec->server->nid_count; i++)
+		message_put_nid(message_add_item(nids), "nid",
+				member_nid(&flow->to->run->members[spec->server->first_member], i));
+}
+
 void hosted_open(struct drill_flow *flow)
 {
 	const struct drill_traffic *spec = flow->spec;
@@ -52,14 +66,10 @@ void hosted_open(struct drill_flow *flow)
 
 	json_put_number(job, "size", spec->most_size);
 	json_put_number(job, "inflight", spec->inflight);
-	if (drill_traffic_is_lst(spec)) {
+	if (drill_traffic_is_lst(spec))
 		describe_lst(flow, job);
-	} else {
-		json_put_text(job, "kind", "file");
-		json_put_text(job, "dir", spec->dir);
-		json_put_number(job, "interval", spec->interval);
-		json_put_flag(job, "lustre", spec->from->kind == DRILL_NODE_KERNEL);
-	}
+	else
+		describe_files(flow, job);
 	flow->is_hosted = true;
 	workload->preparing++;
 	workload->hosted++;
@@ -193,14 +203,21 @@ static void end(struct drill_flow *flow)
 		run->fabric->pause(run);
 }
 
+/* What it had in flight may have failed, and nobody is left to say. */
+static void break_off(struct drill_flow *flow)
+{
+	flow->to->run->unmeasured |= 1U << TALLY_FAILED | 1U << TALLY_LOST;
+	end(flow);
+}
+
 static void take_end(struct drill_flow *flow, const char *error)
 {
 	struct run *run = flow->to->run;
 	const char *host = agent_name(maker_of(flow)->agent);
 
-	end(flow);
 	if (!*error)
-		return;
+		return end(flow);
+	break_off(flow);
 	if (!run->is_playing) {
 		run_fail(run, -EIO, "line %u: on %s: %s", flow->spec->line, host, error);
 		return;
@@ -237,7 +254,7 @@ void hosted_write_off(struct run_host *host)
 	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count;
 	     f++)
 		if (f->is_hosted && maker_of(f) == host)
-			end(f);
+			break_off(f);
 }
 
 /* The first flow of agents that @host is an end of; failing that, unless it @must_be_lst, any. */

@@ -123,16 +123,9 @@ static bool blame_for_rule(const struct trial *t, const struct drill_check *chec
 static bool blame_for_rail(const struct trial *t, const struct drill_expect *expect,
 			   const struct drill_check *check, struct outcome *o)
 {
-	const struct step_history *history = &t->history->steps[o->number - 1];
-	uint32_t misses = history->rail_misses;
+	uint32_t misses = t->history->steps[o->number - 1].rail_misses;
 
-	if (expect->kind != DRILL_EXPECT_RAIL)
-		return false;
-	if (expect->nid == history->unused_rail) {
-		decide(o, OUTCOME_FAILED, "the load did not use %s", lnd_nid_str(expect->nid).text);
-		return true;
-	}
-	if (expect->nid != o->step->fault.nid || !misses)
+	if (expect->kind != DRILL_EXPECT_RAIL || expect->nid != o->step->fault.nid || !misses)
 		return false;
 	if (misses == 1U << DRILL_BEFORE && expect->loads[DRILL_BEFORE] == DRILL_BUSY)
 		decide(o, OUTCOME_FAILED, "the load did not use this rail");

@@ -99,6 +99,7 @@ static void write_versions(FILE *out, const struct host_history *hosts, size_t c
 	} rows[] = {
 		{ "Host", offsetof(struct host_facts, hostname) },
 		{ "Lustre", offsetof(struct host_facts, lustre) },
+		{ "Lustre's tools", offsetof(struct host_facts, lustre_tools) },
 		{ "Linux", offsetof(struct host_facts, kernel) },
 		{ "lndtrace", offsetof(struct host_facts, lndtrace) },
 	};

@@ -15,8 +15,10 @@ static void write_hosts_line(FILE *out, const struct drill_history *history)
 		html_write_element(out, "b", history->hosts[i].node->name);
 		fputs(" is ", out);
 		html_write_text(out, facts->hostname);
-		fputs(*facts->lustre ? ", with Lustre " : "", out);
-		html_write_text(out, facts->lustre);
+		if (*facts->lustre || *facts->lustre_tools)
+			fputs(*facts->lustre ? ", with Lustre " : ", with the tools of Lustre ",
+			      out);
+		html_write_text(out, *facts->lustre ? facts->lustre : facts->lustre_tools);
 		fputs(", on Linux ", out);
 		html_write_text(out, facts->kernel);
 	}

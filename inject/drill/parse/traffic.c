@@ -26,6 +26,7 @@ static const struct key traffic_keys[] = {
 	    .most = DRILL_MAX_INFLIGHT),
 	{ .name = "rate" },
 	KEY("dir", NAME, struct drill_traffic, dir),
+	{ .name = "server" },
 	KEY("name", NAME, struct drill_traffic, name),
 	KEY("start", TIME, struct drill_traffic, start),
 	KEY("stop", TIME, struct drill_traffic, stop),
@@ -76,7 +77,7 @@ static int check_hosted(const struct yaml *map, const struct drill_traffic *t,
 {
 	const char *name = t->to ? "lst" : "'op: file'";
 	const char *takes = t->to ? " from to op size inflight name start stop " :
-				    " from op dir size inflight rate name start stop ";
+				    " from op dir server size inflight rate name start stop ";
 	uint32_t unit = t->to ? 8 : 4096;
 	uint32_t most_inflight = t->to ? DRILL_MAX_LST_INFLIGHT : DRILL_MAX_FILE_INFLIGHT;
 
@@ -88,6 +89,10 @@ static int check_hosted(const struct yaml *map, const struct drill_traffic *t,
 			return yaml_fail(value, why, "%s has no '%s'; it takes only:%s", name,
 					 value->key, takes);
 	}
+	if (t->server && (t->from->kind != DRILL_NODE_KERNEL ||
+			  t->server->kind != DRILL_NODE_KERNEL || t->server->count > 1))
+		return yaml_fail(map, why,
+				 "'server' names one kernel node, for the files of another");
 	if (t->least_size != t->most_size || !t->most_size || t->most_size % unit)
 		return yaml_fail(map, why, "%s takes one size, which is a multiple of %u bytes",
 				 name, unit);
@@ -136,8 +141,8 @@ static int pick_load(const struct drill *drill, const struct yaml *map, struct d
 				 t->from->name, t->to->name);
 	if (t->from->ops->has_agent)
 		return check_hosted(map, t, why) ?: t->to ? check_lst(drill, map, t, why) : 0;
-	if (*t->dir)
-		return yaml_fail(map, why, "'dir' is for 'op: file'");
+	if (*t->dir || t->server)
+		return yaml_fail(map, why, "'%s' is for 'op: file'", *t->dir ? "dir" : "server");
 	if (!t->load)
 		return yaml_fail(map, why, "%s is a kernel LNet, which answers only 'op: ping'",
 				 t->to->name);
@@ -194,6 +199,7 @@ int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill
 {
 	const struct yaml *size = yaml_get(map, "size");
 	const struct yaml *rate = yaml_get(map, "rate");
+	const struct yaml *server = yaml_get(map, "server");
 
 	*traffic = (struct drill_traffic){ .line = map->line,
 					   .least_size = DEFAULT_SIZE,
@@ -207,6 +213,7 @@ int drill_read_traffic(struct drill *drill, const struct yaml *map, struct drill
 	    (traffic->op != DRILL_OP_FILE &&
 	     (keys_require(map, "to", drill->nodes[drill->node_count - 1].name, why) ||
 	      drill_find_node(drill, yaml_get(map, "to"), &traffic->to, why))) ||
+	    (server && drill_find_node(drill, server, &traffic->server, why)) ||
 	    (size && read_size(size, traffic, why)) ||
 	    (rate && read_rate(rate, &traffic->interval, why)) ||
 	    pick_load(drill, map, traffic, why))

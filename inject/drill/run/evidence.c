@@ -147,6 +147,9 @@ static void judge_step(struct run *run, const struct drill_step *step)
 		check_say(check, "%s %s", step->name, in_vain);
 	else if (outcome == STEP_HIT_NOTHING)
 		check_say(check, "%s started, but hit %s", step->name, victim_of(step));
+	else if (outcome == STEP_HITS_UNKNOWN)
+		check_say(check, "what %s hit is not known, since something else undid it",
+			  step->name);
 	else if (step->fault.upon)
 		check_say(check, "%s never started: its occasion, %s, did not come", step->name,
 			  step->fault.upon);

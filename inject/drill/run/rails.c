@@ -253,20 +253,13 @@ static const struct sample *last_recovery(const struct sample *from, const struc
 	return edge;
 }
 
-static void blame_fault(const struct rail_watch *rail, const struct drill_expect *expect,
-			const struct sample *start, int phase)
+static void blame_fault(struct run *run, const struct sample *start, int phase)
 {
-	struct run *run = rail->member->run;
 	struct step_history *steps = run->result->history.steps;
 
-	for (size_t i = 0; i < run->drill->step_count; i++) {
-		if (steps[i].start != start->fault_time)
-			continue;
-		if (rail->is_target)
+	for (size_t i = 0; i < run->drill->step_count; i++)
+		if (steps[i].start == start->fault_time)
 			steps[i].rail_misses |= 1U << phase;
-		else if (phase == DRILL_BEFORE && expect->loads[phase] == DRILL_BUSY)
-			steps[i].unused_rail = rail->nid;
-	}
 }
 
 void rails_judge(struct run *run, const struct drill_expect *expect, struct drill_check *check)
@@ -293,7 +286,7 @@ void rails_judge(struct run *run, const struct drill_expect *expect, struct dril
 			if (!expect->loads[phase] || expect->loads[phase] == period.load)
 				continue;
 			check->verdict = DRILL_MISSED;
-			blame_fault(rail, expect, edges[1], phase);
+			blame_fault(run, edges[1], phase);
 		}
 	}
 	if (!faults) {

@@ -116,8 +116,13 @@ void report_print_counts(FILE *out, const struct drill_result *result, bool even
 		return;
 	}
 	for (int i = 0; i < TALLY_MAX_STALL; i++)
-		if (counts[i] || i <= TALLY_FAILED ||
-		    (even_zeros && drill_count_is_known(result->measured, i)))
+		if (i == TALLY_FAILED && !drill_count_is_known(result->measured, i))
+			fprintf(out,
+				counts[i] ? ", at least %" PRIu64 " failed" :
+					    ", failures not known",
+				counts[i]);
+		else if (counts[i] || i <= TALLY_FAILED ||
+			 (even_zeros && drill_count_is_known(result->measured, i)))
 			fprintf(out, "%s%" PRIu64 " %s", i ? ", " : "", counts[i],
 				drill_count_names[i]);
 	fprintf(out, "; longest stall %s", duration_str(counts[TALLY_MAX_STALL]).text);

@@ -101,6 +101,7 @@ static void put_host(struct json_object *hosts, const struct host_history *host)
 
 	json_put_text(object, "hostname", facts->hostname);
 	json_put_text(object, "lustre", *facts->lustre ? facts->lustre : NULL);
+	json_put_text(object, "lustre_tools", *facts->lustre_tools ? facts->lustre_tools : NULL);
 	json_put_text(object, "kernel", facts->kernel);
 	json_put_text(object, "lndtrace", facts->lndtrace);
 	json_put_flag(object, "traced", facts->is_traced);
@@ -234,16 +235,18 @@ void report_print_json_totals(FILE *out, const struct drill_report *reports, siz
 	struct report_totals totals = report_totals(reports, count);
 	struct json_object *summary = json_object_new_object();
 	uint64_t counts[TALLY_COUNTS] = { 0 };
-	uint32_t measured = 0;
+	uint32_t measured = 0, unknown = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		measured |= reports[i].result.measured;
+		if (!drill_count_is_known(reports[i].result.measured, TALLY_FAILED))
+			unknown = 1U << TALLY_FAILED | 1U << TALLY_LOST;
 		for (int which = 0; which < TALLY_COUNTS; which++)
 			drill_count_add(counts, which, reports[i].result.counts[which]);
 	}
 	json_put_text(summary, "transport", drill_fabric_names[reports->on]);
 	json_put_flag(summary, "passed", totals.passed == count);
-	put_counts(summary, counts, measured);
+	put_counts(summary, counts, measured & ~unknown);
 	json_put_number(summary, "seed", reports->result.seed);
 	json_put_number(summary, "drills", count);
 	json_put_number(summary, "drills_failed", totals.failed);

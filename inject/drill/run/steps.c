@@ -50,9 +50,10 @@ void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t tim
 	if (strike->hits.known)
 		LND_EVENT_SET(&ev, count, strike->hits.value);
 	/* Only its end tells whether a fault in LNet has hit anything. */
-	if (way_of(strike->run, step) != DRILL_VIA_LNET ||
-	    (kind == LND_EV_FAULT_END && (!strike->hits.known || strike->hits.value)))
+	if (way_of(strike->run, step) != DRILL_VIA_LNET || strike->hits.value)
 		cue->outcome = STEP_HAPPENED;
+	else if (kind == LND_EV_FAULT_END && !strike->hits.known && cue->outcome != STEP_HAPPENED)
+		cue->outcome = STEP_HITS_UNKNOWN;
 	else if (cue->outcome == STEP_NEVER_STARTED)
 		cue->outcome = STEP_HIT_NOTHING;
 	history_fault(strike->run, step, &ev);

@@ -89,6 +89,8 @@ static void a_fault_in_lnet_needs_an_ni_and_a_peer_that_it_can_reach(void **stat
 	assert_int_equal(aim_in_lnet(*state, LND_FAULT_QP_ERROR, 3, 0), -ENODEV);
 	assert_int_equal(aim_in_lnet(*state, LND_FAULT_QP_ERROR, 1, routed), -EINVAL);
 	assert_int_equal(aim_in_lnet(*state, LND_FAULT_DROP, 1, routed), 0);
+	assert_int_equal(aim_in_lnet(*state, LND_FAULT_DELAY, 1, routed), -EINVAL);
+	assert_int_equal(aim_in_lnet(*state, LND_FAULT_DELAY, 1, NID(7)), 0);
 	assert_int_equal(aim_in_lnet(*state, LND_FAULT_DROP, 1, NID(0)), -EINVAL);
 }
 

@@ -34,6 +34,8 @@ static int answer_ni(const struct release *release, uint8_t *bytes)
 	*(lnd_nid_t *)(bytes + 8) = index ? NI : LND_NID_LO;
 	put(bytes, release->status, 0x15aac0de);
 	put(bytes, release->counts, 11);
+	memcpy(bytes + release->counts + 12, (uint32_t[]){ 1, 60, 32, 0, 512 }, 20);
+	memcpy(bytes + release->counts + 60, (uint16_t[]){ 4, 512 }, 4);
 	return 0;
 }
 
@@ -91,6 +93,11 @@ static int read_all(const struct release *release, struct snapshot *found)
 	return refused;
 }
 
+static void keep_settings(void *ctx, const uint32_t values[NI_SETTINGS])
+{
+	memcpy(ctx, values, NI_SETTINGS * sizeof(*values));
+}
+
 static void every_release_gives_its_counts(void **state)
 {
 	static const struct release releases[] = {
@@ -101,7 +108,11 @@ static void every_release_gives_its_counts(void **state)
 
 	for (size_t i = 0; i < sizeof(releases) / sizeof(*releases); i++) {
 		struct snapshot found = { 0 };
+		uint32_t settings[NI_SETTINGS] = { 0 };
 
+		assert_int_equal(
+			lnet_read_ni_settings(&releases[i].device, keep_settings, settings), 0);
+		assert_memory_equal(settings, ((uint32_t[]){ 60, 32, 512, 4 }), sizeof(settings));
 		assert_int_equal(read_all(&releases[i], &found), 0);
 		assert_int_equal(found.ni_count, 1);
 		assert_int_equal(found.nis->sent_messages.value, 11);
