@@ -65,10 +65,12 @@ static inline void drill_count_add(uint64_t *counts, enum tally_count count, uin
 		counts[count] = amount;
 }
 
+/* Those that an operation in flight may yet raise. */
+#define DRILL_COUNTS_OF_UNFINISHED (1U << TALLY_FAILED | 1U << TALLY_LOST | 1U << TALLY_MAX_STALL)
+
 /* With nothing sent, nothing was delivered or failed; any other zero takes a measurement. */
 static inline bool drill_count_is_known(uint32_t measured, enum tally_count count)
 {
-	/* With nothing sent, nothing was delivered or failed. */
 	return measured ? measured >> count & 1 : count <= TALLY_FAILED;
 }
 

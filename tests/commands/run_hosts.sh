@@ -200,7 +200,7 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	scripted 1 hits=0 'qp-error started, but hit no connection'
 	scripted 1 'say "\"load\":0,\"began\":$now,\"delivered\":1"; say "\"load\":0,\"stage\":\"done\",\"error\":\"gone\""' \
 		'failed not measured' '{failed: 0}'
-	has "$tmp/out" 'delivered, failures not known, 0 corrupt'
+	has "$tmp/out" 'delivered, failures not known, 0 corrupt.* stall at least'
 	scripted 1 resends=null 'resent not measured' '{resent: 0}'
 	scripted 1 'say "\"tick\":$now,\"bad_bulks\":1"' 'lst on oss found bad data'
 	scripted 1 'gaps=,\"log_gap\":true' 'corrupt not measured' '{corrupt: 0}' '{never: eviction}' \

@@ -308,12 +308,13 @@ static int explain_desertion(lnd_nid_t nid, struct lnd_error *why)
 
 static int lst_tick(struct lnd_error *why)
 {
+	lnd_nid_t deserter = session.deserter;
 	uint64_t served = 0;
 	int err = read_served(&served, why);
 
-	if (!err && served - session.served >= session.size)
+	if (!err && (deserter || served - session.served >= session.size))
 		report_served(served);
-	return session.deserter && !err ? explain_desertion(session.deserter, why) : err;
+	return deserter && !err ? explain_desertion(deserter, why) : err;
 }
 
 static int ask_at_last(struct sender *sender, struct lnd_error *why)

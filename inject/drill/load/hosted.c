@@ -203,10 +203,10 @@ static void end(struct drill_flow *flow)
 		run->fabric->pause(run);
 }
 
-/* What it had in flight may have failed, and nobody is left to say. */
+/* What it had in flight may have failed or hung, and nobody is left to say. */
 static void break_off(struct drill_flow *flow)
 {
-	flow->to->run->unmeasured |= 1U << TALLY_FAILED | 1U << TALLY_LOST;
+	flow->to->run->unmeasured |= DRILL_COUNTS_OF_UNFINISHED;
 	end(flow);
 }
 

@@ -125,7 +125,9 @@ void report_print_counts(FILE *out, const struct drill_result *result, bool even
 			 (even_zeros && drill_count_is_known(result->measured, i)))
 			fprintf(out, "%s%" PRIu64 " %s", i ? ", " : "", counts[i],
 				drill_count_names[i]);
-	fprintf(out, "; longest stall %s", duration_str(counts[TALLY_MAX_STALL]).text);
+	fprintf(out, "; longest stall %s%s",
+		drill_count_is_known(result->measured, TALLY_MAX_STALL) ? "" : "at least ",
+		duration_str(counts[TALLY_MAX_STALL]).text);
 }
 
 const char *report_verdict_word(const struct drill_report *report)

@@ -9,7 +9,8 @@ static void put_counts(struct json_object *object, const uint64_t *counts, uint3
 	for (int i = 0; i < TALLY_COUNTS; i++) {
 		const char *key = i == TALLY_MAX_STALL ? "max_stall_ms" : drill_count_names[i];
 
-		if (!counts[i] && !drill_count_is_known(measured, i))
+		if ((!counts[i] || (i == TALLY_MAX_STALL && measured)) &&
+		    !drill_count_is_known(measured, i))
 			continue;
 		if (i == TALLY_MAX_STALL)
 			json_put_real(object, key, (double)counts[i] / LND_MSEC);
@@ -240,7 +241,7 @@ void report_print_json_totals(FILE *out, const struct drill_report *reports, siz
 	for (size_t i = 0; i < count; i++) {
 		measured |= reports[i].result.measured;
 		if (!drill_count_is_known(reports[i].result.measured, TALLY_FAILED))
-			unknown = 1U << TALLY_FAILED | 1U << TALLY_LOST;
+			unknown = DRILL_COUNTS_OF_UNFINISHED;
 		for (int which = 0; which < TALLY_COUNTS; which++)
 			drill_count_add(counts, which, reports[i].result.counts[which]);
 	}

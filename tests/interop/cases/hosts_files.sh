@@ -41,9 +41,11 @@ left_nothing
 # An eviction is seen, and the load goes on after it.
 drill 'duration: 12s' 'steps: [{at: 1s, inject: lid-change, target: server/2}]' \
 	'expect: [{never: eviction, host: server}, {delivered: ">0", since: 10s}]'
+# In an emulator a login can outlast the drill, so it comes first.
+ssh -MNf -S /run/login guest2 &>/dev/null
 background "${run[@]}" >"$tmp/run"
 eventually 60 grep -q lid-change "$tmp/run"
-ssh guest2 lctl set_param obdfilter.scratch-OST0000.evict_client=nid:192.0.2.1@o2ib
+ssh -S /run/login guest2 lctl set_param obdfilter.scratch-OST0000.evict_client=nid:192.0.2.1@o2ib
 wait $! && fail "it passed: $(<"$tmp/run") $(ssh guest2 dmesg | tail)"
 cat "$tmp/run"
 has "$tmp/run" 'MISSED \{never: eviction'

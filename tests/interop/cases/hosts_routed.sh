@@ -4,7 +4,8 @@
 . tests/interop/lib.sh
 in_lab_with_lustre --guests 3
 
-lnet_load lnet_transaction_timeout=10 alive_router_check_interval=3 router_ping_timeout=4
+lnet_load lnet_transaction_timeout=10 alive_router_check_interval=3 router_ping_timeout=4 \
+	small_router_buffers=512 large_router_buffers=64
 nets=('o2ib(rail0)' 'o2ib(rail0) o2ib1(rail1)' 'o2ib1(rail1)')
 lnet_start "${nets[LAB_GUEST - 1]}"
 lustre_load lnet_selftest

@@ -32,7 +32,7 @@ on_guest 1 a_server_with_no_ost_is_refused
 on_guest 3 start_target OST 192.0.2.2@o2ib 1
 [[ $LAB_GUEST == 1 ]] || exit 0
 
-eventually 60 lfs setstripe --ost 1 /run/scratch/probe
+eventually 60 lfs setstripe --ost 1 /run/scratch/probe 2>/dev/null
 expect 0 "${rehearse[@]}"
 tail -n 1 "$tmp/out" | jq -c '.steps[]' | tee "$tmp/faults"
 holds "$tmp/faults" '.[0] | .verdict == "passed" and .max_stall_ms > 2500'
