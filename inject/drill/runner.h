@@ -232,7 +232,8 @@ void members_close(struct run *run);
 
 /* steps.c */
 
-enum step_outcome { STEP_NEVER_STARTED, STEP_HIT_NOTHING, STEP_HITS_UNKNOWN, STEP_HAPPENED };
+/* Among the outcomes of one step's strikes, the later here prevails. */
+enum step_outcome { STEP_NEVER_STARTED, STEP_HIT_NOTHING, STEP_HAPPENED, STEP_HITS_UNKNOWN };
 
 int steps_open(struct run *run);
 void steps_close(struct run *run);

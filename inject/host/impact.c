@@ -180,8 +180,8 @@ int impact_check_aim(const struct host_fault *fault, const struct impact *impact
 	/* Its sends hold the router's credits, and their errors lower the router's health. */
 	if (host_fault_has_watchdog(fault))
 		return lnd_fail(why, -EINVAL,
-				"%s is not on a net of %s, and this would hit every peer behind "
-				"the same router; name no peer, or use a plain drop",
+				"%s is not on a net of %s, and through a router this would hit "
+				"every peer behind that; name no peer, or use a plain drop",
 				nid_str(fault->peer).text, host_fault_target(fault).text);
 	return lnd_fail(why, -EINVAL,
 			"%s has %s, which makes no connection to %s; name the peer's NID on "

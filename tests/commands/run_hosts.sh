@@ -201,6 +201,9 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	scripted 1 'say "\"load\":0,\"began\":$now,\"delivered\":1"; say "\"load\":0,\"stage\":\"done\",\"error\":\"gone\""' \
 		'failed not measured' '{failed: 0}'
 	has "$tmp/out" 'delivered, failures not known, 0 corrupt.* stall at least'
+	EACH_TICK='((resends < 8 || ++ticks < 2)) || exit' scripted 1 health=900 'not known .no counter' \
+		'{rail: oss/1, after: idle}'
+	EACH_TICK='[[ $1 != n1 ]] || ((++ticks < 4)) || exit' scripted 1 health=900 'failures not known'
 	scripted 1 resends=null 'resent not measured' '{resent: 0}'
 	scripted 1 'say "\"tick\":$now,\"bad_bulks\":1"' 'lst on oss found bad data'
 	scripted 1 'gaps=,\"log_gap\":true' 'corrupt not measured' '{corrupt: 0}' '{never: eviction}' \
@@ -214,6 +217,12 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	scripted 3 : 'no node has such a port; the nearest has .device: mlx5_0' '{never: port-err, device: mlx5_7}'
 	scripted 0 : PASSED '{never: port-err, nid: oss/1, device: mlx5_0}' '{never: port-err, host: cn, netdev: ib0}'
 	scripted 3 : 'there is no oss/3: oss has 2 rails' '{ni: oss/3, state: up}'
+
+	drill 'duration: 600ms' 'nodes: {cn: {kind: kernel, host: "n[1-2]"}, oss: {kind: kernel, host: n3}}' \
+		'traffic: [{from: cn, to: oss}]' 'steps: [{at: 100ms, inject: drop, target: cn, for: 100ms}]'
+	AFTER_FAULT='[[ $1 != n1 ]] || hits=null' expect 1 "$lndtrace" run "$tmp/drill.yaml" \
+		--launch tests/support/scripted-agent
+	has "$tmp/out" 'what drop hit is not known'
 }
 
 # On the simulator. The NI is down long after the last step's time.

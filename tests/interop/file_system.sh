@@ -36,7 +36,7 @@ load_lustre() {
 	for module in lustre osc mgc; do
 		load $module || return
 	done
-	mkdir -p /run/{mdt,ost,scratch}
+	mkdir -p /run/scratch
 }
 
 mount_lustre() {
@@ -50,8 +50,9 @@ start_target() {
 	for module in osd_wbcfs mgs mdt mdd lod osp ofd; do
 		load $module
 	done
+	mkdir -p "/run/$1$3"
 	OSD_WBC_TGT_TYPE=$1 OSD_WBC_MGS_NID=$2 OSD_WBC_INDEX=$3 OSD_WBC_FSNAME=scratch \
-		mount_lustre lustre-wbcfs "/run/${1,,}"
+		mount_lustre lustre-wbcfs "/run/$1$3"
 }
 
 # start_servers NID: this guest's. Clients then mount NID:/scratch.

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define LFS_PATIENCE_NS (30 * LND_SEC)
 
@@ -67,14 +68,30 @@ int osts_find(struct osts *osts, const char *dir, struct lnd_error *why)
 }
 
 /* Lustre keeps to a list of OSTs, where it takes a first index only as a wish. */
-int osts_make_file(const struct osts *osts, size_t turn, const char *path, struct lnd_error *why)
+static int make_file_on(unsigned int ost, const char *path, struct lnd_error *why)
 {
 	struct lnd_error said;
 	char index[16];
 
-	snprintf(index, sizeof(index), "%u", osts->indices[turn % osts->count]);
-	if (program_run((char *[]){ "lfs", "setstripe", "--ost", index, (char *)path, NULL },
-			LFS_PATIENCE_NS, &said))
-		return lnd_fail(why, -EIO, "cannot make a file on OST %s: %s", index, said.text);
-	return 0;
+	snprintf(index, sizeof(index), "%u", ost);
+	if (!program_run((char *[]){ "lfs", "setstripe", "--ost", index, (char *)path, NULL },
+			 LFS_PATIENCE_NS, &said))
+		return 0;
+	unlink(path);
+	return lnd_fail(why, -EIO,
+			"no OST of the server takes a new file; see that the MDS has one active, "
+			"with a max_create_count above 0. For OST %u: %s",
+			ost, said.text);
+}
+
+int osts_make_file(struct osts *osts, size_t turn, const char *path, struct lnd_error *why)
+{
+	for (;;) {
+		unsigned int *ost = &osts->indices[turn % osts->count];
+		int err = make_file_on(*ost, path, why);
+
+		if (!err || osts->count == 1)
+			return err;
+		*ost = osts->indices[--osts->count];
+	}
 }

@@ -20,7 +20,8 @@ int osts_find(struct osts *osts, const char *dir, struct lnd_error *why);
 /* The same, among the client's @devices for the @mount that "lfs getname" names. */
 int osts_find_in(struct osts *osts, const char *devices, const char *mount, struct lnd_error *why);
 
-/* Make the empty file @path on one of them; each @turn takes the next. */
-int osts_make_file(const struct osts *osts, size_t turn, const char *path, struct lnd_error *why);
+/* Make the empty file @path on one of them; each @turn takes the next. One that refuses is left
+ * out. */
+int osts_make_file(struct osts *osts, size_t turn, const char *path, struct lnd_error *why);
 
 #endif

@@ -48,14 +48,18 @@ static void describe_files(const struct drill_flow *flow, struct json_object *jo
 {
 	const struct drill_traffic *spec = flow->spec;
 	struct json_object *nids = json_put_array(job, "server");
+	const struct host_facts *server;
 
 	json_put_text(job, "kind", "file");
 	json_put_text(job, "dir", spec->dir);
 	json_put_number(job, "interval", spec->interval);
 	json_put_flag(job, "lustre", spec->from->kind == DRILL_NODE_KERNEL);
-	for (size_t i = 0; spec->server && i < spec->server->nid_count; i++)
-		message_put_nid(message_add_item(nids), "nid",
-				member_nid(&flow->to->run->members[spec->server->first_member], i));
+	if (!spec->server)
+		return;
+	/* Clients may know it by a NID that the drill leaves out. */
+	server = &flow->to->run->members[spec->server->first_member].host->agent->facts;
+	for (size_t i = 0; i < server->rail_count; i++)
+		message_put_nid(message_add_item(nids), "nid", server->rails[i].nid);
 }
 
 void hosted_open(struct drill_flow *flow)
@@ -203,21 +207,15 @@ static void end(struct drill_flow *flow)
 		run->fabric->pause(run);
 }
 
-/* What it had in flight may have failed or hung, and nobody is left to say. */
-static void break_off(struct drill_flow *flow)
-{
-	flow->to->run->unmeasured |= DRILL_COUNTS_OF_UNFINISHED;
-	end(flow);
-}
-
 static void take_end(struct drill_flow *flow, const char *error)
 {
 	struct run *run = flow->to->run;
 	const char *host = agent_name(maker_of(flow)->agent);
 
+	end(flow);
 	if (!*error)
-		return end(flow);
-	break_off(flow);
+		return;
+	run->unmeasured |= DRILL_COUNTS_OF_UNFINISHED;
 	if (!run->is_playing) {
 		run_fail(run, -EIO, "line %u: on %s: %s", flow->spec->line, host, error);
 		return;
@@ -252,9 +250,12 @@ void hosted_write_off(struct run_host *host)
 	struct workload *workload = host->run->workload;
 
 	for (struct drill_flow *f = workload->flows; f < workload->flows + workload->flow_count;
-	     f++)
+	     f++) {
+		if (f->is_hosted)
+			host->run->unmeasured |= DRILL_COUNTS_OF_UNFINISHED;
 		if (f->is_hosted && maker_of(f) == host)
-			break_off(f);
+			end(f);
+	}
 }
 
 /* The first flow of agents that @host is an end of; failing that, unless it @must_be_lst, any. */

@@ -29,7 +29,7 @@ uint64_t host_rail_bytes(const struct run_host *host, lnd_nid_t nid)
 {
 	struct reading bytes = message_reading(rail_in(host->tick, nid), "bytes");
 
-	if (!bytes.known ||
+	if (!bytes.known || host->is_lost ||
 	    time_of(host, host->tick, "tick") + STALE_TICK_NS < clock_ns(CLOCK_REALTIME))
 		return RAIL_NOT_KNOWN;
 	return bytes.value;

@@ -89,8 +89,9 @@ static int check_hosted(const struct yaml *map, const struct drill_traffic *t,
 			return yaml_fail(value, why, "%s has no '%s'; it takes only:%s", name,
 					 value->key, takes);
 	}
-	if (t->server && (t->from->kind != DRILL_NODE_KERNEL ||
-			  t->server->kind != DRILL_NODE_KERNEL || t->server->count > 1))
+	if (t->server &&
+	    (t->from->kind != DRILL_NODE_KERNEL || t->server->kind != DRILL_NODE_KERNEL ||
+	     t->server->count > 1 || t->server == t->from))
 		return yaml_fail(map, why,
 				 "'server' names one kernel node, for the files of another");
 	if (t->least_size != t->most_size || !t->most_size || t->most_size % unit)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 struct armed {
 	int id;
@@ -37,6 +38,7 @@ void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t tim
 {
 	const struct drill_step *step = strike->step;
 	struct cue *cue = &strike->run->cues[step - strike->run->drill->steps];
+	enum step_outcome outcome = STEP_HIT_NOTHING;
 	struct lnd_event ev;
 
 	steps_event(strike->member, kind, step->name, &ev);
@@ -51,11 +53,10 @@ void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t tim
 		LND_EVENT_SET(&ev, count, strike->hits.value);
 	/* Only its end tells whether a fault in LNet has hit anything. */
 	if (way_of(strike->run, step) != DRILL_VIA_LNET || strike->hits.value)
-		cue->outcome = STEP_HAPPENED;
-	else if (kind == LND_EV_FAULT_END && !strike->hits.known && cue->outcome != STEP_HAPPENED)
-		cue->outcome = STEP_HITS_UNKNOWN;
-	else if (cue->outcome == STEP_NEVER_STARTED)
-		cue->outcome = STEP_HIT_NOTHING;
+		outcome = STEP_HAPPENED;
+	else if (kind == LND_EV_FAULT_END && !strike->hits.known)
+		outcome = STEP_HITS_UNKNOWN;
+	cue->outcome = MAX(cue->outcome, outcome);
 	history_fault(strike->run, step, &ev);
 	run_report(strike->run, &ev);
 }

@@ -19,7 +19,7 @@ lnet_connect 198.51.100.3@o2ib1
 cat >"$tmp/drill.yaml" <<END
 nodes: {client: {kind: kernel}, router: {kind: kernel}, server: {kind: kernel}}
 traffic: [{from: client, to: server, size: 64KiB, inflight: 2, stop: 3s}]
-steps: [{at: 5s, inject: port-err, target: router/2, for: 10s, settle: 60s}]
+steps: [{at: 5s, inject: link-down, target: router/2, for: 10s, settle: 60s}]
 duration: 16s
 expect:
   - {route: router, host: client, state: up, at: 1s}
