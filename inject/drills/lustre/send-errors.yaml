@@ -4,9 +4,9 @@ nodes:
   client: {kind: kernel}
   server: {kind: kernel}
 traffic:
-  # The error closes the connection. Transfers this small register no memory, so flushed-regions'
-  # defect stays out of it.
-  - {from: client, to: server, op: get, size: 2KiB, inflight: 8}
+  # The error closes the connection. A transfer that is queued on it can set off the defect of
+  # flushed-regions, so there is only one at a time.
+  - {from: client, to: server, op: get, size: 64KiB, inflight: 1}
 steps:
   - {at: 1s, inject: drop, value: remote-dropped, target: client/1, for: 1s, settle: 3m}
 duration: 3s

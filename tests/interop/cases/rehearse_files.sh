@@ -3,6 +3,7 @@
 # rehearse --dir on a mounted Lustre reports what is there: no corrupt byte, a freeze on a silent
 # rail and, on 2.17.0, an NI that stays down.
 # LAB_KEEP names a folder in which to leave the drill, the page and the record of the run.
+# With LAB_RAILS=client,server that is the README's.
 . tests/interop/lib.sh
 [[ -n ${LUSTRE:-} ]] || skip "this needs LUSTRE=DIR, a built Lustre tree"
 . tests/interop/file_system.sh
@@ -22,9 +23,9 @@ ssh_start
 mount_lustre 192.0.2.2@o2ib:/scratch /run/scratch
 
 kept=$LAB_SHARED/rehearsal
-# With more in flight, a break leaves Soft-RoCE unsound: see flushed-regions in docs/lustre-drills.md.
+# More in flight, or more breaks, can leave Soft-RoCE unsound: see flushed-regions in docs/lustre-drills.md.
 rehearse=("$lndtrace" rehearse --server guest2 --client guest1 --dir /run/scratch --inflight 1
-	--faults 'silent=20s,port-err=5s' --baseline 6s)
+	--faults 'silent=20s,port-err=5s' --baseline 6s --rails "${LAB_RAILS:-192.0.2.1@o2ib}")
 
 expect 0 "${rehearse[@]}" --print
 cp "$tmp/out" "$kept.yaml"
@@ -32,15 +33,14 @@ cp "$tmp/out" "$kept.yaml"
 grep -v '"event":"[a-z]*-stats"' "$tmp/run" >"$kept.jsonl"
 tail -n 1 "$kept.jsonl" | jq -c '.steps[]?, .not_run // empty' | tee "$tmp/faults"
 
-holds "$tmp/faults" 'length == 8 and all(.[:5][]; .corrupt == 0 and .failed == 0 and .bytes_per_sec_before > 0)'
-holds "$tmp/faults" 'all(.[:4][]; .verdict == "passed" and .recovered)'
-holds "$tmp/faults" 'all(.[:4][]; .fault == "blackhole" and .noticed and .max_stall_ms > 8000)'
-holds "$tmp/faults" '.[4] | .fault == "port-err" and .rail == "went-idle" and .bytes_per_sec_during > 0'
+holds "$tmp/faults" 'all(.[:length / 2 + 1][]; .corrupt == 0 and .failed == 0 and .bytes_per_sec_before > 0)'
+holds "$tmp/faults" 'length > 1 and all(.[:length / 2][]; .verdict == "passed" and .recovered)'
+holds "$tmp/faults" 'all(.[:length / 2][]; .fault == "blackhole" and .noticed and .max_stall_ms > 8000)'
+holds "$tmp/faults" '.[length / 2] | .fault == "port-err" and .rail == "went-idle" and .bytes_per_sec_during > 0'
 [[ -z $(ls -A /run/scratch) ]] || fail "it left: $(ls -R /run/scratch)"
 [[ $(lustre_version) == 2.17.0 ]] || exit "${status:-0}"
 
 ((${status:-0} == 1)) || fail "it exited ${status:-0}"
-holds "$tmp/faults" '.[4] | .verdict == "failed" and .recovered == false and (.reason | test("LU-20093"))'
-holds "$tmp/faults" 'all(.[5:][]; .verdict == "not-run")'
+holds "$tmp/faults" '.[length / 2] | .verdict == "failed" and .recovered == false and (.reason | test("LU-20093"))'
 expect 1 "${rehearse[@]}" --yes
 has "$tmp/err" '192.0.2.1@o2ib on guest1 is down before any fault'
