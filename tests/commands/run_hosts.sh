@@ -223,6 +223,12 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 	AFTER_FAULT='[[ $1 != n1 ]] || hits=null' expect 1 "$lndtrace" run "$tmp/drill.yaml" \
 		--launch tests/support/scripted-agent
 	has "$tmp/out" 'what drop hit is not known'
+
+	# An instant on many rails is one fault.
+	drill 'duration: 1s' 'nodes: {cn: {kind: kernel, host: "n[1-2]"}, oss: {kind: kernel, host: n3}}' \
+		'traffic: [{from: cn, to: oss}]' 'steps: [{at: 600ms, inject: lid-change, target: cn}]' \
+		'expect: [{rail: cn-1/1, before: busy}]'
+	AFTER_FAULT=: expect 0 "$lndtrace" run "$tmp/drill.yaml" --launch tests/support/scripted-agent
 }
 
 # On the simulator. The NI is down long after the last step's time.

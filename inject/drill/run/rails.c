@@ -31,6 +31,7 @@ struct rail_watch {
 	lnd_nid_t nid;
 	bool is_target; /* of a step: then other rails' faults are not its own */
 	uint32_t faults;
+	const struct drill_step *last_instant; /* whose strikes make one edge between them */
 	uint64_t reading; /* the counter's, at the last sample */
 	struct sample *samples;
 	size_t count, room;
@@ -102,9 +103,19 @@ void rails_end(struct run *run)
 		sample(rail, (struct sample){ .is_edge = true });
 }
 
+/* The step whose strike @start tells of, or NULL. */
+static const struct drill_step *step_striking(const struct run *run, const struct lnd_event *start)
+{
+	for (const struct strike *strike = run->strikes; strike; strike = strike->next)
+		if (strike->started == start->time && !strcmp(strike->step->name, start->fault))
+			return strike->step;
+	return NULL;
+}
+
 void rails_event(struct run *run, const struct lnd_event *ev)
 {
 	const struct sample edge = { .is_edge = true, .fault_time = ev->time };
+	const struct drill_step *instant;
 	bool is_instant;
 
 	if ((ev->kind != LND_EV_FAULT_START && ev->kind != LND_EV_FAULT_END) || run->ended)
@@ -112,9 +123,13 @@ void rails_event(struct run *run, const struct lnd_event *ev)
 	is_instant = drill_fault_is_instant(ev->fault);
 	if (is_instant && ev->kind == LND_EV_FAULT_END)
 		return;
+	instant = is_instant ? step_striking(run, ev) : NULL;
 	for (struct rail_watch *rail = run->rails; rail; rail = rail->next) {
 		if (rail->is_target && (!LND_EVENT_HAS(ev, nid) || ev->nid != rail->nid))
 			continue;
+		if (instant && instant == rail->last_instant)
+			continue;
+		rail->last_instant = instant ?: rail->last_instant;
 		if (ev->kind == LND_EV_FAULT_START && !rail->faults++)
 			sample(rail, edge);
 		if ((ev->kind == LND_EV_FAULT_END || is_instant) && rail->faults && !--rail->faults)

@@ -41,6 +41,8 @@ void strike_report(struct strike *strike, enum lnd_event_kind kind, uint64_t tim
 	enum step_outcome outcome = STEP_HIT_NOTHING;
 	struct lnd_event ev;
 
+	if (kind == LND_EV_FAULT_START)
+		strike->started = time;
 	steps_event(strike->member, kind, step->name, &ev);
 	LND_EVENT_SET(&ev, time, time);
 	LND_EVENT_SET(&ev, nid, run_wire_nid(strike->run, strike->nid));
@@ -66,8 +68,6 @@ void strike_tell(struct strike *strike, enum lnd_event_kind kind, uint64_t time)
 	if (strike->told == kind || strike->told == LND_EV_FAULT_END)
 		return;
 	strike->told = kind;
-	if (kind == LND_EV_FAULT_START)
-		strike->started = time;
 	strike_report(strike, kind, time);
 }
 

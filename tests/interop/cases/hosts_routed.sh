@@ -16,17 +16,14 @@ ssh_start
 [[ $LAB_GUEST == 1 ]] || exit 0
 lnet_connect 198.51.100.3@o2ib1
 
-# Each is the one that takes the route down in that release.
-fault=hold-completions
-! lustre_is_before 2.17 || fault=port-err
 cat >"$tmp/drill.yaml" <<END
 nodes: {client: {kind: kernel}, router: {kind: kernel}, server: {kind: kernel}}
 traffic: [{from: client, to: server, size: 64KiB, inflight: 2, stop: 3s}]
-steps: [{at: 5s, inject: $fault, target: router/2, for: 18s, settle: 60s}]
-duration: 24s
+steps: [{at: 5s, inject: hold-completions, target: router/2, for: 10s, settle: 60s}]
+duration: 16s
 expect:
   - {route: router, host: client, state: up, at: 1s}
-  - {route: router/1, host: client, state: down, at: 22s}
+  - {route: router/1, host: client, state: down, at: 14500ms}
   - {route: router, host: client, state: up}
   - {route: server, host: client, state: up}
   - {delivered: ">0", failed: 0}
