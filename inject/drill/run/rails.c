@@ -32,7 +32,7 @@ struct rail_watch {
 	bool is_target; /* of a step: then other rails' faults are not its own */
 	uint32_t faults;
 	const struct drill_step *last_instant; /* whose strikes make one edge between them */
-	uint64_t reading; /* the counter's, at the last sample */
+	uint64_t reading;		       /* the counter's, at the last sample */
 	struct sample *samples;
 	size_t count, room;
 };
