@@ -37,12 +37,24 @@ stops() {
 	echo "LNet stopped in $((SECONDS - began)) s"
 }
 
+show_state() {
+	echo "guest$LAB_GUEST:"
+	dmesg | grep -v 'speed is unknown' | tail -n 25
+	cat /sys/kernel/debug/lnet/{nis,peers}
+}
+
+# The breaks spoil memory regions (flushed-regions, in docs/lustre-drills.md), and a ping whose
+# answer takes one waits for this timeout.
+lnet_load lnet_transaction_timeout=10
 start_two_rails
 on_guest 2 background $cycles ping 192.0.2.1@o2ib 2 10
 on_guest 1 repeat_each
 on_guest 2 kill "${children[@]}"
-on_guest 1 lnet_connect 192.0.2.2@o2ib
-on_guest 2 lnet_connect 192.0.2.1@o2ib
+began=$SECONDS
+(eventually 120 lnetctl ping "192.0.2.$((3 - LAB_GUEST))@o2ib" &>/dev/null) || touch "$LAB_SHARED/cut-off"
+echo "guest$LAB_GUEST waited $((SECONDS - began)) s for its peer"
+lab-barrier connected
+[[ ! -e $LAB_SHARED/cut-off ]] || fail "the rail did not come back; $(show_state)"
 on_guest 1 rmmod lndtrace_inject
 
 # Lustre 2.15 never frees a connection that closed with a send in flight, and waits for it here.
