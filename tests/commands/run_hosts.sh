@@ -224,6 +224,12 @@ kernel_nodes_are_judged_by_what_their_agents_say() {
 		--launch tests/support/scripted-agent
 	has "$tmp/out" 'what drop hit is not known'
 
+	# A host is lost before any operation has ended.
+	sed -i 's/target: cn/target: oss/; s/from: cn,/from: cn, start: 500ms,/' "$tmp/drill.yaml"
+	EACH_TICK='[[ $1 != n3 || $resends == 5 ]] || exit' AFTER_FAULT=: expect 1 "$lndtrace" run "$tmp/drill.yaml" \
+		--launch tests/support/scripted-agent --json
+	holds "$tmp/out" '.[-1] | .sent == 0 and (has("failed") | not)'
+
 	# An instant on many rails is one fault.
 	drill 'duration: 1s' 'nodes: {cn: {kind: kernel, host: "n[1-2]"}, oss: {kind: kernel, host: n3}}' \
 		'traffic: [{from: cn, to: oss}]' 'steps: [{at: 600ms, inject: lid-change, target: cn}]' \

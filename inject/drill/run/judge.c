@@ -257,6 +257,14 @@ void judge_close(struct run *run)
 	free(run->places);
 }
 
+/* A load that broke off may have had failures, even if no operation was seen to end. */
+static uint32_t still_measured(const struct run *run, uint32_t measured)
+{
+	if (run->unmeasured >> TALLY_FAILED & 1)
+		measured |= 1U << TALLY_SENT | 1U << TALLY_DELIVERED;
+	return measured & ~run->unmeasured;
+}
+
 static void judge_expectation(struct run *run, const struct progress *p, struct drill_check *check)
 {
 	static const char *const kinds[] = { "event", "order", "rail", "counts", "ni", "route" };
@@ -266,7 +274,7 @@ static void judge_expectation(struct run *run, const struct progress *p, struct 
 	check->kind = kinds[expect->kind];
 	check->line = expect->line;
 	check->wanted = expect->text;
-	check->measured &= ~run->unmeasured;
+	check->measured = still_measured(run, check->measured);
 	if (expect->since > run->script_end ||
 	    (is_of_state(expect) && !p->was_looked_at && !*check->seen)) {
 		check->verdict = DRILL_MISSED;
@@ -295,7 +303,7 @@ void judge_verdict(struct run *run)
 		sizeof(*result->checks));
 	if (!result->checks)
 		return;
-	result->measured &= ~run->unmeasured;
+	result->measured = still_measured(run, result->measured);
 	for (int rule = 0; rule < RULES; rule++)
 		if (run->broken[rule].kind)
 			result->checks[result->check_count++] = run->broken[rule];
