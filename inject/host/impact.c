@@ -162,8 +162,8 @@ int impact_check_aim(const struct host_fault *fault, const struct impact *impact
 		     struct lnd_error *why)
 {
 	/* A rule goes by a message's two ends, which routers may lie between. */
-	bool acts_on_sends = fault->kind == LND_FAULT_DELAY || host_fault_health_error(fault);
-	bool can_reach = !fault->peer || (host_fault_has_watchdog(fault) && !acts_on_sends);
+	bool can_reach = !fault->peer ||
+			 (host_fault_has_watchdog(fault) && !host_fault_acts_on_sends(fault));
 
 	if (!host_fault_is_in_lnet(fault->kind) || impact->nis_unknown)
 		return 0;

@@ -25,6 +25,12 @@ enum lnd_fault_kind host_kind_from_module(uint32_t module_kind);
 /* The settings of an aimed fault as the kernel takes them. The first two are 0 if it has none. */
 uint32_t host_fault_reason(const struct host_fault *fault);
 uint32_t host_fault_health_error(const struct host_fault *fault);
+
+/* Of a fault by LNet's rules: whether it acts on what is sent, and not on what arrives. */
+static inline bool host_fault_acts_on_sends(const struct host_fault *fault)
+{
+	return fault->kind == LND_FAULT_DELAY || host_fault_health_error(fault);
+}
 uint32_t host_fault_one_in(const struct host_fault *fault);
 
 /* Say that there is no NI for @fault to hit. Returns -ENODEV. */

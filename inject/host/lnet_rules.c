@@ -118,7 +118,7 @@ static int plan_net(const struct host_fault *fault, const struct snapshot *node,
 
 	if (!net || net == nid_net(LND_NID_LO))
 		return 0;
-	if (fault->kind == LND_FAULT_DELAY || host_fault_health_error(fault))
+	if (host_fault_acts_on_sends(fault))
 		return plan_rule(fault, own, other, LND_NID_ANY, plan);
 	err = plan_rule(fault, other, own, LND_NID_ANY, plan);
 	if (err || node->forwards != TRI_TRUE || net == nid_net(own))

@@ -60,6 +60,16 @@ start_servers() {
 	OSD_WBC_PRIMARY_MDT=1 start_target MDT "$1" 0 && start_target OST "$1" 0
 }
 
+# In every guest: two rails, Lustre and ssh, with the servers on guest 2.
+start_dual_rail_site() {
+	load lnet 'networks="o2ib(rail0),o2ib1(rail1)"'
+	load ko2iblnd
+	lnetctl lnet configure --all
+	load_lustre
+	on_guest 2 start_servers 192.0.2.2@o2ib
+	ssh_start
+}
+
 # in_lab_with_file_system [OPTION]...: as in_lab_with_lustre, with every module ready for load.
 in_lab_with_file_system() {
 	if [[ -z ${LAB_GUEST:-} ]]; then

@@ -6,12 +6,7 @@
 . tests/interop/file_system.sh
 in_lab_with_file_system --guests 2 --memory 2048
 
-load lnet 'networks="o2ib(rail0),o2ib1(rail1)"'
-load ko2iblnd
-lnetctl lnet configure --all
-load_lustre
-on_guest 2 start_servers 192.0.2.2@o2ib
-ssh_start
+start_dual_rail_site
 [[ $LAB_GUEST == 1 ]] || exit 0
 
 # drill LINE...

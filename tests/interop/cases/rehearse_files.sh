@@ -13,12 +13,7 @@ if [[ -z ${LAB_GUEST:-} ]]; then
 	exit "${status:-0}"
 fi
 
-load lnet 'networks="o2ib(rail0),o2ib1(rail1)"'
-load ko2iblnd
-lnetctl lnet configure --all
-load_lustre
-on_guest 2 start_servers 192.0.2.2@o2ib
-ssh_start
+start_dual_rail_site
 [[ $LAB_GUEST == 1 ]] || exit 0
 mount_lustre 192.0.2.2@o2ib:/scratch /run/scratch
 
@@ -33,8 +28,11 @@ cp "$tmp/out" "$kept.yaml"
 grep -v '"event":"[a-z]*-stats"' "$tmp/run" >"$kept.jsonl"
 tail -n 1 "$kept.jsonl" | jq -c '.steps[]?, .not_run // empty' | tee "$tmp/faults"
 
+rails=1
+[[ ${LAB_RAILS:-} != client,server ]] || rails=4
+holds "$tmp/faults" "length == $((2 * rails))"
 holds "$tmp/faults" 'all(.[:length / 2 + 1][]; .corrupt == 0 and .failed == 0 and .bytes_per_sec_before > 0)'
-holds "$tmp/faults" 'length > 1 and all(.[:length / 2][]; .verdict == "passed" and .recovered)'
+holds "$tmp/faults" 'all(.[:length / 2][]; .verdict == "passed" and .recovered)'
 holds "$tmp/faults" 'all(.[:length / 2][]; .fault == "blackhole" and .noticed and .max_stall_ms > 8000)'
 holds "$tmp/faults" '.[length / 2] | .fault == "port-err" and .rail == "went-idle" and .bytes_per_sec_during > 0'
 [[ -z $(ls -A /run/scratch) ]] || fail "it left: $(ls -R /run/scratch)"
@@ -42,5 +40,6 @@ holds "$tmp/faults" '.[length / 2] | .fault == "port-err" and .rail == "went-idl
 
 ((${status:-0} == 1)) || fail "it exited ${status:-0}"
 holds "$tmp/faults" '.[length / 2] | .verdict == "failed" and .recovered == false and (.reason | test("LU-20093"))'
+((rails == 1)) || holds "$tmp/faults" 'all(.[5:][]; .verdict == "not-run")'
 expect 1 "${rehearse[@]}" --yes
 has "$tmp/err" '192.0.2.1@o2ib on guest1 is down before any fault'
